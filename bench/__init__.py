@@ -1,0 +1,1 @@
+"""Speed against peers on a real GPU: what `make bench` runs."""

@@ -1,0 +1,34 @@
+// What a GPU is, as CUDA describes it without making a context.
+#pragma once
+
+#include "gpubench/base.h"
+
+// The report's `devices` entries have these fields under the same names, except that
+// compute_capability is text ("9.0") and the two versions are text ("13.0").
+struct device {
+    int index; // CUDA's
+    char uuid[48];
+    char name[256];
+    char pci_address[32];
+    int compute_capability; // 90 for 9.0
+    int sm_count;
+    uint64_t memory_bytes;
+    uint64_t l2_bytes;
+    double sm_clock_hertz;
+    double memory_clock_hertz;
+    int memory_bus_bits;
+    double peak_bytes_per_second; // the pin rate; NaN where the card does not give its clock
+    int max_threads_per_block;
+    int max_threads_per_sm;
+    int max_block[3];
+    int max_grid[3];
+    uint64_t max_shared_bytes_per_block; // with the kernel's opt-in
+    uint64_t shared_bytes_per_sm;
+    bool integrated; // its memory is the host's
+    bool sliced;     // a MIG instance
+    bool ecc_enabled;
+    bool managed_memory;
+    bool concurrent_managed_access;
+    int driver_version; // of the CUDA API: 13000 for 13.0
+    int runtime_version;
+};

@@ -1,0 +1,40 @@
+// What a number in a result means. Tables, charts and comparisons follow from these definitions.
+#pragma once
+
+#include "gpubench/base.h"
+
+enum unit {
+    UNIT_NUMBER, // no dimension, such as a residual
+    UNIT_COUNT,
+    UNIT_RATIO, // shown as a percentage
+    UNIT_BYTES,
+    UNIT_SECONDS,
+    UNIT_BYTES_PER_SECOND,
+    UNIT_FLOPS_PER_SECOND,
+    UNIT_FLOPS_PER_JOULE,
+    UNIT_WATTS,
+    UNIT_JOULES,
+    UNIT_CELSIUS,
+    UNIT_HERTZ,
+};
+
+enum better { BETTER_NEITHER, BETTER_HIGHER, BETTER_LOWER };
+
+enum metric_role {
+    METRIC_COLUMN = 1,   // a column of the summary table
+    METRIC_HEADLINE = 2, // the workload's one speed: variants, sizes and GPUs are compared by it
+    METRIC_PHASE = 4,    // one of the parts that add up to total_seconds
+};
+
+// Three names mean the same in every workload that has them:
+//   spread_ratio       the spread of the headline's repeats over their median
+//   working_set_bytes  device memory that one repeat touches, to set against the L2
+//   flops_per_byte     operations over least bytes moved, to place it on a roofline
+struct metric {
+    const char *name;  // the JSON field, ending in its unit
+    const char *label; // a short column heading
+    enum unit unit;
+    enum better better;
+    unsigned roles;
+    const char *help;
+};

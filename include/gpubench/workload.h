@@ -1,0 +1,134 @@
+// A workload is a const descriptor. The command line makes a job of it, a job is a list of
+// trials, and a worker runs each trial on its GPU. A workload never prints or exits.
+#pragma once
+
+#include "gpubench/device.h"
+#include "gpubench/error.h"
+#include "gpubench/options.h"
+#include "gpubench/precision.h"
+#include "gpubench/result.h"
+
+struct gpu;
+struct run;
+
+// A table ends with an entry whose name is NULL. A trial's `variant` is an index into it.
+struct variant {
+    const char *name;
+    const char *help;
+    bool on_request;          // left out of the default list
+    bool by_name_only;        // left out of `all` too
+    bool ignores_shape;       // runs once, however many shapes are listed
+    unsigned precisions;      // PRECISION_BIT set, where it has fewer than the workload
+    const char *default_size; // where it differs from the workload's
+};
+
+enum size_kind {
+    SIZE_NONE,
+    SIZE_BYTES,  // bytes, or a share of free memory
+    SIZE_LENGTH, // elements of a vector
+    SIZE_SIDE,   // side of a square matrix
+    SIZE_SIDES,  // a side, or NXxNY
+};
+
+// --inject-fault[=WHERE]
+struct injection {
+    bool wanted;
+    bool placed; // `where` was given
+    bool last;   // WHERE was `last`
+    uint64_t where;
+};
+
+// One variant at one size, precision and shape. Its result comes with `size`, `precision`, `seed`
+// and the shape (under its option's name) in `params`, where the workload has them.
+struct trial {
+    int variant;
+    enum precision precision;
+    struct extent size;
+    struct extent shape; // from the OPTION_SHAPES option; zero where it has no value
+    bool size_from_range;
+    double seconds; // its share of job.duration among the trials that this GPU can run
+    struct result result;
+};
+
+struct job {
+    const struct workload *workload;
+    void *settings; // the struct that the workload's option table fills
+    uint64_t seed;
+    struct injection inject;
+    double duration;
+    const char *argument; // the bare argument, where the workload takes one
+    struct extent sizes[LIST_LIMIT];
+    bool size_in_range[LIST_LIMIT];
+    size_t size_count;           // 0 in `prepare` when no --size was given
+    unsigned default_precisions; // `prepare` may change it
+    bool variants_named;         // by name, as against by default or with `all`
+    bool precisions_named;
+    struct trial *trials; // by size, then precision, then variant, then shape
+    size_t trial_count;
+};
+
+struct workload {
+    const char *name;
+    const char *summary;            // one line, for the list of commands
+    const char *description;        // a paragraph, for --help and the man page
+    const struct example *examples; // ends with a NULL command
+    const struct option_spec *options;
+    size_t settings_size;
+    const char *argument; // the name in help of its one optional bare argument
+    const struct variant *variants;
+    const struct metric *metrics; // ends with a NULL name
+    enum size_kind size_kind;
+    const char *default_size; // NULL leaves trial.size zero
+    uint64_t max_size;        // larger sizes are refused at once
+    unsigned precisions;      // PRECISION_BIT set; 0 where precision means nothing
+    unsigned default_precisions;
+    const char *inject_help; // what WHERE means; NULL where nothing can be injected
+    bool all_gpus_by_default;
+    bool without_context; // only reads attributes and sensors, so it works on a busy card
+    bool runs_together;   // `run` gets all the trials of one size at once, not one at a time
+
+    // Optional, in the parent, before trials exist: reads files and may set `sizes`.
+    bool (*prepare)(struct job *job, struct error *error);
+    // Optional, in the parent, for each trial: refuses what is wrong on any GPU.
+    bool (*validate)(const struct job *job, const struct trial *trial, struct error *error);
+    // Optional: frees what `prepare` took, whether or not it succeeded.
+    void (*release)(struct job *job);
+    // Optional: a generous bound on a trial's time beyond its duration, for the default timeout.
+    double (*seconds_needed)(const struct job *job, const struct trial *trial);
+    // Optional, in the worker, before any trial runs: false with ERROR_UNSUPPORTED and the reason.
+    bool (*supports)(const struct device *device, const struct job *job, const struct trial *trial,
+                     struct error *error);
+    // In the worker. False leaves the cause in gpu->error, which goes to each unfinished trial.
+    // What it took through `gpu` is released afterwards.
+    bool (*run)(struct run *run, struct trial *const *trials, size_t count);
+};
+
+// What a workload sees of its worker.
+struct run {
+    struct gpu *gpu;
+    const struct job *job;
+    bool first_gpu; // of those chosen: the one that writes a workload's own files
+};
+
+// Names what is under way: for the progress bar, NVTX and the report of a hang.
+void run_phase(struct run *run, const char *format, ...) PRINTF_LIKE(2);
+
+// How far this call of `run` has come, from 0 to 1. Cheap enough to call in a loop.
+void run_progress(struct run *run, double fraction);
+
+// A line that stays on standard error, such as a row of a running table. Keep them bounded.
+void run_log(struct run *run, const char *format, ...) PRINTF_LIKE(2);
+
+// False, with ERROR_STOPPED, once a signal or the deadline asks for an end. Call it at least
+// every half second: `TRY(run_continues(run))`.
+MUST_CHECK bool run_continues(struct run *run);
+
+// Sends the result as it stands, so that a fault already found survives a later hang or crash.
+void run_publish(struct run *run, struct trial *trial);
+
+// Sends the result as final. The worker does this for every trial when `run` returns true.
+void run_finish(struct run *run, struct trial *trial);
+
+// Every workload, ending with NULL.
+const struct workload *const *workload_list(void);
+const struct workload *workload_find(const char *name);

@@ -1,0 +1,70 @@
+// The commands of gpubench: each workload, and those that are more than one workload or none.
+#pragma once
+
+#include "gpubench/error.h"
+#include "gpubench/options.h"
+#include "gpubench/workload.h"
+
+enum { EXIT_BAD_INPUT = 2, EXIT_CANNOT_RUN = 3, EXIT_SIGNAL_BASE = 128 };
+
+// --format, --json, --output and --quiet.
+struct output_settings {
+    const char *format;
+    bool json;
+    struct text_list files;
+    bool quiet;
+};
+
+// The options of every command that uses a GPU.
+struct run_settings {
+    const char *devices;
+    double timeout;
+    uint64_t expected_gpus;
+    struct text_list requirements;
+};
+
+// The options that shape a job, as typed.
+struct job_settings {
+    const char *sizes, *variants, *precisions, *shapes, *inject;
+    uint64_t seed;
+    double duration;
+};
+
+// A parsed command line.
+struct invocation {
+    const struct command *command;
+    int argc; // the whole command line, for the report
+    char **argv;
+    void *settings; // what the command's own option table filled
+    struct output_settings output;
+    struct run_settings run;
+    struct job_settings job;
+    char **arguments; // the bare ones
+    size_t argument_count;
+};
+
+struct command {
+    const char *name;
+    const char *summary;
+    const char *description;
+    const char *arguments; // the bare arguments in the usage line; NULL where it takes none
+    const struct example *examples;
+    const struct option_spec *options;
+    size_t settings_size;
+    bool uses_gpus;                  // takes the run_settings options
+    bool without_report;             // takes none of the output_settings options
+    const struct workload *workload; // where the command is one workload
+
+    // Returns the exit status. A message left in `error` is printed by the caller.
+    int (*main)(const struct invocation *invocation, struct error *error);
+};
+
+// Fills in the command at `index` in the order of --help; false past the last.
+bool command_at(size_t index, struct command *command);
+
+// Every option that a command takes, with help that names its variants and defaults, ending with
+// a NULL name. One allocation: release it with free().
+struct option_spec *command_options(const struct command *command);
+
+// The exit status that an error stands for.
+int exit_code_for(const struct error *error);

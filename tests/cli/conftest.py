@@ -1,0 +1,31 @@
+"""The black-box suite takes the binary as a parameter: the simulator, or gpubench on a real GPU."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+from harness import ROOT, Gpubench
+
+
+def pytest_addoption(parser):
+    parser.addoption("--binary", default=str(ROOT / "build/gpubench-sim"), help="what to test")
+
+
+def pytest_configure(config):
+    config.binary = Path(config.getoption("--binary")).resolve()
+    version = subprocess.run(
+        [config.binary, "--version"], capture_output=True, text=True, check=True
+    )
+    config.simulated = "simulat" in version.stdout
+
+
+def pytest_collection_modifyitems(config, items):
+    unwanted = {"gpu_only", "whole_gpu"} if config.simulated else {"sim_only"}
+    dropped = [item for item in items if unwanted & {mark.name for mark in item.iter_markers()}]
+    config.hook.pytest_deselected(items=dropped)
+    items[:] = [item for item in items if item not in dropped]
+
+
+@pytest.fixture(scope="session")
+def gpubench(pytestconfig):
+    return Gpubench(pytestconfig.binary, pytestconfig.simulated)
