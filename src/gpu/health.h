@@ -1,0 +1,30 @@
+// Judges a stretch of work by what the card's own counters say happened during it.
+#pragma once
+
+#include "gpu/sensors.h"
+#include "gpubench/result.h"
+
+C_API_BEGIN
+
+// It owns nothing, so it needs no release.
+struct health {
+    const struct device *device;
+    struct reading before[SENSOR_COUNT];
+    struct sensor_events events_before;
+};
+
+void health_begin(struct health *health, const struct device *device);
+
+// Compares now with the beginning, and writes both into the result's `details.health`.
+//   fails  a new uncorrectable error, a newly pending or failed row remap, a hardware slowdown,
+//          a power brake, a hardware Xid
+//   warns  new corrected errors, a software thermal slowdown, any other Xid
+// It never passes a result, may be called again and again, and needs no working context, so it
+// is worth calling after a CUDA error too. A passing slowdown counts if telemetry sampled it.
+void health_judge(const struct health *health, struct result *result);
+
+// The names of a set of enum slowdown, as a list: "power-cap", "hardware", "software-thermal",
+// "hardware-thermal", "power-brake".
+struct value *slowdown_names(unsigned slowdowns);
+
+C_API_END
