@@ -1,0 +1,16 @@
+// What vecsub's descriptor (vecsub.c) and its measurement (measure.c) share.
+#pragma once
+
+#include "gpubench/workload.h"
+#include "workloads/vecsub/kernels.h"
+
+struct vecsub_settings {
+    uint64_t run;
+    uint64_t sections;
+    bool map;
+};
+
+struct partition vecsub_partition(const struct job *job, const struct trial *trial);
+
+// The trials have one size, and share their vectors.
+bool vecsub_run(struct run *run, struct trial *const *trials, size_t count);
