@@ -1,19 +1,41 @@
-# make        build/gpubench       (make ARCH=90 builds for one architecture only)
-# make sim    build/gpubench-sim   the same source on a simulated GPU
+# make run        build, then run the five workloads briefly (on the simulator without a GPU)
+# make test       the test suites: on the simulator, and on the GPU where there is one
+# make            build/gpubench; ARCH="80 90" builds for those architectures only
+# make sim        build/gpubench-sim, the same source on a simulated GPU
+# make bench      each speed claim against its peer, on the GPU
+# make sanitize   compute-sanitizer over every workload, on the GPU
+# make coverage   line coverage of src/ on the simulator
+# make lint       formatters and linters; FILES="..." takes only those
+# make format     rewrite the sources in the project's format
+# make clean      remove build/; distclean also removes the tools in .tools/
+
 .DEFAULT_GOAL := all
 .DELETE_ON_ERROR:
 .SUFFIXES:
+MAKEFLAGS += --no-builtin-rules --no-print-directory
 
 BUILD ?= build
 
+include mk/tools.mk
 include mk/build.mk
 include mk/sim.mk
 include mk/test.mk
+include mk/lint.mk
 
-.PHONY: all clean
+.PHONY: all run help clean distclean
 all: $(BUILD)/gpubench
+
+run:
+	+$(Q)$(PARALLEL_MAKE) $(LOCAL_BINARY)
+	$(Q)scripts/tour.sh $(LOCAL_BINARY)
+
+help:
+	@sed -n '/^$$/q; s/^# //p' Makefile
 
 clean:
 	rm -rf $(BUILD)
 
--include $(shell find $(BUILD) -name '*.d' 2>/dev/null)
+distclean: clean
+	rm -rf $(TOOLS)
+
+-include $(shell find $(BUILD)/obj $(BUILD)/sim -name '*.d' 2>/dev/null)

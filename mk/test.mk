@@ -1,16 +1,66 @@
-# Each tests/unit/test_NAME.c is a cmocka program, linked against the simulator's objects.
-PYTHON ?= python3
-UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+# The test suites, and the measurements that need a GPU.
 
-$(BUILD)/sim/libgpubench.a: $(filter-out %/main.c.o,$(SIM_OBJECTS))
-	rm -f $@ && $(AR) rcs $@ $^
+# Each tests/unit/test_NAME.c is a cmocka program, linked against the simulator's objects.
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/%,$(wildcard tests/unit/test_*.c))
+CMOCKA := $(foreach d,$(UNPACKED_LIBRARIES),-L$d -Xlinker -rpath=$d) -lcmocka
+
+$(BUILD)/sim/libgpubench.a: $(filter-out %/main.c.o,$(SIM_OBJECTS)) $(BUILD)/flags/sim-link
+	$(Q)rm -f $@ && $(AR) rcs $@ $(LINKED)
 
 $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/sim/tests/unit/%.c.o $(BUILD)/sim/libgpubench.a | $(SIM_NVML)
-	$(CXX) $(SIM_LINK_FLAGS) -o $@ $^ $(JANSSON) -lcmocka $(SYSTEM_LIBRARIES)
+	$(call say,LINK,$@)
+	$(Q)$(CXX) $(SIM_LINK_FLAGS) -o $@ $(LINKED) $(JANSSON) $(CMOCKA) $(SYSTEM_LIBRARIES)
 
-.PHONY: test unit-test
+PYTEST = PATH="$$PATH:$(abspath $(TOOLS))/bin" $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
+GPU_TEST_JOBS = $(shell echo $$(($(JOBS) < 8 ? $(JOBS) : 8)))
+
+.PHONY: test test-tools test-programs unit-test sim-test gpu-test
+# A second make does the building, so that it finds the libraries that the set-up brought.
+test: test-tools
+	+$(Q)$(PARALLEL_MAKE) test-programs $(LOCAL_BINARY)
+	+$(Q)$(MAKE) unit-test
+	+$(Q)$(MAKE) sim-test
+	+$(Q)$(if $(HAS_GPU),$(MAKE) gpu-test,echo 'No GPU here: the tests ran on the simulator only.')
+
+test-tools:
+	$(Q)$(SETUP) test-packages $(if $(filter $(VENV)/%,$(PYTHON)),python-test)
+
+test-programs: $(BUILD)/gpubench-sim $(UNIT_TESTS)
+
 unit-test: $(UNIT_TESTS)
-	@set -e; for program in $^; do $$program; done
+	$(Q)for program in $^; do \
+	    $$program > $$program.log 2>&1 || { cat $$program.log; exit 1; }; \
+	    echo "$$(grep PASSED $$program.log) $${program##*/}"; \
+	done
 
-test: unit-test sim
-	$(PYTHON) -m pytest tests/cli --binary $(BUILD)/gpubench-sim
+sim-test: $(BUILD)/gpubench-sim test-tools
+	$(Q)$(PYTEST) tests/cli --binary $< -n $(JOBS) --dist worksteal
+
+gpu-test: $(BUILD)/gpubench test-tools
+	$(Q)$(PYTEST) tests/cli --binary $< -m 'not whole_gpu' -n $(GPU_TEST_JOBS) --dist worksteal
+	$(Q)$(PYTEST) tests/cli --binary $< -m whole_gpu
+
+.PHONY: coverage bench sanitize needs-gpu
+COVERAGE := $(BUILD)/coverage
+COVERAGE_BUILD := BUILD=$(COVERAGE) SANITIZE= SIM_EXTRA_SOURCES=tests/coverage/flush.c \
+    SIM_EXTRA_FLAGS='--coverage -Wl,--wrap=_exit'
+
+coverage: test-tools
+	$(Q)$(SETUP) python-coverage
+	+$(Q)$(PARALLEL_MAKE) $(COVERAGE_BUILD) test-programs
+	$(Q)find $(COVERAGE) -name '*.gcda' -delete && mkdir -p $(COVERAGE)/html
+	+$(Q)$(MAKE) -j1 $(COVERAGE_BUILD) unit-test sim-test
+	$(Q)$(VENV)/gcovr $(COVERAGE)/sim --filter src/ --merge-lines --gcov-ignore-parse-errors all \
+	    --txt --html-details $(COVERAGE)/html/index.html
+	@echo 'Line by line: $(COVERAGE)/html/index.html'
+
+needs-gpu:
+	$(if $(HAS_GPU),,$(error make $(MAKECMDGOALS) needs an NVIDIA GPU, and nvidia-smi lists none))
+
+bench: needs-gpu
+	+$(Q)$(PARALLEL_MAKE) bench-programs
+	$(Q)python3 -m bench --build $(BUILD) $(TOPICS)
+
+sanitize: needs-gpu
+	+$(Q)$(PARALLEL_MAKE) all
+	$(Q)PATH="$$PATH:$(dir $(NVCC))" scripts/sanitize.sh $(BUILD)/gpubench

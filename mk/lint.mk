@@ -1,0 +1,48 @@
+# Formatters and linters, at the versions in scripts/requirements/lint.txt.
+FILES ?= $(shell find include src tests bench scripts deploy .ci -type f 2>/dev/null)
+C_FILES = $(filter %.c %.h %.cu %.cuh,$(FILES))
+PYTHON_FILES = $(filter %.py,$(FILES))
+TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
+SHELL_FILES = $(filter %.sh %.sbatch .ci/run,$(FILES))
+
+# Runs the command $1 on the files $2, where there are any.
+on_files = $(if $2,$(Q)$(VENV)/$1 $2)
+
+TIDY_C_FLAGS := $(HOST_FLAGS) $(CUDA_INCLUDES)
+TIDY_CUDA_FLAGS := -x cuda -std=c++17 --cuda-host-only -nocudalib -Wno-unknown-cuda-version \
+    --cuda-path=$(abspath $(dir $(realpath $(NVCC)))..) $(CUDA_INCLUDES:%/include=%/include/cccl) \
+    -D_CG_CLUSTER_INTRINSICS_AVAILABLE $(INCLUDES) $(WARNINGS)
+
+.PHONY: lint lint-tools lint-format lint-python lint-types lint-shell format
+lint: lint-tools
+	+$(Q)$(if $(filter file,$(origin FILES)),$(PARALLEL_MAKE),$(MAKE)) --keep-going --output-sync \
+	    lint-format lint-python lint-types lint-shell $(addprefix tidy/,$(filter %.c %.cu,$(FILES)))
+	@echo 'lint: clean'
+
+lint-tools:
+	$(Q)$(SETUP) test-packages python-test python-lint
+
+lint-format:
+	$(call on_files,clang-format --dry-run --Werror,$(C_FILES))
+	$(call on_files,ruff format --quiet --diff,$(PYTHON_FILES))
+
+lint-python:
+	$(call on_files,ruff check --quiet,$(PYTHON_FILES))
+
+lint-types:
+	$(call on_files,mypy --no-error-summary,$(TYPED_FILES))
+
+lint-shell:
+	$(call on_files,shellcheck,$(SHELL_FILES))
+
+tidy/%.c: FORCE
+	$(Q)$(VENV)/clang-tidy --quiet $*.c -- $(TIDY_C_FLAGS) $(if $(filter tests/%,$*),$(SIM_DEFINES))
+
+tidy/%.cu: FORCE
+	$(Q)$(VENV)/clang-tidy --quiet $*.cu -- $(TIDY_CUDA_FLAGS)
+
+format:
+	$(Q)$(SETUP) python-lint
+	$(call on_files,clang-format -i,$(C_FILES))
+	$(call on_files,ruff check --quiet --select I --fix,$(PYTHON_FILES))
+	$(call on_files,ruff format --quiet,$(PYTHON_FILES))
