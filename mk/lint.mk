@@ -6,12 +6,12 @@ TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 SHELL_FILES = $(filter %.sh %.sbatch .ci/run,$(FILES))
 
 # Runs the command $1 on the files $2, where there are any.
-on_files = $(if $2,$(Q)$(VENV)/$1 $2)
+on_files = $(if $2,$(Q)$(VENV)/$1 $2,@:)
 
 TIDY_C_FLAGS := $(HOST_FLAGS) $(CUDA_INCLUDES)
 TIDY_CUDA_FLAGS := -x cuda -std=c++17 --cuda-host-only -nocudalib -Wno-unknown-cuda-version \
     --cuda-path=$(abspath $(dir $(realpath $(NVCC)))..) $(CUDA_INCLUDES:%/include=%/include/cccl) \
-    -D_CG_CLUSTER_INTRINSICS_AVAILABLE $(INCLUDES) $(WARNINGS)
+    -I$(TOOLS)/include -D_CG_CLUSTER_INTRINSICS_AVAILABLE $(INCLUDES) $(WARNINGS)
 
 .PHONY: lint lint-tools lint-format lint-python lint-types lint-shell format
 lint: lint-tools
@@ -38,7 +38,11 @@ lint-shell:
 tidy/%.c: FORCE
 	$(Q)$(VENV)/clang-tidy --quiet $*.c -- $(TIDY_C_FLAGS) $(if $(filter tests/%,$*),$(SIM_DEFINES))
 
-tidy/%.cu: FORCE
+# clang includes this cuRAND header in every .cu file, and a minimal toolkit has no cuRAND.
+$(TOOLS)/include/curand_mtgp32_kernel.h:
+	@mkdir -p $(@D) && touch $@
+
+tidy/%.cu: $(TOOLS)/include/curand_mtgp32_kernel.h FORCE
 	$(Q)$(VENV)/clang-tidy --quiet $*.cu -- $(TIDY_CUDA_FLAGS)
 
 format:
