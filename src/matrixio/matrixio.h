@@ -19,7 +19,7 @@ enum rhs_origin {
 // the group shows.
 struct written_precision {
     int digits;   // significant digits; 0 if every number is zero
-    int decimals; // the last digit's place is 10^-decimals; 0 or less for whole numbers
+    int decimals; // the last digit's place is 10^-decimals; 0 for whole numbers
 };
 
 // Every value is finite.

@@ -1,0 +1,40 @@
+// A text file or a pipe, one line at a time, whichever way its lines end.
+#pragma once
+
+#include "gpubench/error.h"
+
+enum { LINE_MIB_LIMIT = 64 };
+
+struct lines {
+    const char *name; // as messages give it
+    struct error *error;
+    char *text;      // the current line, which may be edited; NULL after the last
+    uint64_t number; // of the current line, or of the last
+    uint64_t bytes;  // the file's size; UINT64_MAX where that cannot be known
+
+    int descriptor;
+    char *buffer;
+    size_t capacity, start, end; // buffer[start..end) is read but not yet handed out
+    bool drained, after_return;
+};
+
+// "-" is standard input. Call lines_close after a failure too.
+MUST_CHECK bool lines_open(struct lines *lines, const char *path, struct error *error);
+MUST_CHECK bool lines_next(struct lines *lines);
+void lines_close(struct lines *lines);
+
+// Looks ahead, past blank lines, for more text. The current line's text is lost.
+MUST_CHECK bool lines_text_follows(struct lines *lines, bool *follows);
+
+// Whether the file is long enough for so many numbers, at a digit and a separator each.
+bool lines_can_hold(const struct lines *lines, uint64_t numbers);
+
+// Puts "FILE:LINE: " before the recorded message.
+void lines_locate_error(const struct lines *lines);
+
+// Records an ERROR_INPUT at the current line and is false.
+#define REFUSE(lines, ...)                                                                         \
+    (error_record((lines)->error, ERROR_INPUT, __VA_ARGS__), lines_locate_error(lines), false)
+
+// host_allocate, with the current line named in a refusal.
+void *lines_allocate(const struct lines *lines, uint64_t bytes);

@@ -1,0 +1,193 @@
+#include "matrixio/number.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define TYPOGRAPHIC_MINUS "\xE2\x88\x92"
+
+enum {
+    DIGITS_IN_64_BITS = 19,
+    EXPONENT_CAP = 100000, // far beyond a double's range, and far within an int's
+};
+
+// The powers of ten that a double holds exactly.
+static const double POWERS_OF_TEN[] = {1e0,  1e1,  1e2,  1e3,  1e4,  1e5,  1e6,  1e7,
+                                       1e8,  1e9,  1e10, 1e11, 1e12, 1e13, 1e14, 1e15,
+                                       1e16, 1e17, 1e18, 1e19, 1e20, 1e21, 1e22};
+
+// The digits of a number from its first that is not zero, without the decimal mark.
+struct significand {
+    uint64_t value; // wraps beyond DIGITS_IN_64_BITS
+    int count;
+    char text[NUMBER_DIGIT_LIMIT + sizeof "e-0000000"];
+};
+
+static const char *scan_sign(const char *text, bool *negative) {
+    if (*text == TYPOGRAPHIC_MINUS[0] &&
+        strncmp(text, TYPOGRAPHIC_MINUS, strlen(TYPOGRAPHIC_MINUS)) == 0) {
+        *negative = true;
+        return text + strlen(TYPOGRAPHIC_MINUS);
+    }
+    *negative = *text == '-';
+    return text + (*text == '-' || *text == '+');
+}
+
+static const char *scan_digits(const char *text, struct significand *digits) {
+    uint64_t value = digits->value;
+    int count = digits->count;
+    while (count == 0 && *text == '0') {
+        text++;
+    }
+    for (; is_digit(*text) && count < NUMBER_DIGIT_LIMIT; text++) {
+        value = 10 * value + (uint64_t)(*text - '0');
+        digits->text[count++] = *text;
+    }
+    digits->value = value;
+    digits->count = count;
+    return text;
+}
+
+// Returns `text` itself where no whole exponent follows. D is Fortran's letter for doubles.
+static const char *scan_exponent(const char *text, int *exponent) {
+    if (*text != 'e' && *text != 'E' && *text != 'd' && *text != 'D') {
+        return text;
+    }
+    bool negative = false;
+    const char *end = scan_sign(text + 1, &negative);
+    if (!is_digit(*end)) {
+        return text;
+    }
+    int size = 0;
+    for (; is_digit(*end); end++) {
+        size = size < EXPONENT_CAP ? 10 * size + (*end - '0') : size;
+    }
+    *exponent = negative ? -size : size;
+    return end;
+}
+
+// strtod is given "DIGITSe-POWER", which has no decimal mark for a locale to differ over.
+static double scale_by_library(struct significand *digits, int power) {
+    char *end = digits->text + digits->count;
+    *end++ = 'e';
+    *end++ = power < 0 ? '-' : '+';
+    for (int place = 10 * EXPONENT_CAP; place > 0; place /= 10) {
+        if (abs(power) >= place || place == 1) {
+            *end++ = (char)('0' + abs(power) / place % 10);
+        }
+    }
+    *end = '\0';
+    return strtod(digits->text, NULL);
+}
+
+// With both operands exact, one multiplication or division rounds correctly (Clinger, 1990).
+static double scale(struct significand *digits, int power) {
+    if (digits->count == 0) {
+        return 0;
+    }
+    if (digits->count > DIGITS_IN_64_BITS || digits->value > UINT64_C(1) << 53 ||
+        abs(power) >= (int)COUNT_OF(POWERS_OF_TEN)) {
+        return scale_by_library(digits, power);
+    }
+    double value = (double)digits->value;
+    return power < 0 ? value / POWERS_OF_TEN[-power] : value * POWERS_OF_TEN[power];
+}
+
+const char *number_scan(const char *text, bool decimal_comma, struct number *number) {
+    struct significand digits; // its text is too long to clear for every number
+    digits.value = 0;
+    digits.count = 0;
+    bool negative = false;
+    const char *whole = scan_sign(text, &negative);
+    const char *mark = scan_digits(whole, &digits);
+    bool marked = *mark == '.' || (decimal_comma && *mark == ',');
+    const char *digits_end = marked ? scan_digits(mark + 1, &digits) : mark;
+    ptrdiff_t whole_length = mark - whole;
+    ptrdiff_t places = digits_end - mark - marked;
+    if (whole_length + places == 0 || places > NUMBER_DIGIT_LIMIT || is_digit(*digits_end)) {
+        return NULL;
+    }
+    int exponent = 0;
+    const char *end = scan_exponent(digits_end, &exponent);
+    double size = scale(&digits, exponent - (int)places);
+    *number = (struct number){
+        .value = negative ? -size : size,
+        .written = {.digits = digits.count, .decimals = (int)places - exponent},
+        .mark = (char)(marked ? *mark : '\0'),
+        .plain = end == mark,
+        .like_grouped = places == 3 && end == digits_end && whole_length >= 1 &&
+                        whole_length <= 3 && *whole != '0',
+    };
+    return end;
+}
+
+double written_uncertainty(struct written_precision precision, double value) {
+    double by_decimals = pow(10, -precision.decimals);
+    double by_digits = value == 0 ? 0 : pow(10, floor(log10(fabs(value))) + 1 - precision.digits);
+    return fmax(by_decimals, by_digits) / 2;
+}
+
+static bool is_one_of(const char *word, size_t length, const char *const *names) {
+    for (; *names; names++) {
+        if (strlen(*names) == length && strncasecmp(word, *names, length) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool names_non_finite(const char *word, size_t length) {
+    static const char *const names[] = {"nan", "inf", "infinity", NULL};
+    size_t sign = length > 0 && (*word == '-' || *word == '+');
+    return is_one_of(word + sign, length - sign, names);
+}
+
+bool is_spreadsheet_error(const char *text) {
+    if (*text != '#') {
+        return false;
+    }
+    size_t name = strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
+    return strncmp(text, "#N/A", strlen("#N/A")) == 0 ||
+           (name >= strlen("REF") && (text[1 + name] == '!' || text[1 + name] == '?'));
+}
+
+bool resembles_number(const char *word, size_t length) {
+    static const char *const missing[] = {"na", "n/a", "null", "none", NULL};
+    struct number number;
+    return number_scan(word + strspn(word, "([{'$"), false, &number) ||
+           names_non_finite(word, length) || is_one_of(word, length, missing) ||
+           is_spreadsheet_error(word);
+}
+
+static size_t count_among(const char *cell, size_t length, const char *set) {
+    size_t count = 0;
+    for (size_t i = 0; i < length; i++) {
+        count += strchr(set, cell[i]) != NULL;
+    }
+    return count;
+}
+
+const char *number_objection(const char *cell, size_t length) {
+    struct number number;
+    const char *end = number_scan(cell + (*cell == '('), true, &number);
+    size_t digits = count_among(cell, length, "0123456789");
+    size_t marks = count_among(cell, length, ".,");
+    if (names_non_finite(cell, length)) {
+        return "is not finite: nan and inf cannot be solved for";
+    }
+    if (digits > NUMBER_DIGIT_LIMIT) {
+        return "has more digits than any double needs";
+    }
+    if (end == cell + length && isinf(number.value)) {
+        return "is beyond the range of fp64";
+    }
+    if (end && length > 1 && strchr("ijIJ", cell[length - 1 - (cell[length - 1] == ')')])) {
+        return "is complex; only real systems can be solved";
+    }
+    if (end && marks > 1 && digits + marks + count_among(cell, 1, "+-") == length) {
+        return "is not a number: it has more than one decimal point or comma; write numbers "
+               "without thousands separators";
+    }
+    return "is not a number";
+}

@@ -1,0 +1,41 @@
+// Decimal numbers, correctly rounded and the same in every locale.
+#pragma once
+
+#include "matrixio/matrixio.h"
+
+enum { NUMBER_DIGIT_LIMIT = 1100 }; // enough to write out any double exactly
+
+struct number {
+    double value; // infinite if it is beyond a double's range
+    struct written_precision written;
+    char mark;         // the decimal mark: '.', ',' or none
+    bool plain;        // it has neither a mark nor an exponent
+    bool like_grouped; // as in 1,234, where the mark could also be a thousands separator
+};
+
+static inline bool is_digit(char c) {
+    return c >= '0' && c <= '9';
+}
+
+// Reads the number that `text` starts with and returns its end, or NULL if there is none.
+const char *number_scan(const char *text, bool decimal_comma, struct number *number);
+
+// Why the `length` bytes at `cell` cannot be used, as in "is not finite".
+const char *number_objection(const char *cell, size_t length);
+
+// Whether a word seems meant as a value, even if it is a faulty or a missing one.
+bool resembles_number(const char *word, size_t length);
+
+// Whether `text` starts with a spreadsheet's #N/A, #DIV/0! or the like.
+bool is_spreadsheet_error(const char *text);
+
+// Gives the number's value, and counts the way it was written towards its group's precision.
+static inline double number_take(const struct number *number, struct written_precision *group) {
+    if (number->written.digits > group->digits) {
+        group->digits = number->written.digits;
+    }
+    if (number->written.decimals > group->decimals) {
+        group->decimals = number->written.decimals;
+    }
+    return number->value;
+}

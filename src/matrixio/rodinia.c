@@ -1,0 +1,99 @@
+// Rodinia's text: n, then n rows of A, then b, then optionally the solution.
+#include "matrixio/formats.h"
+
+#include <inttypes.h>
+
+struct progress {
+    uint64_t taken; // numbers after n
+    uint64_t width; // of the first line of A
+};
+
+// Rodinia ignores line ends, so rows may be wrapped or joined. They must be so evenly: a number
+// missing from one line and another to spare would otherwise shift all those between them.
+static bool is_even(uint64_t count, uint64_t n, struct progress at) {
+    bool ends_row = (at.taken + count) % n == 0;
+    if (at.taken < n * n) {
+        return count == at.width || (count < at.width && ends_row);
+    }
+    bool within_row = at.taken % n + count <= n;
+    bool whole_rows = ends_row && at.taken % n == 0;
+    return within_row || whole_rows || (at.width != n && (count == at.width || ends_row));
+}
+
+static bool check_layout(const struct rows *rows, uint64_t n, struct progress at) {
+    const struct lines *lines = &rows->lines;
+    uint64_t count = rows->count;
+    if (at.taken + count > n * n + 2 * n) {
+        return REFUSE(
+            lines, "too many numbers: with n = %" PRIu64 ", A, b and a solution take %" PRIu64 "%s",
+            n, n * n + 2 * n, rows_comma_advice(rows));
+    }
+    if (at.taken == 0 && count == n + 1 && n > 1) {
+        return REFUSE(lines,
+                      "too many numbers: %" PRIu64 " in a row, with n = %" PRIu64
+                      "; if each row ends with its b, remove the line that holds n%s",
+                      count, n, rows_comma_advice(rows));
+    }
+    if (is_even(count, n, at)) {
+        return true;
+    }
+    return REFUSE(lines,
+                  "too %s numbers: %" PRIu64 " on this line and %" PRIu64
+                  " on the first line of A, with n = %" PRIu64 "%s",
+                  count < at.width ? "few" : "many", count, at.width, n, rows_comma_advice(rows));
+}
+
+static void store(const struct rows *rows, uint64_t taken, struct linear_system *system) {
+    uint64_t n = system->n;
+    for (uint64_t i = 0; i < rows->count; i++) {
+        const struct number *number = &rows->cells[i];
+        uint64_t index = taken + i;
+        if (index < n * n) {
+            system->a[index] = number_take(number, &system->a_written);
+        } else if (index < n * n + n) {
+            system->b[index - n * n] = number_take(number, &system->b_written);
+        } else {
+            system->solution[index - n * n - n] = number_take(number, &system->solution_written);
+        }
+    }
+}
+
+static bool check_total(const struct rows *rows, uint64_t n, uint64_t taken, bool needs_b) {
+    if (taken == n * n + n || taken == n * n + 2 * n || (taken == n * n && !needs_b)) {
+        return true;
+    }
+    if (taken > n * n + n) {
+        return REFUSE(&rows->lines,
+                      "too many numbers for A and b, or too few for a solution: %" PRIu64
+                      " after b, with n = %" PRIu64 "%s",
+                      taken - n * n - n, n, rows_comma_advice(rows));
+    }
+    return REFUSE(&rows->lines,
+                  "too few numbers: with n = %" PRIu64 ", A and b take %" PRIu64
+                  ", but the file ends after %" PRIu64 "%s",
+                  n, n * n + n, taken,
+                  taken == n * n ? "; add b, or give it with --rhs" : rows_comma_advice(rows));
+}
+
+bool rodinia_read(struct rows *rows, bool needs_b, struct linear_system *system) {
+    const struct lines *lines = &rows->lines;
+    system->format = FORMAT_RODINIA;
+    TRY(accept_order(lines, rows->cells[0].value, &system->n));
+    uint64_t n = system->n;
+    TRY(accept_promise(lines, n * n));
+    TRY(allocate_values(lines, n * n, &system->a));
+
+    struct progress at = {0};
+    TRY(rows_next(rows));
+    at.width = rows->count;
+    while (rows->count > 0) {
+        TRY(check_layout(rows, n, at));
+        uint64_t end = at.taken + rows->count;
+        TRY(end <= n * n || system->b || allocate_values(lines, n, &system->b));
+        TRY(end <= n * n + n || system->solution || allocate_values(lines, n, &system->solution));
+        store(rows, at.taken, system);
+        at.taken = end;
+        TRY(rows_next(rows));
+    }
+    return check_total(rows, n, at.taken, needs_b);
+}

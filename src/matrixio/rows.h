@@ -1,0 +1,56 @@
+// Lines as rows of numbers: separators, quotes, comments and decimal commas, for every format.
+#pragma once
+
+#include "matrixio/lines.h"
+#include "matrixio/number.h"
+
+// What the rows so far have shown of how the file writes numbers. A line of 0 means none.
+struct notation {
+    bool lone_comma_is_decimal;      // how to read a line that holds only 1,5
+    bool split_between_digits;       // a comma that was read as a separator stood between digits
+    bool comma_is_certain;           // a decimal comma could not have been a thousands separator
+    uint64_t point_line, comma_line; // where each decimal mark first stood
+};
+
+struct rows {
+    struct lines lines;
+    struct notation notation;
+    struct number *cells; // of the current row, all finite
+    uint64_t count;
+    uint64_t indent; // empty cells before the first number
+    char separator;  // of the current row: ',', ';' or none where it has only blanks
+    uint64_t capacity;
+};
+
+void rows_close(struct rows *rows);
+
+// Reads the current line's cells. A blank line or a comment has none.
+MUST_CHECK bool rows_parse_line(struct rows *rows);
+
+// Moves to the next line that holds numbers; `count` is 0 at the end of the file.
+MUST_CHECK bool rows_next(struct rows *rows);
+
+// After the last row: refuses a file whose commas could be decimal or thousands separators.
+MUST_CHECK bool rows_confirm_notation(struct rows *rows);
+
+// To end a message about a wrong count of numbers: names decimal commas if they could be the
+// cause, and is "" otherwise.
+const char *rows_comma_advice(const struct rows *rows);
+
+// The length of the space, tab or no-break space that `text` starts with, or 0.
+static inline size_t blank_length(const char *text) {
+    if (*text == ' ' || *text == '\t') {
+        return 1;
+    }
+    return text[0] == '\xC2' && text[1] == '\xA0' ? 2 : 0;
+}
+
+// Moves `*text` to the next word of free text and gives its length, which is 0 at the end.
+size_t next_word(const char **text);
+
+// A piece of the file, cut short and with unprintable bytes escaped, to quote in a message.
+struct excerpt {
+    char text[64];
+};
+
+struct excerpt excerpt(const char *text, size_t length);
