@@ -4,8 +4,8 @@
 #include <inttypes.h>
 
 struct progress {
-    uint64_t taken; // numbers after n
-    uint64_t width; // of the first line of A
+    uint64_t taken;             // numbers after n
+    uint64_t width, first_line; // of A's first line: its count of numbers, and where it is
 };
 
 // Rodinia ignores line ends, so rows may be wrapped or joined. They must be so evenly: a number
@@ -20,7 +20,7 @@ static bool is_even(uint64_t count, uint64_t n, struct progress at) {
     return within_row || whole_rows || (at.width != n && (count == at.width || ends_row));
 }
 
-static bool check_layout(const struct rows *rows, uint64_t n, struct progress at) {
+static bool check_layout(struct rows *rows, uint64_t n, struct progress at) {
     const struct lines *lines = &rows->lines;
     uint64_t count = rows->count;
     if (at.taken + count > n * n + 2 * n) {
@@ -37,10 +37,16 @@ static bool check_layout(const struct rows *rows, uint64_t n, struct progress at
     if (is_even(count, n, at)) {
         return true;
     }
+    uint64_t expected = at.width;
+    if (count == n && at.taken == at.width) { // a whole row, so it is the first line that is wrong
+        rows->lines.number = at.first_line;
+        count = at.width;
+        expected = n;
+    }
     return REFUSE(lines,
-                  "too %s numbers: %" PRIu64 " on this line and %" PRIu64
-                  " on the first line of A, with n = %" PRIu64 "%s",
-                  count < at.width ? "few" : "many", count, at.width, n, rows_comma_advice(rows));
+                  "too %s numbers: %" PRIu64 " on this line but %" PRIu64
+                  " on another, with n = %" PRIu64 "%s",
+                  count < expected ? "few" : "many", count, expected, n, rows_comma_advice(rows));
 }
 
 static void store(const struct rows *rows, uint64_t taken, struct linear_system *system) {
@@ -83,9 +89,8 @@ bool rodinia_read(struct rows *rows, bool needs_b, struct linear_system *system)
     TRY(accept_promise(lines, n * n));
     TRY(allocate_values(lines, n * n, &system->a));
 
-    struct progress at = {0};
     TRY(rows_next(rows));
-    at.width = rows->count;
+    struct progress at = {.width = rows->count, .first_line = lines->number};
     while (rows->count > 0) {
         TRY(check_layout(rows, n, at));
         uint64_t end = at.taken + rows->count;
