@@ -27,4 +27,9 @@ void health_judge(const struct health *health, struct result *result);
 // "hardware-thermal", "power-brake".
 struct value *slowdown_names(unsigned slowdowns);
 
+// A sensor's reading as a report shows it. When it is unknown that is null, and the reason goes
+// into the result's `details.unknown_sensors`.
+struct value *reading_value(struct result *result, enum sensor sensor, struct reading reading);
+void explain_unknown(struct result *result, const char *name, const char *why);
+
 C_API_END

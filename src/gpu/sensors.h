@@ -83,6 +83,7 @@ struct gpu_process {
 struct gpu_processes {
     struct gpu_process items[PROCESSES_KEPT];
     size_t count;
+    double own_bytes; // what the driver charges to this process; NaN when unknown
     const char *why_unknown;
 };
 
