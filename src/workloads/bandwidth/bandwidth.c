@@ -1,0 +1,72 @@
+// bandwidth: verified copies from pinned host memory to the device, back, and on the device.
+#include "core/elements.h"
+#include "workloads/bandwidth/copies.h"
+
+static const struct option_spec options[] = {{0}};
+
+static const struct variant variants[] = {
+    [HOST_TO_DEVICE] = {.name = "host-to-device", .help = "from pinned host memory to the GPU"},
+    [DEVICE_TO_HOST] = {.name = "device-to-host", .help = "from the GPU to pinned host memory"},
+    [DEVICE_TO_DEVICE] = {.name = "device-to-device", .help = "within the GPU's memory"},
+    {0},
+};
+
+static const struct metric metrics[] = {
+    {"bytes_copied", "copied", UNIT_BYTES, BETTER_NEITHER, 0, "the size of one copy"},
+    {"copy_seconds", "time", UNIT_SECONDS, BETTER_LOWER, METRIC_COLUMN,
+     "the median time of one copy"},
+    {"bytes_per_second", "rate", UNIT_BYTES_PER_SECOND, BETTER_HIGHER,
+     METRIC_COLUMN | METRIC_HEADLINE, "on the device, bytes read plus bytes written"},
+    {"link_ratio", "of link", UNIT_RATIO, BETTER_HIGHER, METRIC_COLUMN,
+     "the rate over that of the PCIe link at its best"},
+    {"peak_ratio", "of peak", UNIT_RATIO, BETTER_HIGHER, METRIC_COLUMN,
+     "a device copy's rate over the pin rate of the GPU's memory"},
+    {"spread_ratio", "spread", UNIT_RATIO, BETTER_LOWER, METRIC_COLUMN,
+     "the interquartile range of a copy's time over its median"},
+    {"working_set_bytes", "working set", UNIT_BYTES, BETTER_NEITHER, 0,
+     "device memory that a device copy touches"},
+    {"mismatches", "mismatches", UNIT_COUNT, BETTER_LOWER, METRIC_COLUMN,
+     "32-bit words that arrived wrong"},
+    {0},
+};
+
+static const struct example examples[] = {
+    {"bandwidth", "measure all three directions on every GPU"},
+    {"bandwidth -d 0 -s 4K..1G --variant host-to-device", "find the size that fills the link"},
+    {0},
+};
+
+// A share of free memory becomes a size only on the GPU, where this is asked again.
+static bool validate(const struct job *job, const struct trial *trial, struct error *error) {
+    return trial->size.x == 0 || injection_fits(&job->inject, trial->size.x, "bytes", error);
+}
+
+static double seconds_needed(const struct job *job, const struct trial *trial) {
+    (void)job;
+    const double slowest_bytes_per_second = SIMULATED ? 1e6 : 1e8;
+    const double largest_memory = 300e9;
+    double bytes = (double)trial->size.x + trial->size.share * largest_memory / 2;
+    return 10 + bytes / slowest_bytes_per_second;
+}
+
+const struct workload bandwidth_workload = {
+    .name = "bandwidth",
+    .summary = "verified copies: host to device, back, and on the device",
+    .description =
+        "Times copies of random data and checks every word where it arrives. It reads the PCIe "
+        "link while it copies, and warns if the link is narrower or slower than it can be. A "
+        "--size given as a share of free memory is split between source and destination.",
+    .examples = examples,
+    .options = options,
+    .variants = variants,
+    .metrics = metrics,
+    .size_kind = SIZE_BYTES,
+    .default_size = SIMULATED ? "4M" : "256M",
+    .max_size = 1024 * GIB,
+    .inject_help = "a byte offset, or last",
+    .all_gpus_by_default = true,
+    .runs_together = true,
+    .validate = validate,
+    .seconds_needed = seconds_needed,
+    .run = copies_run,
+};

@@ -1,0 +1,203 @@
+#include "workloads/bandwidth/copies.h"
+
+#include "core/elements.h"
+#include "workloads/bandwidth/link.h"
+#include "workloads/bandwidth/pattern.h"
+
+#include <limits.h>
+
+enum {
+    CHUNK_CELLS = 2048, // what the host handles between looks for a stop request
+    WORDS_PER_CELL = 2,
+    REPEATS = SIMULATED ? 3 : 9,
+};
+
+struct copies {
+    struct run *run;
+    uint64_t *host, *device, *second_device; // NULL where no trial needs them
+    struct pattern_findings *findings;
+
+    // Of the trial under way.
+    enum copy_direction direction;
+    uint64_t *from, *to;
+    struct pattern pattern;
+};
+
+static uint64_t buffer_bytes(const struct copies *work) {
+    return pattern_cells(work->pattern) * sizeof(uint64_t);
+}
+
+// A share of free memory is split between the source and the destination of a device copy.
+static bool choose_bytes(struct copies *work, struct extent size) {
+    work->pattern.bytes = size.x;
+    if (size.x == 0) {
+        uint64_t free_bytes = 0;
+        uint64_t total_bytes = 0;
+        TRY(gpu_memory(work->run->gpu, &free_bytes, &total_bytes));
+        free_bytes -= min_u64(free_bytes, 4 * work->run->gpu->device.l2_bytes);
+        uint64_t half = (uint64_t)(size.share * (double)free_bytes / 2);
+        uint64_t granule = half >= 2 * MIB ? 2 * MIB : 1;
+        work->pattern.bytes = max_u64(half / granule * granule, 1);
+    }
+    return injection_fits(&work->run->job->inject, work->pattern.bytes, "bytes",
+                          &work->run->gpu->error);
+}
+
+static bool allocate_buffers(struct copies *work, struct trial *const *trials, size_t count) {
+    struct gpu *gpu = work->run->gpu;
+    TRY(gpu_allocate(gpu, &work->findings, sizeof *work->findings));
+    TRY(choose_bytes(work, trials[0]->size));
+    TRY(gpu_allocate(gpu, &work->device, buffer_bytes(work)));
+    bool uses_host = false;
+    for (size_t i = 0; i < count; i++) {
+        if (trials[i]->variant != DEVICE_TO_DEVICE) {
+            uses_host = true;
+        } else if (!work->second_device) {
+            TRY(gpu_allocate(gpu, &work->second_device, buffer_bytes(work)));
+        }
+    }
+    return !uses_host || gpu_allocate_pinned(gpu, &work->host, buffer_bytes(work));
+}
+
+static size_t cells_in_chunk(const struct copies *work, uint64_t first) {
+    return min_u64(CHUNK_CELLS, pattern_cells(work->pattern) - first);
+}
+
+static void make_chunk(const struct copies *work, uint64_t first, uint64_t *cells) {
+    const struct pattern pattern = work->pattern;
+    size_t count = cells_in_chunk(work, first);
+    for (size_t i = 0; i < count; i++) {
+        cells[i] = pattern_cell(pattern, first + i);
+    }
+}
+
+static uint64_t compare_chunk(const struct copies *work, uint64_t first, const uint64_t *cells,
+                              struct result *result) {
+    uint64_t expected[CHUNK_CELLS];
+    make_chunk(work, first, expected);
+    return elements_compare(result, first * WORDS_PER_CELL, expected, cells,
+                            cells_in_chunk(work, first) * WORDS_PER_CELL);
+}
+
+static bool write_on_host(const struct copies *work) {
+    for (uint64_t first = 0; first < pattern_cells(work->pattern); first += CHUNK_CELLS) {
+        TRY(run_continues(work->run));
+        make_chunk(work, first, work->host + first);
+    }
+    return true;
+}
+
+static bool check_on_host(const struct copies *work, struct result *result, uint64_t *mismatches) {
+    for (uint64_t first = 0; first < pattern_cells(work->pattern); first += CHUNK_CELLS) {
+        TRY(run_continues(work->run));
+        *mismatches += compare_chunk(work, first, work->host + first, result);
+    }
+    return true;
+}
+
+// The device counts the wrong words; the host describes those in the chunk from the first one.
+static bool check_on_device(const struct copies *work, struct result *result,
+                            uint64_t *mismatches) {
+    struct gpu *gpu = work->run->gpu;
+    struct pattern_findings found = {0, ULLONG_MAX};
+    TRY(gpu_copy(gpu, work->findings, &found, sizeof found));
+    GPU_TRY(gpu, launch_pattern_check(work->pattern, work->to, work->findings, gpu->stream));
+    TRY(gpu_copy(gpu, &found, work->findings, sizeof found));
+    *mismatches = found.wrong_words;
+    uint64_t first = found.first_wrong_cell;
+    if (first < pattern_cells(work->pattern)) {
+        uint64_t cells[CHUNK_CELLS];
+        TRY(gpu_copy(gpu, cells, work->to + first, cells_in_chunk(work, first) * sizeof *cells));
+        compare_chunk(work, first, cells, result);
+    }
+    return true;
+}
+
+// Only the repeat that follows can then leave the right data behind. A new pattern in the source
+// does for a destination on the host what poison would, without the time that writing it takes.
+static bool prepare_repeat(struct gpu *gpu, void *context) {
+    struct copies *work = context;
+    if (work->direction != DEVICE_TO_HOST) {
+        TRY(gpu_fill(gpu, work->to, POISON_BYTE, buffer_bytes(work)));
+    }
+    if (work->direction != HOST_TO_DEVICE) {
+        work->pattern.key = random_mix(work->pattern.key);
+        GPU_TRY(gpu, launch_pattern_write(work->pattern, work->from, gpu->stream));
+    }
+    return true;
+}
+
+static bool queue_copy(struct gpu *gpu, void *context) {
+    const struct copies *work = context;
+    return GPU_OK(gpu, cudaMemcpyAsync(work->to, work->from, work->pattern.bytes, cudaMemcpyDefault,
+                                       gpu->stream));
+}
+
+static bool aim(struct copies *work, enum copy_direction direction) {
+    uint64_t *destinations[] = {work->device, work->host, work->second_device};
+    work->direction = direction;
+    work->from = direction == HOST_TO_DEVICE ? work->host : work->device;
+    work->to = destinations[direction];
+    work->pattern.key = random_key(work->run->job->seed, direction);
+    if (direction == DEVICE_TO_HOST) {
+        work->host[pattern_cells(work->pattern) - 1] = UINT64_MAX; // the poison past the end
+    }
+    return direction != HOST_TO_DEVICE || write_on_host(work);
+}
+
+// A fault on its way to the host strikes the source, which is then copied once more.
+static bool inject_fault(struct copies *work) {
+    struct gpu *gpu = work->run->gpu;
+    uint64_t word =
+        injection_place(&work->run->job->inject, work->pattern.bytes) / sizeof(uint32_t);
+    if (work->direction != DEVICE_TO_HOST) {
+        return gpu_flip_bits(gpu, (uint32_t *)work->to + word, INJECTED_BIT);
+    }
+    TRY(gpu_flip_bits(gpu, (uint32_t *)work->from + word, INJECTED_BIT));
+    return gpu_copy(gpu, work->to, work->from, work->pattern.bytes);
+}
+
+static void record_rate(const struct copies *work, struct summary seconds, struct result *result) {
+    double bytes = (double)work->pattern.bytes;
+    double moved = work->direction == DEVICE_TO_DEVICE ? 2 * bytes : bytes;
+    result_metric(result, "bytes_copied", bytes);
+    result_metric(result, "copy_seconds", seconds.median);
+    result_metric(result, "spread_ratio", seconds.spread);
+    result_metric(result, "bytes_per_second", moved / seconds.median);
+    if (work->direction == DEVICE_TO_DEVICE) {
+        result_metric(result, "working_set_bytes", moved);
+        result_metric(result, "peak_ratio",
+                      moved / seconds.median / work->run->gpu->device.peak_bytes_per_second);
+    }
+}
+
+static bool run_trial(struct copies *work, struct trial *trial) {
+    struct gpu *gpu = work->run->gpu;
+    struct result *result = &trial->result;
+    struct timed_work timed = {prepare_repeat, queue_copy, work, .repeats = REPEATS};
+    struct summary seconds;
+    uint64_t mismatches = 0;
+
+    TRY(aim(work, (enum copy_direction)trial->variant));
+    TRY(gpu_time(gpu, &timed, &seconds));
+    TRY(!work->run->job->inject.wanted || inject_fault(work));
+    TRY(work->direction == DEVICE_TO_HOST ? check_on_host(work, result, &mismatches)
+                                          : check_on_device(work, result, &mismatches));
+    record_rate(work, seconds, result);
+    elements_judge(result, mismatches, divide_up(work->pattern.bytes, sizeof(uint32_t)));
+    run_publish(work->run, trial);
+    return work->direction == DEVICE_TO_DEVICE || link_judge(gpu, &timed, seconds.median, result);
+}
+
+bool copies_run(struct run *run, struct trial *const *trials, size_t count) {
+    struct copies work = {.run = run};
+    run_phase(run, "allocating");
+    TRY(allocate_buffers(&work, trials, count));
+    for (size_t i = 0; i < count; i++) {
+        run_phase(run, "%s", run->job->workload->variants[trials[i]->variant].name);
+        TRY(run_trial(&work, trials[i]));
+        run_finish(run, trials[i]);
+        run_progress(run, (double)(i + 1) / (double)count);
+    }
+    return true;
+}
