@@ -1,0 +1,16 @@
+// The order of matadd-managed's passes.
+#pragma once
+
+#include "gpubench/workload.h"
+
+struct matadd_settings {
+    uint64_t repeats;
+};
+
+static inline uint64_t height_of(struct extent size) {
+    return size.y != 0 ? size.y : size.x;
+}
+
+// The trials have one size. Their repeats are shuffled, so that a drift in the machine's speed
+// falls on all of them alike.
+bool experiment_run(struct run *run, struct trial *const *trials, size_t count);
