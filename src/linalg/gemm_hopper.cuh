@@ -1,0 +1,159 @@
+// Hopper's own instructions: barriers that count bytes, the tensor copy engine (TMA) and wgmma.
+// Addresses in shared memory are 32-bit.
+#pragma once
+
+#include "gpubench/precision.h"
+
+#include <cuda.h>
+
+__device__ __forceinline__ uint32_t shared_address(const void *pointer) {
+    return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
+}
+
+__device__ __forceinline__ void cluster_sync() {
+    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
+}
+
+__device__ __forceinline__ void barrier_init(uint32_t barrier, unsigned arrivals) {
+    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals));
+    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
+}
+
+__device__ __forceinline__ void barrier_wait(uint32_t barrier, unsigned parity) {
+    unsigned passed = 0;
+#ifdef BOUNDED
+    unsigned tries = 0;
+#endif
+    while (passed == 0) {
+        asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
+                     "selp.u32 %0, 1, 0, p; }"
+                     : "=r"(passed)
+                     : "r"(barrier), "r"(parity)
+                     : "memory");
+#ifdef BOUNDED
+        if (++tries > 1000000) {
+            break;
+        }
+#endif
+    }
+}
+
+__device__ __forceinline__ void barrier_expect(uint32_t barrier, unsigned bytes) {
+    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
+                 : "memory");
+}
+
+// Arrives at the barrier that has the same address in another block of the cluster, or this one.
+__device__ __forceinline__ void barrier_arrive_in(uint32_t barrier, unsigned block) {
+    asm volatile("{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
+                 "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
+                 "r"(block)
+                 : "memory");
+}
+
+__device__ __forceinline__ void load_box(uint32_t to, const CUtensorMap &map, unsigned x,
+                                         unsigned y, uint32_t barrier) {
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 " [%0], [%1, {%2, %3}], [%4];" ::"r"(to),
+                 "l"(&map), "r"(x), "r"(y), "r"(barrier)
+                 : "memory");
+}
+
+// One read of the L2 lands at the same address in each block of the mask.
+__device__ __forceinline__ void broadcast_box(uint32_t to, const CUtensorMap &map, unsigned x,
+                                              unsigned y, uint32_t barrier, uint16_t blocks) {
+    asm volatile("cp.async.bulk.tensor.2d.shared::cluster.global.mbarrier::complete_tx::bytes"
+                 ".multicast::cluster [%0], [%1, {%2, %3}], [%4], %5;" ::"r"(to),
+                 "l"(&map), "r"(x), "r"(y), "r"(barrier), "h"(blocks)
+                 : "memory");
+}
+
+// The L2 is told to drop these lines first: it is needed for the inputs.
+__device__ __forceinline__ void store_box(const CUtensorMap &map, unsigned x, unsigned y,
+                                          uint32_t from) {
+    asm volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
+                 "cp.async.bulk.tensor.2d.global.shared::cta.bulk_group.L2::cache_hint"
+                 " [%0, {%1, %2}], [%3], policy; cp.async.bulk.commit_group; }" ::"l"(&map),
+                 "r"(x), "r"(y), "r"(from)
+                 : "memory");
+}
+
+// Returns when all but this thread's newest PENDING stores have left shared memory.
+template <unsigned PENDING> __device__ __forceinline__ void await_box_stores() {
+    asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory");
+}
+
+__device__ __forceinline__ void store_shared_pair(uint32_t to, uint32_t first, uint32_t second) {
+    asm volatile("st.shared.v2.b32 [%0], {%1, %2};" ::"r"(to), "r"(first), "r"(second) : "memory");
+}
+
+// Makes this thread's writes to shared memory visible to the copy engine.
+__device__ __forceinline__ void publish_shared_writes() {
+    asm volatile("fence.proxy.async.shared::cta;" ::: "memory");
+}
+
+// Rows of 128 bytes along k, swizzled in groups of eight rows.
+__device__ __forceinline__ uint64_t operand_descriptor(uint32_t address) {
+    constexpr uint64_t SWIZZLE_128_BYTES = UINT64_C(1) << 62;
+    constexpr uint64_t GROUP_STRIDE = (UINT64_C(8) * 128 / 16) << 32;
+    constexpr uint32_t ADDRESS_MASK = 0x3ffff;
+    return SWIZZLE_128_BYTES | GROUP_STRIDE | (address & ADDRESS_MASK) / 16;
+}
+
+constexpr unsigned WGMMA_ROWS = 64;
+constexpr unsigned WGMMA_COLUMNS = 256;
+constexpr unsigned WGMMA_DEPTH_BYTES = 32;
+constexpr unsigned WGMMA_SUMS = 128; // in each thread of the warpgroup
+
+#define WGMMA_SUM_LIST                                                                             \
+    "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15, %16, %17, %18, "        \
+    "%19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31, %32, %33, %34, %35, "        \
+    "%36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, "        \
+    "%53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63, %64, %65, %66, %67, %68, %69, "        \
+    "%70, %71, %72, %73, %74, %75, %76, %77, %78, %79, %80, %81, %82, %83, %84, %85, %86, "        \
+    "%87, %88, %89, %90, %91, %92, %93, %94, %95, %96, %97, %98, %99, %100, %101, %102, %103, "    \
+    "%104, %105, %106, %107, %108, %109, %110, %111, %112, %113, %114, %115, %116, %117, "         \
+    "%118, %119, %120, %121, %122, %123, %124, %125, %126, %127 "
+#define WGMMA_4(i) "+r"(sums[i]), "+r"(sums[(i) + 1]), "+r"(sums[(i) + 2]), "+r"(sums[(i) + 3])
+#define WGMMA_16(i) WGMMA_4(i), WGMMA_4((i) + 4), WGMMA_4((i) + 8), WGMMA_4((i) + 12)
+#define WGMMA_64(i) WGMMA_16(i), WGMMA_16((i) + 16), WGMMA_16((i) + 32), WGMMA_16((i) + 48)
+#define WGMMA(shape_and_types, modifiers)                                                          \
+    asm volatile(                                                                                  \
+        "{ .reg .pred p; setp.ne.u32 p, %130, 0; wgmma.mma_async.sync.aligned." shape_and_types    \
+        " {" WGMMA_SUM_LIST "}, %128, %129, p" modifiers "; }"                                     \
+        : WGMMA_64(0), WGMMA_64(64)                                                                \
+        : "l"(a), "l"(b), "r"(adds))
+
+// Queues sums = a b, or sums += a b where `adds` is not zero.
+template <precision FORMAT>
+__device__ __forceinline__ void wgmma(uint32_t (&sums)[WGMMA_SUMS], uint64_t a, uint64_t b,
+                                      unsigned adds) {
+    if constexpr (FORMAT == PRECISION_TF32) {
+        WGMMA("m64n256k8.f32.tf32.tf32", ", 1, 1");
+    } else if constexpr (FORMAT == PRECISION_BF16) {
+        WGMMA("m64n256k16.f32.bf16.bf16", ", 1, 1, 0, 0");
+    } else if constexpr (FORMAT == PRECISION_FP16) {
+        WGMMA("m64n256k16.f32.f16.f16", ", 1, 1, 0, 0");
+    } else if constexpr (FORMAT == PRECISION_FP8) {
+        WGMMA("m64n256k32.f32.e4m3.e4m3", ", 1, 1");
+    } else {
+        WGMMA("m64n256k32.s32.s8.s8", "");
+    }
+}
+
+__device__ __forceinline__ void wgmma_open_group() {
+    asm volatile("wgmma.fence.sync.aligned;" ::: "memory");
+}
+
+__device__ __forceinline__ void wgmma_close_group() {
+    asm volatile("wgmma.commit_group.sync.aligned;" ::: "memory");
+}
+
+__device__ __forceinline__ void wgmma_await_older_groups() {
+    asm volatile("wgmma.wait_group.sync.aligned 1;" ::: "memory");
+}
+
+// Naming the sums keeps the compiler from reading them any sooner.
+__device__ __forceinline__ void wgmma_await(uint32_t (&sums)[WGMMA_SUMS]) {
+    asm volatile("wgmma.wait_group.sync.aligned 0;" : WGMMA_64(0), WGMMA_64(64)::"memory");
+}

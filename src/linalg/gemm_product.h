@@ -1,0 +1,75 @@
+// The product C = A B as matmul-stress runs it. While a tile's outputs are still in registers, the
+// kernel records a digest of their bits and the SM that computed them.
+#pragma once
+
+#include "gpubench/device.h"
+#include "gpubench/precision.h"
+
+#include <cuda_runtime_api.h>
+
+C_API_BEGIN
+
+// A row of an input is padded to a multiple of this, so that no kernel meets a ragged edge.
+enum { GEMM_DEPTH_BYTES = 128 };
+
+// A tile is what one SM computes at a time. A patch is the tiles, one above another, of one
+// cluster of blocks.
+struct gemm_tiling {
+    uint32_t rows, columns;
+    uint32_t tiles_per_patch;
+};
+
+// Zero before the product runs.
+struct tile_record {
+    unsigned long long digest; // see gemm_digest.cuh
+    uint32_t sm;
+    uint32_t computed;
+};
+
+enum { GEMM_ANY_SM = -1 };
+
+// Flips the lowest bit of the first output of one tile, once.
+struct gemm_injection {
+    int sm;
+    unsigned done;
+};
+
+// A is m by k and C is m by n, row-major and dense. C holds fp64 for fp64, int32 for int8, and
+// otherwise fp32. m and n are whole patches.
+//
+// A product has at least as many slots as patches, and slot s computes patch (s + shift) % slots
+// if there is one. A slot's place in the grid decides its SM, so a new shift moves every tile.
+struct gemm_product {
+    enum precision precision;
+    uint32_t m, n, k;
+    const void *a;
+    const void *b; // k by n, or n by k where gemm_b_is_transposed
+    void *c;
+    struct tile_record *records;      // row-major over the tiles
+    struct gemm_injection *injection; // on the device, or NULL
+    uint32_t slots, shift;
+    uint32_t first_slot, slot_count; // the slice that this launch computes
+    bool starts_early; // needs nothing from the launch before, so may fill the SMs that it leaves
+};
+
+// Tensor cores want both operands of the narrow formats to be contiguous along k.
+HOST_AND_DEVICE bool gemm_b_is_transposed(enum precision precision) {
+    return precision != PRECISION_FP64 && precision != PRECISION_FP32;
+}
+
+HOST_AND_DEVICE size_t gemm_output_bytes(enum precision precision) {
+    return precision == PRECISION_FP64 ? sizeof(double) : sizeof(float);
+}
+
+struct gemm_kernel {
+    struct gemm_tiling (*tiling)(const struct device *device, enum precision precision);
+    cudaError_t (*multiply)(const struct device *device, const struct gemm_product *product,
+                            cudaStream_t stream);
+};
+
+extern const struct gemm_kernel gemm_naive; // fp32 and fp64
+extern const struct gemm_kernel gemm_tiled; // fp32 and fp64
+extern const struct gemm_kernel gemm_mma;   // from sm_80: all but fp32; fp8 from sm_89
+extern const struct gemm_kernel gemm_wgmma; // sm_90 only: all but fp32 and fp64
+
+C_API_END
