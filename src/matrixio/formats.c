@@ -9,7 +9,7 @@ bool accept_order(const struct lines *lines, double claimed, uint64_t *n) {
     if (claimed < 1 || claimed != floor(claimed)) {
         return REFUSE(lines, "the size must be a whole number, 1 or more, not %.15g", claimed);
     }
-    if (claimed > SYSTEM_ORDER_LIMIT) {
+    if (claimed > (double)SYSTEM_ORDER_LIMIT) {
         return REFUSE(lines, "n = %.15g is too large: the limit is %d", claimed,
                       SYSTEM_ORDER_LIMIT);
     }

@@ -10,6 +10,26 @@ static bool is_banner(const char *line) {
     return signs > 0 && strncasecmp(line + signs, "MatrixMarket", strlen("MatrixMarket")) == 0;
 }
 
+static struct column_names read_names(const struct rows *rows) {
+    static const char *const of_b[] = {"b", "rhs", NULL};
+    static const char *const of_labels[] = {"id", "index", "row", NULL};
+    struct column_names names = {
+        .count = rows->indent, .separator = rows->separator, .label_first = rows->indent == 1};
+    const char *word = rows->lines.text;
+    if (*word == '\t' && !rows->separator) {
+        names.count = 1;
+        names.label_first = true;
+    }
+    for (size_t length = next_word(&word); length > 0; word += length, length = next_word(&word)) {
+        names.b_last = word_index(word, length, of_b) >= 0;
+        if (names.count++ == 0) {
+            names.b_first = names.b_last;
+            names.label_first = word_index(word, length, of_labels) >= 0;
+        }
+    }
+    return names;
+}
+
 static void note_title(const struct rows *rows, struct heading *heading) {
     uint64_t words = 0;
     uint64_t numbers = 0;
@@ -18,7 +38,6 @@ static void note_title(const struct rows *rows, struct heading *heading) {
         words++;
         numbers += resembles_number(word, length);
     }
-    heading->names_after_corner = rows->indent == 1 ? words : 0;
     if (numbers > heading->title.numbers) {
         heading->title.words = words;
         heading->title.numbers = numbers;
@@ -27,17 +46,23 @@ static void note_title(const struct rows *rows, struct heading *heading) {
     }
 }
 
+static bool refuse_without_rows(const struct lines *lines, const struct heading *heading) {
+    if (heading->title.numbers > 0) {
+        *lines->error = heading->title.fault;
+        return false;
+    }
+    if (lines->text) {
+        return REFUSE(lines, "no numbers after %d lines of text", TITLE_LINE_LIMIT);
+    }
+    return REFUSE(lines, "the file %s", lines->number ? "holds no numbers" : "is empty");
+}
+
 bool heading_read(struct rows *rows, struct heading *heading) {
     struct lines *lines = &rows->lines;
     const struct notation fresh = rows->notation;
     *heading = (struct heading){0};
-    for (int titles = 0; titles <= TITLE_LINE_LIMIT;) {
-        TRY(lines_next(lines));
-        if (!lines->text) {
-            return heading->title.numbers ? refuse_title(heading, lines->error)
-                                          : REFUSE(lines, "the file %s",
-                                                   lines->number ? "holds no numbers" : "is empty");
-        }
+    TRY(lines_next(lines));
+    for (int titles = 0; lines->text && titles <= TITLE_LINE_LIMIT;) {
         heading->banner = is_banner(lines->text);
         if (heading->banner) {
             return true;
@@ -45,16 +70,16 @@ bool heading_read(struct rows *rows, struct heading *heading) {
         if (!rows_parse_line(rows)) {
             TRY(lines->error->kind == ERROR_INPUT);
             note_title(rows, heading);
+            heading->names = read_names(rows);
             *lines->error = (struct error){0};
             rows->notation = fresh;
             titles++;
         } else if (rows->count > 0) {
             return true;
         }
+        TRY(lines_next(lines));
     }
-    return heading->title.numbers
-               ? refuse_title(heading, lines->error)
-               : REFUSE(lines, "no numbers after %d lines of text", TITLE_LINE_LIMIT);
+    return refuse_without_rows(lines, heading);
 }
 
 bool title_is_mostly_numbers(const struct heading *heading) {

@@ -14,7 +14,11 @@ struct heading {
         char separator;
         struct error fault; // why it did not read as a row
     } title;
-    uint64_t names_after_corner; // words of the last title, if its first cell is empty
+    struct column_names {
+        uint64_t count; // an empty first cell included
+        char separator;
+        bool label_first, b_first, b_last;
+    } names; // the last title, taken for names of columns
 };
 
 // Stops with the banner as the current line, or with the first row of numbers as the current row.

@@ -23,7 +23,7 @@ MUST_CHECK bool lines_open(struct lines *lines, const char *path, struct error *
 MUST_CHECK bool lines_next(struct lines *lines);
 void lines_close(struct lines *lines);
 
-// Looks ahead, past blank lines, for more text. The current line's text is lost.
+// Looks ahead, past blank lines, for more text. `text` is not valid afterwards.
 MUST_CHECK bool lines_text_follows(struct lines *lines, bool *follows);
 
 // Whether the file is long enough for so many numbers, at a digit and a separator each.

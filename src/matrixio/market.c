@@ -5,8 +5,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
 // In the order of the names in read_banner.
 enum layout { COORDINATE, ARRAY };
@@ -28,11 +26,10 @@ struct place {
 static bool read_keyword(const struct lines *lines, const char **word, const char *const *names,
                          const char *expected, int *choice) {
     size_t length = next_word(word);
-    for (*choice = 0; names[*choice]; ++*choice) {
-        if (strlen(names[*choice]) == length && strncasecmp(*word, names[*choice], length) == 0) {
-            *word += length;
-            return true;
-        }
+    *choice = word_index(*word, length, names);
+    if (*choice >= 0) {
+        *word += length;
+        return true;
     }
     if (length == 0) {
         return REFUSE(lines, "the Matrix Market banner ends where it needs %s", expected);

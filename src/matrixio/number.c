@@ -128,19 +128,19 @@ double written_uncertainty(struct written_precision precision, double value) {
     return fmax(by_decimals, by_digits) / 2;
 }
 
-static bool is_one_of(const char *word, size_t length, const char *const *names) {
-    for (; *names; names++) {
-        if (strlen(*names) == length && strncasecmp(word, *names, length) == 0) {
-            return true;
+int word_index(const char *word, size_t length, const char *const *names) {
+    for (int i = 0; names[i]; i++) {
+        if (strlen(names[i]) == length && strncasecmp(word, names[i], length) == 0) {
+            return i;
         }
     }
-    return false;
+    return -1;
 }
 
 static bool names_non_finite(const char *word, size_t length) {
     static const char *const names[] = {"nan", "inf", "infinity", NULL};
     size_t sign = length > 0 && (*word == '-' || *word == '+');
-    return is_one_of(word + sign, length - sign, names);
+    return word_index(word + sign, length - sign, names) >= 0;
 }
 
 bool is_spreadsheet_error(const char *text) {
@@ -156,7 +156,7 @@ bool resembles_number(const char *word, size_t length) {
     static const char *const missing[] = {"na", "n/a", "null", "none", NULL};
     struct number number;
     return number_scan(word + strspn(word, "([{'$"), false, &number) ||
-           names_non_finite(word, length) || is_one_of(word, length, missing) ||
+           names_non_finite(word, length) || word_index(word, length, missing) >= 0 ||
            is_spreadsheet_error(word);
 }
 

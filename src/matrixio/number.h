@@ -1,4 +1,5 @@
-// Decimal numbers, correctly rounded and the same in every locale.
+// Decimal numbers, correctly rounded and the same in every locale, and the words that stand in
+// their place.
 #pragma once
 
 #include "matrixio/matrixio.h"
@@ -22,6 +23,9 @@ const char *number_scan(const char *text, bool decimal_comma, struct number *num
 
 // Why the `length` bytes at `cell` cannot be used, as in "is not finite".
 const char *number_objection(const char *cell, size_t length);
+
+// Which of `names` (ended by NULL) a word is, in any letter case; -1 if none.
+int word_index(const char *word, size_t length, const char *const *names);
 
 // Whether a word seems meant as a value, even if it is a faulty or a missing one.
 bool resembles_number(const char *word, size_t length);

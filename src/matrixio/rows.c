@@ -183,6 +183,11 @@ static bool parse_cell(struct rows *rows, const char **at, bool tabbed) {
         TRY(note_mark(rows, number));
     }
     rows->notation.split_between_digits |= *end == ',' && is_digit(end[1]);
+    rows->notation.unquoted_comma |= number->mark == ',' && **at != '"';
+    if (rows->notation.unquoted_comma && rows->notation.split_between_digits) {
+        return REFUSE(&rows->lines, "some commas separate numbers and others are decimal commas; "
+                                    "write decimal points instead");
+    }
     rows->count++;
     *at = *next && rows->separator ? skip_blanks(next + 1) : next;
     return true;

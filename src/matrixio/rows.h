@@ -8,6 +8,7 @@
 struct notation {
     bool lone_comma_is_decimal;      // how to read a line that holds only 1,5
     bool split_between_digits;       // a comma that was read as a separator stood between digits
+    bool unquoted_comma;             // a decimal comma stood outside quotes
     bool comma_is_certain;           // a decimal comma could not have been a thousands separator
     uint64_t point_line, comma_line; // where each decimal mark first stood
 };

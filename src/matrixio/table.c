@@ -33,12 +33,19 @@ static struct table begin_table(const struct rows *rows) {
     };
 }
 
-static bool check_row(const struct rows *rows, const struct table *table) {
+static bool check_row(struct rows *rows, const struct table *table) {
     if (rows->indent != table->indent) {
+        rows->lines.number = rows->indent > table->indent ? rows->lines.number : table->first_line;
         return REFUSE(&rows->lines,
-                      "cell 1 of line %" PRIu64 " is empty; write 0 for a zero, and save the "
-                      "table without row and column labels",
-                      rows->indent > table->indent ? rows->lines.number : table->first_line);
+                      "cell %" PRIu64 " is empty; write 0 for a zero, and save the table without "
+                      "row and column labels",
+                      min_u64(rows->indent, table->indent) + 1);
+    }
+    if (rows->count == table->columns && rows->separator != table->separator &&
+        *rows_comma_advice(rows)) {
+        return REFUSE(&rows->lines,
+                      "this line's separators differ from those of line %" PRIu64 "%s",
+                      table->first_line, rows_comma_advice(rows));
     }
     if (rows->count != table->columns) {
         return REFUSE(&rows->lines,
@@ -72,24 +79,28 @@ static void merge_last_column(const struct table *table, struct block *block) {
     number_take(&(struct number){.written = table->last_column}, &block->written);
 }
 
-// pandas and R write labels unless told not to, and labels that are numbers change the shape
-// into another that is valid.
-static bool check_labels(struct rows *rows, const struct heading *heading,
-                         const struct table *table) {
-    bool row_labels = table->indent == 0 && table->columns > 1 &&
-                      heading->names_after_corner == table->columns - 1;
-    bool column_labels =
-        table->starts_by_counting && table->columns > 2 &&
-        (table->rows == table->columns + 1 || (table->rows == table->columns && !table->all_plain));
-    if (!row_labels && !column_labels) {
-        return true;
+// pandas and R write labels unless told not to, and labels that are numbers can turn one valid
+// shape into another. So can a b that is missing or out of place. NULL if nothing suggests either.
+static const char *objection_to_columns(const struct column_names *names,
+                                        const struct table *table) {
+    bool square = table->rows == table->columns;
+    bool named = names->count == table->columns && names->separator == table->separator &&
+                 table->rows + 1 == table->columns;
+    if (named && names->label_first) {
+        return "by its name, the first column holds row labels; save the table without them";
     }
-    rows->lines.number = table->first_line;
-    return REFUSE(&rows->lines, "%s",
-                  row_labels ? "the first column has no name above it, so it seems to hold row "
-                               "labels; save the table without them"
-                             : "0, 1, 2... seem to be column labels; save the table without "
-                               "them, or write 0.0 if they are values");
+    if (named && names->b_first) {
+        return "by its name, the first column holds b; move it to the end";
+    }
+    if (square && names->b_last && names->count == table->columns + 1 && names->separator) {
+        return "too few numbers: the column named for b has none";
+    }
+    if (table->starts_by_counting && table->columns > 2 &&
+        (table->rows == table->columns + 1 || (square && !table->all_plain))) {
+        return "0, 1, 2... seem to be column labels; save the table without them, or write 0.0 if "
+               "they are values";
+    }
+    return NULL;
 }
 
 static bool check_shape(const struct rows *rows, const struct heading *heading,
@@ -128,7 +139,12 @@ bool table_read(struct rows *rows, const struct heading *heading, struct linear_
     TRY(room == 0 || allocate_values(lines, room * columns, &system->a));
     struct block a = {.values = system->a};
     TRY(read_rows(rows, &table, room, &a));
-    TRY(check_labels(rows, heading, &table) && check_shape(rows, heading, &table));
+    const char *objection = objection_to_columns(&heading->names, &table);
+    if (objection) {
+        rows->lines.number = table.first_line;
+        return REFUSE(lines, "%s", objection);
+    }
+    TRY(check_shape(rows, heading, &table));
     if (room == 0) {
         return REFUSE(lines, "the file grew while it was being read");
     }
