@@ -145,6 +145,19 @@ static bool note_mark(struct rows *rows, const struct number *number) {
     return true;
 }
 
+static bool note_commas(struct rows *rows, const struct number *number, const char *cell,
+                        const char *end) {
+    struct notation *notation = &rows->notation;
+    notation->split_at_comma |= rows->separator == ',';
+    notation->split_between_digits |= *end == ',' && is_digit(end[1]);
+    notation->unquoted_comma |= number->mark == ',' && *cell != '"';
+    if (notation->unquoted_comma && notation->split_at_comma) {
+        return REFUSE(&rows->lines, "some commas separate numbers and others are decimal commas; "
+                                    "write decimal points instead");
+    }
+    return true;
+}
+
 static bool make_room(struct rows *rows) {
     uint64_t capacity = max_u64(2 * rows->capacity, FIRST_CELL_CAPACITY);
     struct number *cells = lines_allocate(&rows->lines, capacity * sizeof *cells);
@@ -182,12 +195,7 @@ static bool parse_cell(struct rows *rows, const char **at, bool tabbed) {
     if (number->mark) {
         TRY(note_mark(rows, number));
     }
-    rows->notation.split_between_digits |= *end == ',' && is_digit(end[1]);
-    rows->notation.unquoted_comma |= number->mark == ',' && **at != '"';
-    if (rows->notation.unquoted_comma && rows->notation.split_between_digits) {
-        return REFUSE(&rows->lines, "some commas separate numbers and others are decimal commas; "
-                                    "write decimal points instead");
-    }
+    TRY(note_commas(rows, number, *at, end));
     rows->count++;
     *at = *next && rows->separator ? skip_blanks(next + 1) : next;
     return true;

@@ -7,7 +7,8 @@
 // What the rows so far have shown of how the file writes numbers. A line of 0 means none.
 struct notation {
     bool lone_comma_is_decimal;      // how to read a line that holds only 1,5
-    bool split_between_digits;       // a comma that was read as a separator stood between digits
+    bool split_at_comma;             // a comma was read as a separator
+    bool split_between_digits;       // and one such stood between digits
     bool unquoted_comma;             // a decimal comma stood outside quotes
     bool comma_is_certain;           // a decimal comma could not have been a thousands separator
     uint64_t point_line, comma_line; // where each decimal mark first stood

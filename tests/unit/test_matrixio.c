@@ -63,7 +63,7 @@ static void expect_refusal(const char *matrix, const char *rhs, const char *caus
 
 static void files_that_hold_b(void **state) {
     static const char *const forms[] = {
-        "2\n\n" SQUARE "\n0.25 6\n",
+        "2\n\n1.5 -2\n3 4000\n\n0.25 6\n",
         "2\r1.5\t-2\t\r3\t4000\t\r0.25\t6",
         "\uFEFF2\r\n1.5 -2\r\n3 4000\r\n0.25\r\n6\r\n",
         "2\n1.5 -2 3 4000 0.25 6\n",
@@ -218,6 +218,7 @@ static void faults_are_named_with_their_line(void **state) {
         {"1.5;2\n3,5;4\n", ":2: cell 1 has a decimal comma, but line 1 has a decimal point"},
         {"2\n1,5\n2,5 3\n4 5\n", ":3: some commas separate numbers and others are decimal"},
         {"0,25\n148 1\n", ":2: this line's separators differ from those of line 1; commas"},
+        {"5,-53\n-81,7 7\n", ":2: some commas separate"},
         {"1;2\n1.234,5;4\n", "thousands separators"},
         {"1\t2\n1 234\t4\n", ":2: the space in '1 234'"},
         // Rodinia's format.
