@@ -2,9 +2,14 @@
 # make test       the test suites: on the simulator, and on the GPU where there is one
 # make            build/gpubench; ARCH="80 90" builds for those architectures only
 # make sim        build/gpubench-sim, the same source on a simulated GPU
+# make install    into PREFIX (/usr/local) under DESTDIR; uninstall takes it away again
+# make dist       a source tarball in build/
+# make deb        a Debian package in build/
 # make bench      each speed claim against its peer, on the GPU
+# make release-test, make deploy-test   the tests of packaging, and of deploy/
 # make sanitize   compute-sanitizer over every workload, on the GPU
 # make coverage   line coverage of src/ on the simulator
+# make fuzz       the matrix readers under libFuzzer, for FUZZ_SECONDS; needs clang
 # make lint       formatters and linters; FILES="..." takes only those
 # make format     rewrite the sources in the project's format
 # make clean      remove build/; distclean also removes the tools in .tools/
@@ -21,6 +26,8 @@ include mk/build.mk
 include mk/sim.mk
 include mk/test.mk
 include mk/lint.mk
+include mk/package.mk
+include mk/fuzz.mk
 
 .PHONY: all run help clean distclean
 all: $(BUILD)/gpubench

@@ -1,4 +1,4 @@
-# Formatters and linters, at the versions in scripts/requirements/lint.txt.
+# Formatters and linters.
 FILES ?= $(shell find include src tests bench scripts deploy .ci -type f 2>/dev/null)
 C_FILES = $(filter %.c %.h %.cu %.cuh,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
@@ -6,7 +6,7 @@ TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
 SHELL_FILES = $(filter %.sh %.sbatch .ci/run,$(FILES))
 
 # Runs the command $1 on the files $2, where there are any.
-on_files = $(if $2,$(Q)$(VENV)/$1 $2,@:)
+on_files = $(if $2,$(Q)$1 $2,@:)
 
 TIDY_C_FLAGS := $(HOST_FLAGS) $(CUDA_INCLUDES)
 TIDY_CUDA_FLAGS := -x cuda -std=c++17 --cuda-host-only -nocudalib -Wno-unknown-cuda-version \
@@ -20,33 +20,33 @@ lint: lint-tools
 	@echo 'lint: clean'
 
 lint-tools:
-	$(Q)$(SETUP) test-packages python-test python-lint
+	$(Q)$(SETUP) test-packages lint-packages python-test python-lint
 
 lint-format:
-	$(call on_files,clang-format --dry-run --Werror,$(C_FILES))
-	$(call on_files,ruff format --quiet --diff,$(PYTHON_FILES))
+	$(call on_files,$(VENV)/clang-format --dry-run --Werror,$(C_FILES))
+	$(call on_files,$(VENV)/ruff format --quiet --diff,$(PYTHON_FILES))
 
 lint-python:
-	$(call on_files,ruff check --quiet,$(PYTHON_FILES))
+	$(call on_files,$(VENV)/ruff check --quiet,$(PYTHON_FILES))
 
 lint-types:
-	$(call on_files,mypy --no-error-summary,$(TYPED_FILES))
+	$(call on_files,$(VENV)/mypy --no-error-summary,$(TYPED_FILES))
 
 lint-shell:
 	$(call on_files,shellcheck,$(SHELL_FILES))
 
 tidy/%.c: FORCE
-	$(Q)$(VENV)/clang-tidy --quiet $*.c -- $(TIDY_C_FLAGS) $(if $(filter tests/%,$*),$(SIM_DEFINES))
+	$(Q)clang-tidy-22 --quiet $*.c -- $(TIDY_C_FLAGS) $(if $(filter tests/%,$*),$(SIM_DEFINES))
 
 # clang includes this cuRAND header in every .cu file, and a minimal toolkit has no cuRAND.
 $(TOOLS)/include/curand_mtgp32_kernel.h:
 	@mkdir -p $(@D) && touch $@
 
 tidy/%.cu: $(TOOLS)/include/curand_mtgp32_kernel.h FORCE
-	$(Q)$(VENV)/clang-tidy --quiet $*.cu -- $(TIDY_CUDA_FLAGS)
+	$(Q)clang-tidy-22 --quiet $*.cu -- $(TIDY_CUDA_FLAGS)
 
 format:
 	$(Q)$(SETUP) python-lint
-	$(call on_files,clang-format -i,$(C_FILES))
-	$(call on_files,ruff check --quiet --select I --fix,$(PYTHON_FILES))
-	$(call on_files,ruff format --quiet,$(PYTHON_FILES))
+	$(call on_files,$(VENV)/clang-format -i,$(C_FILES))
+	$(call on_files,$(VENV)/ruff check --quiet --select I --fix,$(PYTHON_FILES))
+	$(call on_files,$(VENV)/ruff format --quiet,$(PYTHON_FILES))

@@ -11,7 +11,7 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/sim/tests/unit/%.c.o $(BUILD)/sim/libgpubenc
 	$(call say,LINK,$@)
 	$(Q)$(CXX) $(SIM_LINK_FLAGS) -o $@ $(LINKED) $(JANSSON) $(CMOCKA) $(SYSTEM_LIBRARIES)
 
-PYTEST = PATH="$$PATH:$(abspath $(TOOLS))/bin" $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
+PYTEST = $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 GPU_TEST_JOBS = $(shell echo $$(($(JOBS) < 8 ? $(JOBS) : 8)))
 
 .PHONY: test test-tools test-programs unit-test sim-test gpu-test
@@ -39,6 +39,16 @@ sim-test: $(BUILD)/gpubench-sim test-tools
 gpu-test: $(BUILD)/gpubench test-tools
 	$(Q)$(PYTEST) tests/cli --binary $< -m 'not whole_gpu' -n $(GPU_TEST_JOBS) --dist worksteal
 	$(Q)$(PYTEST) tests/cli --binary $< -m whole_gpu
+
+.PHONY: release-test deploy-test
+release-test: test-tools
+	+$(Q)$(PARALLEL_MAKE) all
+	$(Q)$(PYTEST) tests/release
+
+deploy-test: test-tools
+	$(Q)$(SETUP) lint-packages actionlint python-deploy
+	+$(Q)$(PARALLEL_MAKE) sim
+	$(Q)PATH="$$PATH:$(VENV)" $(PYTEST) tests/deploy --simulator=$(BUILD)/gpubench-sim
 
 .PHONY: coverage bench sanitize needs-gpu
 COVERAGE := $(BUILD)/coverage

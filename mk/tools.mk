@@ -2,6 +2,7 @@
 TOOLS ?= .tools
 SETUP := TOOLS=$(TOOLS) CC='$(CC)' CXX='$(CXX)' scripts/setup.sh
 VENV := $(abspath $(TOOLS))/python/bin
+export PATH := $(PATH):$(abspath $(TOOLS))/bin
 PYTHON ?= $(VENV)/python
 
 # One short line a step; V=1 shows the commands.
