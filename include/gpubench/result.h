@@ -53,6 +53,11 @@ int status_exit_code(enum status status);
 
 // The status of a result, a verdict or a report in its saved form.
 enum status status_of(const struct value *record);
+void status_set(struct value *record, enum status status, const char *reason);
+
+// Sets the status and the reason only if `status` outranks the record's.
+void status_raise(struct value *record, enum status status, const char *reason_format, ...)
+    PRINTF_LIKE(3);
 
 const struct metric *metric_find(const struct metric *definitions, const char *name);
 const struct metric *metric_headline(const struct metric *definitions);

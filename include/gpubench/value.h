@@ -50,6 +50,7 @@ bool value_get_bool(const struct value *record, const char *name);
 double value_number(const struct value *value);
 struct value *value_first(const struct value *parent);
 bool value_equal(const struct value *a, const struct value *b);
+bool value_same_field(const struct value *a, const struct value *b, const char *name);
 
 #define VALUE_EACH(child, parent)                                                                  \
     for (struct value *child = value_first(parent); (child); (child) = (child)->next)

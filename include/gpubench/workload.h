@@ -85,6 +85,7 @@ struct workload {
     const char *inject_help; // what WHERE means; NULL where nothing can be injected
     bool all_gpus_by_default;
     bool without_context; // only reads attributes and sensors, so it works on a busy card
+    bool reads_sensors;   // NVML is started while the context is made
     bool runs_together;   // `run` gets all the trials of one size at once, not one at a time
 
     // Optional, in the parent, before trials exist: reads files and may set `sizes`.
@@ -130,5 +131,9 @@ void run_publish(struct run *run, struct trial *trial);
 void run_finish(struct run *run, struct trial *trial);
 
 // Every workload, ending with NULL.
-const struct workload *const *workload_list(void);
+extern const struct workload *const workloads[];
+
+// A step of `check` that is no command.
+extern const struct workload sensors_workload;
+
 const struct workload *workload_find(const char *name);

@@ -4,6 +4,7 @@
 #include "gpubench/error.h"
 #include "gpubench/options.h"
 #include "gpubench/workload.h"
+#include "run/plan.h"
 
 enum { EXIT_BAD_INPUT = 2, EXIT_CANNOT_RUN = 3, EXIT_SIGNAL_BASE = 128 };
 
@@ -13,21 +14,6 @@ struct output_settings {
     bool json;
     struct text_list files;
     bool quiet;
-};
-
-// The options of every command that uses a GPU.
-struct run_settings {
-    const char *devices;
-    double timeout;
-    uint64_t expected_gpus;
-    struct text_list requirements;
-};
-
-// The options that shape a job, as typed.
-struct job_settings {
-    const char *sizes, *variants, *precisions, *shapes, *inject;
-    uint64_t seed;
-    double duration;
 };
 
 // A parsed command line.
@@ -58,6 +44,8 @@ struct command {
     // Returns the exit status. A message left in `error` is printed by the caller.
     int (*main)(const struct invocation *invocation, struct error *error);
 };
+
+struct command command_of_workload(const struct workload *workload);
 
 // Fills in the command at `index` in the order of --help; false past the last.
 bool command_at(size_t index, struct command *command);

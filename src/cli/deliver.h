@@ -10,3 +10,8 @@ MUST_CHECK bool deliver_try(const struct output_settings *output, struct error *
 // Writes every destination, even after one has failed.
 MUST_CHECK bool deliver(const struct output_settings *output, const struct value *report,
                         struct error *error);
+
+// Where a command could not run at all and has delivered nothing, gives standard output a report
+// with no results, unless it is text. It allocates nothing, since the cause may be a lack of
+// memory.
+void deliver_failure(const struct invocation *invocation, const char *reason);

@@ -15,6 +15,9 @@ char *must_copy_text(const char *text) __attribute__((returns_nonnull));
 char *must_format(const char *format, ...) PRINTF_LIKE(1) __attribute__((returns_nonnull));
 char *must_format_list(const char *format, va_list arguments) __attribute__((returns_nonnull));
 
+// Lengthens a text that one of the above made.
+void text_append(char **text, const char *format, ...) PRINTF_LIKE(2);
+
 // The handler reports the failure and must not return. The default prints and exits 3.
 void on_out_of_memory(void (*handler)(void));
 

@@ -19,6 +19,9 @@ struct quantity {
 // "3.05 TB/s", "79.2 GiB", "6.10 us"; "-" for NaN.
 struct quantity quantity(double number, enum unit unit);
 
+// The fewest digits that read back as the same number.
+struct quantity exact_text(double number);
+
 // The unit that a field's name ends in: power_watts, bytes_covered, sm_clock_hertz.
 enum unit unit_from_name(const char *name);
 

@@ -31,6 +31,13 @@ void gpu_enter(struct gpu *gpu);
 MUST_CHECK bool gpu_leave(struct gpu *gpu, cudaError_t code, const char *call, const char *file,
                           int line);
 
+// False, with ERROR_STOPPED, once the supervisor or a signal has asked for an end.
+MUST_CHECK bool gpu_continues(struct gpu *gpu);
+
+// Neither makes a context. gpu_describe fills gpu->device.
+MUST_CHECK bool gpu_count(struct gpu *gpu, int *count);
+MUST_CHECK bool gpu_describe(struct gpu *gpu, int index);
+
 // Makes the context and the stream for gpu->device.
 MUST_CHECK bool gpu_open(struct gpu *gpu);
 MUST_CHECK bool gpu_close(struct gpu *gpu);

@@ -1,0 +1,102 @@
+#include "cli/execute.h"
+
+#include "cli/deliver.h"
+#include "core/clock.h"
+#include "run/require.h"
+#include "run/selection.h"
+#include "run/supervisor.h"
+
+#include <inttypes.h>
+
+bool job_of_invocation(const struct invocation *invocation, struct job *job, struct error *error) {
+    *job = (struct job){
+        .workload = invocation->command->workload,
+        .settings = invocation->settings,
+        .argument = invocation->argument_count ? invocation->arguments[0] : NULL,
+    };
+    return job_make(job, &invocation->job, error);
+}
+
+// Some bad input, such as a singular matrix, shows only once a GPU has worked on it.
+static bool input_was_good(const struct outcome *outcome, struct error *error) {
+    for (size_t i = 0; i < outcome->gpu_count; i++) {
+        if (outcome->gpus[i].trouble.kind == ERROR_INPUT) {
+            *error = outcome->gpus[i].trouble;
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool injects(const struct plan *plan) {
+    bool any = false;
+    for (size_t i = 0; i < plan->job_count; i++) {
+        any |= plan->jobs[i].inject.wanted;
+    }
+    return any;
+}
+
+static void judge(const struct invocation *invocation, const struct plan *plan,
+                  const struct judges *judges, const struct outcome *outcome,
+                  struct value *report) {
+    if (judges) {
+        judges->results(report);
+    }
+    requirements_apply(&invocation->run.requirements, plan, report);
+    if (outcome->visible_gpus > 0 &&
+        (uint64_t)outcome->visible_gpus < invocation->run.expected_gpus) {
+        status_raise(report, STATUS_FAIL, "a GPU is missing: %" PRIu64 " expected, %d visible",
+                     invocation->run.expected_gpus, outcome->visible_gpus);
+    }
+    if (judges) {
+        judges->verdicts(report);
+    }
+    report_conclude(report);
+}
+
+// A fault that was found outranks the signal that came after it.
+static int conclude(struct value *report, int signal, struct error *error) {
+    enum status status = status_of(report);
+    if (signal && status != STATUS_FAIL) {
+        error_record(error, ERROR_STOPPED, "stopped by signal %d", signal);
+        status_set(report, STATUS_INCOMPLETE, error->message);
+        return EXIT_SIGNAL_BASE + signal;
+    }
+    if (status == STATUS_ERROR) {
+        error_record(error, ERROR_CANNOT_RUN, "%s", value_get_text(report, "reason"));
+    }
+    return status_exit_code(status);
+}
+
+int execute(const struct invocation *invocation, struct plan *plan, const struct judges *judges,
+            struct error *error) {
+    plan->devices = invocation->run.devices;
+    plan->quiet = invocation->output.quiet;
+    plan->timeout =
+        invocation->run.timeout > 0 ? invocation->run.timeout : plan_default_timeout(plan);
+    if (!selection_check(plan->devices, error) ||
+        !requirements_check(&invocation->run.requirements, plan, error)) {
+        return exit_code_for(error);
+    }
+    if (!deliver_try(&invocation->output, error)) {
+        return exit_code_for(error);
+    }
+
+    struct value *report = report_begin(invocation->argc, invocation->argv, injects(plan));
+    struct outcome outcome = {0};
+    double start = clock_seconds();
+    supervise(plan, &outcome);
+    value_set(report, "seconds", value_real(clock_seconds() - start));
+    int code = EXIT_BAD_INPUT;
+    if (input_was_good(&outcome, error)) {
+        report_add_outcome(report, plan, &outcome);
+        judge(invocation, plan, judges, &outcome, report);
+        code = conclude(report, outcome.signal, error);
+        if (!deliver(&invocation->output, report, error) && status_of(report) != STATUS_FAIL) {
+            code = EXIT_CANNOT_RUN;
+        }
+    }
+    outcome_free(&outcome, plan);
+    value_free(report);
+    return code;
+}

@@ -1,0 +1,11 @@
+// The parts of --help that argp does not make.
+#pragma once
+
+#include "cli/command.h"
+
+#include <stdio.h>
+
+void help_overview(FILE *stream);
+
+// A command's variants and examples. Release it with free().
+char *help_closing(const struct command *command);

@@ -1,0 +1,186 @@
+#include "cli/parse.h"
+
+#include "cli/help.h"
+#include "cli/options.h"
+#include "core/allocate.h"
+#include "core/units.h"
+#include "run/lists.h"
+
+#include <argp.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { FIRST_LONG_KEY = 256 };
+
+struct parser {
+    struct invocation *invocation;
+    struct option_spec *options;
+    struct error *error;
+};
+
+static int key_of(const struct parser *parser, const struct option_spec *option) {
+    return option->letter ? option->letter : FIRST_LONG_KEY + (int)(option - parser->options);
+}
+
+static bool store_count(const struct option_spec *option, const char *text, uint64_t *count,
+                        struct error *error) {
+    TRY(parse_count(text, count, error));
+    if (*count < option->min) {
+        return FAIL(error, ERROR_INPUT, "'%s' is too small: the least is %" PRIu64, text,
+                    option->min);
+    }
+    return !option->max || *count <= option->max ||
+           FAIL(error, ERROR_INPUT, "'%s' is over the limit of %" PRIu64, text, option->max);
+}
+
+static bool store_repeated(struct text_list *list, const char *text, struct error *error) {
+    if (list->count == LIST_LIMIT) {
+        return FAIL(error, ERROR_INPUT, "it may be given at most %d times", LIST_LIMIT);
+    }
+    list->items[list->count++] = text;
+    return true;
+}
+
+static bool store_time_limit(double *seconds, const char *text, struct error *error) {
+    TRY(parse_seconds(text, seconds, error));
+    return *seconds > 0 || FAIL(error, ERROR_INPUT, "'%s' leaves no time for any work", text);
+}
+
+static bool store_value(const struct parser *parser, const struct option_spec *option,
+                        const char *text) {
+    struct invocation *invocation = parser->invocation;
+    struct error *error = parser->error;
+    bool own = (size_t)(option - parser->options) < own_option_count(invocation->command);
+    void *field = (char *)(own ? invocation->settings : invocation) + option->offset;
+    switch (option->kind) {
+    case OPTION_FLAG:
+        *(bool *)field = true;
+        break;
+    case OPTION_COUNT:
+        return store_count(option, text, field, error);
+    case OPTION_BYTES:
+        return parse_extent(text, (struct extent_rules){.shares = true}, field, error);
+    case OPTION_SECONDS:
+        return (field == &invocation->run.timeout ? store_time_limit(field, text, error)
+                                                  : parse_seconds(text, field, error));
+    case OPTION_SHARE:
+        return parse_share(text, field, error);
+    case OPTION_CHOICE:
+        return parse_name(text, option->choices, field, error);
+    case OPTION_TEXT:
+    case OPTION_OPTIONAL_TEXT:
+        *(const char **)field = text;
+        break;
+    case OPTION_REPEATED:
+        return store_repeated(field, text, error);
+    case OPTION_DURATION:
+        return store_time_limit(&invocation->job.duration, text, error);
+    case OPTION_SHAPES:
+        invocation->job.shapes = text;
+        break;
+    }
+    return true;
+}
+
+static bool store(const struct parser *parser, const struct option_spec *option, const char *text) {
+    if (store_value(parser, option, text ? text : "")) {
+        return true;
+    }
+    error_prefix(parser->error, "--%s", option->name);
+    return false;
+}
+
+static bool store_argument(const struct parser *parser, char *text) {
+    struct invocation *invocation = parser->invocation;
+    const struct command *command = invocation->command;
+    if (!command->arguments || (command->workload && invocation->argument_count > 0)) {
+        bool meant_as_place = invocation->job.inject && !invocation->job.inject[0];
+        return FAIL(parser->error, ERROR_INPUT, "unexpected argument '%.200s'; %s", text,
+                    meant_as_place ? "a place is written --inject-fault=WHERE" : "see --help");
+    }
+    invocation->arguments[invocation->argument_count++] = text;
+    return true;
+}
+
+static error_t parse_key(int key, char *text, struct argp_state *state) {
+    const struct parser *parser = state->input;
+    if (key == 'h') {
+        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+    }
+    if (key == ARGP_KEY_ARG) {
+        return store_argument(parser, text) ? 0 : EINVAL;
+    }
+    for (const struct option_spec *option = parser->options; option->name; option++) {
+        if (key == key_of(parser, option)) {
+            return store(parser, option, text) ? 0 : EINVAL;
+        }
+    }
+    return ARGP_ERR_UNKNOWN;
+}
+
+// The help texts are made only when they are shown. argp frees what this returns.
+static char *help_text(int key, const char *text, void *input) {
+    const struct parser *parser = input;
+    if (!parser) {
+        return (char *)text;
+    }
+    if (key == ARGP_KEY_HELP_EXTRA) {
+        return help_closing(parser->invocation->command);
+    }
+    for (const struct option_spec *option = parser->options; option->name; option++) {
+        if (key == key_of(parser, option) && option->preset) {
+            return must_format("%s (default: %s)", text, option->preset);
+        }
+    }
+    return (char *)text;
+}
+
+static bool run_argp(struct parser *parser, int argc, char *const *argv) {
+    const struct command *command = parser->invocation->command;
+    struct argp_option table[LIST_LIMIT] = {{.key = 'h', .flags = OPTION_HIDDEN}};
+    size_t count = 0;
+    for (const struct option_spec *option = parser->options; option->name; option++, count++) {
+        table[count + 1] = (struct argp_option){
+            .name = option->name,
+            .key = key_of(parser, option),
+            .arg = option->kind == OPTION_FLAG ? NULL : option->argument,
+            .flags = option->kind == OPTION_OPTIONAL_TEXT ? OPTION_ARG_OPTIONAL : 0,
+            .doc = option->help,
+            .group = count < own_option_count(command) ? 1 : 2,
+        };
+        TRY(!option->preset || store(parser, option, option->preset));
+    }
+
+    // argp reorders its arguments and takes the program's name from the first.
+    char name[64];
+    char usage[64];
+    snprintf(name, sizeof name, "gpubench %s", command->name);
+    snprintf(usage, sizeof usage, command->workload ? "[%s]" : "%s",
+             command->arguments ? command->arguments : "");
+    char **copy = (char **)must_allocate((size_t)argc + 1, sizeof *copy);
+    memcpy((void *)copy, (const void *)argv, (size_t)argc * sizeof *copy);
+    copy[0] = name;
+    struct argp argp = {table, parse_key, command->arguments ? usage : NULL, command->description,
+                        .help_filter = help_text};
+    argp_err_exit_status = EXIT_BAD_INPUT;
+    error_t failure = argp_parse(&argp, argc, copy, 0, NULL, parser);
+    free((void *)copy);
+    return failure == 0 ||
+           (failure != EINVAL && FAIL(parser->error, ERROR_CANNOT_RUN, "%s", strerror(failure)));
+}
+
+bool parse_arguments(struct invocation *invocation, int argc, char *const *argv,
+                     struct error *error) {
+    invocation->settings = must_allocate(1, invocation->command->settings_size);
+    invocation->arguments = (char **)must_allocate((size_t)argc, sizeof *invocation->arguments);
+    struct parser parser = {invocation, command_options(invocation->command), error};
+    bool parsed = run_argp(&parser, argc, argv);
+    free(parser.options);
+    return parsed;
+}
+
+void invocation_free(struct invocation *invocation) {
+    free(invocation->settings);
+    free((void *)invocation->arguments);
+}

@@ -1,0 +1,92 @@
+// Turns CUDA's codes into errors that say whose fault it is and what to do.
+#include "core/clock.h"
+#include "gpu/gpu.h"
+#include "gpu/watch.h"
+
+#include <string.h>
+
+struct diagnosis {
+    cudaError_t code;
+    enum error_kind kind;
+    const char *meaning;
+};
+
+static const char NO_CODE[] = "this build has no code for this GPU; rebuild with `make ARCH=` and "
+                              "its compute capability, such as 90";
+static const char FAULTED[] = "the GPU faulted";
+
+// After an ERROR_DEVICE the process cannot use CUDA again. Any other code is ERROR_CANNOT_RUN.
+static const struct diagnosis DIAGNOSES[] = {
+    {cudaErrorMemoryAllocation, ERROR_NO_ROOM, "too little memory"},
+    {cudaErrorStubLibrary, ERROR_CANNOT_RUN,
+     "no driver: the toolkit's stub libcuda was loaded in its place; check LD_LIBRARY_PATH"},
+    {cudaErrorInsufficientDriver, ERROR_CANNOT_RUN,
+     "the NVIDIA driver is older than this build's CUDA; update it, or rebuild with an older "
+     "toolkit"},
+    {cudaErrorSystemDriverMismatch, ERROR_CANNOT_RUN,
+     "the driver's library and kernel module differ in version; reload the module or reboot"},
+    {cudaErrorSystemNotReady, ERROR_CANNOT_RUN,
+     "the system is not ready; is the fabric manager running?"},
+    {cudaErrorNoDevice, ERROR_CANNOT_RUN,
+     "no GPU is visible; check CUDA_VISIBLE_DEVICES and nvidia-smi"},
+    {cudaErrorDevicesUnavailable, ERROR_CANNOT_RUN,
+     "the GPU is busy: another process holds it in exclusive mode"},
+    {cudaErrorNoKernelImageForDevice, ERROR_CANNOT_RUN, NO_CODE},
+    {cudaErrorUnsupportedPtxVersion, ERROR_CANNOT_RUN, NO_CODE},
+    {cudaErrorLaunchTimeout, ERROR_DEVICE,
+     "a display's watchdog ended a kernel that did not finish in time"},
+    {cudaErrorECCUncorrectable, ERROR_DEVICE, "an uncorrectable ECC error"},
+    {cudaErrorNvlinkUncorrectable, ERROR_DEVICE, "an uncorrectable NVLink error"},
+    {cudaErrorIllegalAddress, ERROR_DEVICE, FAULTED},
+    {cudaErrorAssert, ERROR_DEVICE, FAULTED},
+    {cudaErrorHardwareStackError, ERROR_DEVICE, FAULTED},
+    {cudaErrorIllegalInstruction, ERROR_DEVICE, FAULTED},
+    {cudaErrorMisalignedAddress, ERROR_DEVICE, FAULTED},
+    {cudaErrorInvalidAddressSpace, ERROR_DEVICE, FAULTED},
+    {cudaErrorInvalidPc, ERROR_DEVICE, FAULTED},
+    {cudaErrorLaunchFailure, ERROR_DEVICE, FAULTED},
+};
+
+static struct diagnosis diagnose(cudaError_t code) {
+    int driver_version = 0;
+    if (code == cudaErrorInsufficientDriver &&
+        cudaDriverGetVersion(&driver_version) == cudaSuccess && driver_version == 0) {
+        return (struct diagnosis){code, ERROR_CANNOT_RUN,
+                                  "no driver: NVIDIA's libcuda.so.1 was not found; in a container, "
+                                  "start it with the GPUs passed in"};
+    }
+    for (size_t i = 0; i < COUNT_OF(DIAGNOSES); i++) {
+        if (DIAGNOSES[i].code == code) {
+            return DIAGNOSES[i];
+        }
+    }
+    return (struct diagnosis){code, ERROR_CANNOT_RUN, cudaGetErrorString(code)};
+}
+
+void gpu_enter(struct gpu *gpu) {
+    if (gpu->watch) {
+        gpu->watch->waiting_since = clock_seconds();
+    }
+}
+
+bool gpu_leave(struct gpu *gpu, cudaError_t code, const char *call, const char *file, int line) {
+    if (gpu->watch) {
+        gpu->watch->waiting_since = 0;
+    }
+    if (code == cudaSuccess) {
+        return true;
+    }
+    struct diagnosis diagnosis = diagnose(code);
+    gpu->lost |= diagnosis.kind == ERROR_DEVICE;
+    cudaGetLastError(); // or the next launch would be blamed for it
+    return FAIL(&gpu->error, diagnosis.kind, "%s (%s from %.*s at %s:%d)", diagnosis.meaning,
+                cudaGetErrorName(code), (int)strcspn(call, "("), call, file, line);
+}
+
+bool gpu_continues(struct gpu *gpu) {
+    int stop = gpu->watch ? gpu->watch->stop : 0;
+    if (stop == STOP_FOR_DEADLINE) {
+        return FAIL(&gpu->error, ERROR_STOPPED, "the timeout came first");
+    }
+    return stop == 0 || FAIL(&gpu->error, ERROR_STOPPED, "stopped by signal %d", stop);
+}

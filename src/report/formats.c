@@ -1,0 +1,8 @@
+#include "report/renderers.h"
+
+// The first is the default.
+const struct format formats[] = {
+    {"text", ".txt", render_text},
+    {"json", ".json", render_json},
+    {0},
+};

@@ -1,0 +1,76 @@
+#include "core/text.h"
+#include "core/units.h"
+#include "report/renderers.h"
+
+#include <inttypes.h>
+
+static void put_text(FILE *stream, const char *text) {
+    putc('"', stream);
+    while (*text) {
+        uint32_t character = text_next_character(&text);
+        if (character == '"' || character == '\\' || character == '\n') {
+            fprintf(stream, "\\%c", character == '\n' ? 'n' : (char)character);
+        } else if (character < ' ') {
+            fprintf(stream, "\\u%04" PRIx32, character);
+        } else {
+            text_put_character(stream, character);
+        }
+    }
+    putc('"', stream);
+}
+
+static void put_value(FILE *stream, const struct value *value, int depth);
+
+// A result's fields each get a line, and what is inside them shares it.
+static void put_children(FILE *stream, const struct value *parent, int depth) {
+    bool breaks = depth < 3 && parent->count > 0 &&
+                  (parent->kind == VALUE_RECORD || parent->first->kind == VALUE_RECORD);
+    putc(parent->kind == VALUE_LIST ? '[' : '{', stream);
+    VALUE_EACH(child, parent) {
+        if (breaks) {
+            fprintf(stream, "\n%*s", 2 * depth + 2, "");
+        }
+        if (parent->kind == VALUE_RECORD) {
+            put_text(stream, child->name);
+            fputs(": ", stream);
+        }
+        put_value(stream, child, depth + 1);
+        if (child->next) {
+            fputs(breaks ? "," : ", ", stream);
+        }
+    }
+    if (breaks) {
+        fprintf(stream, "\n%*s", 2 * depth, "");
+    }
+    putc(parent->kind == VALUE_LIST ? ']' : '}', stream);
+}
+
+static void put_value(FILE *stream, const struct value *value, int depth) {
+    switch (value->kind) {
+    case VALUE_NULL:
+        fputs("null", stream);
+        break;
+    case VALUE_BOOL:
+        fputs(value->integer ? "true" : "false", stream);
+        break;
+    case VALUE_INTEGER:
+        fprintf(stream, "%" PRId64, value->integer);
+        break;
+    case VALUE_REAL:
+        fputs(exact_text(value->real).text, stream);
+        break;
+    case VALUE_TEXT:
+        put_text(stream, value->text);
+        break;
+    case VALUE_LIST:
+    case VALUE_RECORD:
+        put_children(stream, value, depth);
+        break;
+    }
+}
+
+void render_json(FILE *stream, const struct value *report, struct render_style style) {
+    (void)style;
+    put_value(stream, report, 0);
+    putc('\n', stream);
+}

@@ -1,0 +1,6 @@
+// One function a format; formats.c lists them.
+#pragma once
+
+#include "gpubench/report.h"
+
+render_function render_text, render_json;

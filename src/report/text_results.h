@@ -1,0 +1,18 @@
+// The text of one workload's results on one GPU.
+#pragma once
+
+#include "gpubench/report.h"
+#include "report/layout.h"
+
+// A title, a table, then whatever the results have to say.
+void text_draw_group(FILE *stream, struct result_group group, struct render_style style);
+
+// For `check`: one row for each result of a GPU, from `first` on. Returns the result after them.
+const struct value *text_draw_summary(FILE *stream, const struct value *first,
+                                      struct render_style style);
+
+// A line for each field of a device or of a result's metrics.
+void text_draw_fields(FILE *stream, const struct value *record, const struct value *result);
+
+// Writes `lead`, then a value on the rest of the line.
+void text_draw_line(FILE *stream, const char *lead, const struct value *value);

@@ -1,0 +1,33 @@
+// The pipe from a worker to the supervisor. A message is a kind, a number and a value.
+#pragma once
+
+#include "gpubench/value.h"
+
+enum message_kind {
+    MESSAGE_CHOSEN,   // number: GPUs visible; value: the indices chosen
+    MESSAGE_DEVICE,   // value: the entry of `devices`
+    MESSAGE_LOG,      // value: a line
+    MESSAGE_SNAPSHOT, // number: the trial's place in the plan; value: its result so far
+    MESSAGE_RESULT,   // the same, final
+    MESSAGE_FAILURE,  // number: an enum error_kind; value: why the worker cannot go on
+};
+
+struct message {
+    enum message_kind kind;
+    size_t number;
+    struct value *value;
+};
+
+struct bytes {
+    char *data;
+    size_t count, capacity;
+};
+
+// Blocks until all is written. A closed pipe is ignored: the supervisor is gone.
+void channel_send(int pipe, enum message_kind kind, size_t number, const struct value *value);
+
+// One read, which does not block after poll. False at the pipe's end.
+bool channel_fill(int pipe, struct bytes *inbox);
+
+// Takes the next whole message, whose value the caller frees.
+bool channel_take(struct bytes *inbox, struct message *message);

@@ -1,0 +1,44 @@
+// What a command asks of the GPUs: jobs that each chosen GPU runs in order.
+#pragma once
+
+#include "gpubench/workload.h"
+
+enum { MAX_GPUS = LIST_LIMIT, TRIAL_LIMIT = 4096 };
+
+// The options of every command that uses a GPU.
+struct run_settings {
+    const char *devices;
+    double timeout;
+    uint64_t expected_gpus;
+    struct text_list requirements;
+};
+
+// The options that shape a job, as typed.
+struct job_settings {
+    const char *sizes, *variants, *precisions, *shapes, *inject;
+    uint64_t seed;
+    double duration;
+};
+
+struct plan {
+    struct job *jobs;
+    size_t job_count;
+    const char *devices; // a list that selection_check accepts
+    double timeout;
+    bool first_job_gates; // where it gives an error, nothing more is run on that GPU
+    bool quiet;
+};
+
+// Judges the settings and expands them into trials. `job` comes with its workload, settings and
+// argument; release it with job_free whether or not this succeeds.
+MUST_CHECK bool job_make(struct job *job, const struct job_settings *settings, struct error *error);
+void job_free(struct job *job);
+
+// Starts the trial's result, with its params. `device` may be NULL.
+void trial_begin(const struct job *job, struct trial *trial, const char *device);
+
+// The workload's OPTION_SHAPES option, or NULL.
+const struct option_spec *shape_option(const struct workload *workload);
+
+size_t plan_trial_count(const struct plan *plan);
+double plan_default_timeout(const struct plan *plan);

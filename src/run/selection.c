@@ -1,0 +1,91 @@
+#include "run/selection.h"
+
+#include "gpu/gpu.h"
+#include "run/lists.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum { UUID_KIND_LENGTH = 4, MAX_INDEX_DIGITS = 3 };
+
+static bool is_index(const char *entry) {
+    return strlen(entry) <= MAX_INDEX_DIGITS && !entry[strspn(entry, "0123456789")];
+}
+
+// nvidia-smi and CUDA disagree on the prefix of a MIG slice, so it is not compared.
+static const char *without_kind(const char *uuid) {
+    bool has_kind = strncasecmp(uuid, "GPU-", UUID_KIND_LENGTH) == 0 ||
+                    strncasecmp(uuid, "MIG-", UUID_KIND_LENGTH) == 0;
+    return uuid + (has_kind ? UUID_KIND_LENGTH : 0);
+}
+
+bool selection_check(const char *list, struct error *error) {
+    struct split_list entries = {0};
+    bool valid = strcasecmp(list, "all") == 0 || list_split(list, &entries, error);
+    for (size_t i = 0; valid && i < entries.count; i++) {
+        const char *digits = without_kind(entries.items[i]);
+        if (!digits[0] || digits[0] == '-' || digits[strspn(digits, "0123456789abcdefABCDEF-")]) {
+            valid = FAIL(error, ERROR_INPUT, "'%s' is not an index or a UUID; `all` stands alone",
+                         entries.items[i]);
+        }
+    }
+    if (!valid) {
+        error_prefix(error, "--device");
+    }
+    return valid;
+}
+
+static bool find_uuid(struct gpu *gpu, const char *entry, int visible, int *index) {
+    const char *prefix = without_kind(entry);
+    for (int i = 0; i < visible; i++) {
+        // One GPU that cannot be described must not keep another from being found.
+        if (gpu_describe(gpu, i) &&
+            strncasecmp(without_kind(gpu->device.uuid), prefix, strlen(prefix)) == 0) {
+            if (*index >= 0) {
+                return FAIL(&gpu->error, ERROR_INPUT, "--device: '%s' fits both GPU %d and GPU %d",
+                            entry, *index, i);
+            }
+            *index = i;
+        }
+    }
+    return true;
+}
+
+static void add_index(struct selection *selection, int index) {
+    for (size_t i = 0; i < selection->count; i++) {
+        if (selection->indices[i] == index) {
+            return;
+        }
+    }
+    selection->indices[selection->count++] = index;
+}
+
+bool selection_resolve(struct gpu *gpu, const char *list, struct selection *selection) {
+    *selection = (struct selection){0};
+    TRY(gpu_count(gpu, &selection->visible));
+    if (strcasecmp(list, "all") == 0) {
+        if (selection->visible > MAX_GPUS) {
+            return FAIL(&gpu->error, ERROR_CANNOT_RUN,
+                        "more than %d GPUs are visible; choose with --device", MAX_GPUS);
+        }
+        for (int index = 0; index < selection->visible; index++) {
+            add_index(selection, index);
+        }
+        return true;
+    }
+    struct split_list entries;
+    TRY(list_split(list, &entries, &gpu->error));
+    for (size_t i = 0; i < entries.count; i++) {
+        const char *entry = entries.items[i];
+        int index = is_index(entry) ? (int)strtol(entry, NULL, 10) : -1;
+        TRY(index >= 0 || find_uuid(gpu, entry, selection->visible, &index));
+        if (index < 0 || index >= selection->visible) {
+            return FAIL(&gpu->error, ERROR_CANNOT_RUN,
+                        "no GPU '%s' among the %d visible; `gpubench info` lists them", entry,
+                        selection->visible);
+        }
+        add_index(selection, index);
+    }
+    return true;
+}

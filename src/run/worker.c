@@ -1,0 +1,270 @@
+#include "run/worker.h"
+
+#include "core/allocate.h"
+#include "gpu/gpu.h"
+#include "gpu/sensors.h"
+#include "gpu/trace.h"
+#include "run/channel.h"
+#include "run/device_record.h"
+#include "run/selection.h"
+#include "run/signals.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+// One to a process.
+static struct {
+    const struct plan *plan;
+    struct worker_state *state;
+    int pipe;
+    struct gpu gpu;
+    bool *finished; // for each trial of the plan
+    size_t finished_count;
+    size_t job_start;       // the place in the plan of the running job's first trial
+    size_t running_count;   // the trials in this call of `run`
+    size_t finished_before; // this call of `run`
+} worker;
+
+enum status status_for_error(enum error_kind kind) {
+    if (kind == ERROR_STOPPED) {
+        return STATUS_INCOMPLETE;
+    }
+    return kind == ERROR_DEVICE ? STATUS_FAIL : STATUS_ERROR;
+}
+
+static void send_text(enum message_kind kind, size_t number, char *text) {
+    channel_send(worker.pipe, kind, number, &(struct value){.kind = VALUE_TEXT, .text = text});
+}
+
+static void set_phase(const char *workload, const char *phase) {
+    snprintf(worker.state->phase, sizeof worker.state->phase, "%s%s%s", workload,
+             *workload ? ": " : "", phase);
+    trace_phase(worker.state->phase);
+}
+
+void run_phase(struct run *run, const char *format, ...) {
+    char phase[96];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(phase, sizeof phase, format, arguments);
+    va_end(arguments);
+    set_phase(run->job->workload->name, phase);
+}
+
+void run_progress(struct run *run, double fraction) {
+    (void)run;
+    worker.state->progress =
+        ((double)worker.finished_before + fraction * (double)worker.running_count) /
+        (double)plan_trial_count(worker.plan);
+}
+
+void run_log(struct run *run, const char *format, ...) {
+    (void)run;
+    va_list arguments;
+    va_start(arguments, format);
+    char *line = must_format_list(format, arguments);
+    va_end(arguments);
+    send_text(MESSAGE_LOG, 0, line);
+    free(line);
+}
+
+bool run_continues(struct run *run) {
+    return gpu_continues(run->gpu);
+}
+
+static size_t place_of(const struct run *run, const struct trial *trial) {
+    return worker.job_start + (size_t)(trial - run->job->trials);
+}
+
+void run_publish(struct run *run, struct trial *trial) {
+    channel_send(worker.pipe, MESSAGE_SNAPSHOT, place_of(run, trial), trial->result.record);
+}
+
+void run_finish(struct run *run, struct trial *trial) {
+    size_t place = place_of(run, trial);
+    if (!worker.finished[place]) {
+        worker.finished[place] = true;
+        worker.finished_count++;
+        channel_send(worker.pipe, MESSAGE_RESULT, place, trial->result.record);
+    }
+}
+
+// Whether `other` could be run in place of `trial`, for all that the user named.
+static bool serves_as_well(const struct job *job, const struct trial *trial,
+                           const struct trial *other) {
+    return (!job->variants_named || other->variant == trial->variant) &&
+           (!job->precisions_named || other->precision == trial->precision);
+}
+
+static bool supported(const struct job *job, const struct trial *trial, struct error *error) {
+    return !job->workload->supports ||
+           job->workload->supports(&worker.gpu.device, job, trial, error);
+}
+
+// `--variant mma` skips a format that the card lacks, but is an error on a card with no mma.
+static bool asked_by_name(const struct job *job, const struct trial *trial) {
+    for (const struct trial *other = job->trials; other < job->trials + job->trial_count; other++) {
+        struct error ignored;
+        if (other != trial && serves_as_well(job, trial, other) &&
+            supported(job, other, &ignored)) {
+            return false;
+        }
+    }
+    return job->variants_named || job->precisions_named;
+}
+
+static void judge_error(const struct job *job, struct trial *trial, const struct error *error) {
+    bool skips = (error->kind == ERROR_NO_ROOM && trial->size_from_range) ||
+                 (error->kind == ERROR_UNSUPPORTED && !asked_by_name(job, trial));
+    result_judge(&trial->result, skips ? STATUS_SKIP : status_for_error(error->kind), "%s",
+                 error->message);
+}
+
+// False when nothing more can be run; the supervisor then accounts for what is left.
+static bool run_trials(struct run *run, struct trial *const *trials, size_t count) {
+    struct gpu *gpu = run->gpu;
+    const struct workload *workload = run->job->workload;
+    TRY(gpu_continues(gpu));
+    worker.finished_before = worker.finished_count;
+    worker.running_count = count;
+    run_progress(run, 0);
+    set_phase(workload->name,
+              count == 1 ? workload->variants[trials[0]->variant].name : "starting");
+
+    size_t mark = gpu_mark(gpu);
+    bool ran = workload->run(run, trials, count);
+    struct error error = gpu->error;
+    bool ends_run = !ran && (error.kind == ERROR_INPUT || gpu->lost);
+    bool blamed = false;
+    for (size_t i = 0; i < count; i++) {
+        if (!worker.finished[place_of(run, trials[i])]) {
+            if (!ran && !ends_run) {
+                judge_error(run->job, trials[i], &error);
+                blamed = true;
+            }
+            (ends_run ? run_publish : run_finish)(run, trials[i]);
+        }
+    }
+    // An error after every trial was final has no result to carry it.
+    TRY(ran || blamed);
+    return gpu_release_to(gpu, mark);
+}
+
+static bool same_size(const struct trial *a, const struct trial *b) {
+    return a->size.x == b->size.x && a->size.y == b->size.y && a->size.share == b->size.share;
+}
+
+// Settles the trials that the card cannot run, and lists the others.
+static size_t list_runnable(struct run *run, struct trial **runnable) {
+    const struct job *job = run->job;
+    size_t count = 0;
+    for (struct trial *trial = job->trials; trial < job->trials + job->trial_count; trial++) {
+        struct error error;
+        trial_begin(job, trial, run->gpu->device.uuid);
+        if (supported(job, trial, &error)) {
+            runnable[count++] = trial;
+        } else {
+            judge_error(job, trial, &error);
+            run_finish(run, trial);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        runnable[i]->seconds = job->duration / (double)count;
+    }
+    return count;
+}
+
+static bool run_job(struct run *run) {
+    const struct job *job = run->job;
+    if (job->workload->reads_sensors) {
+        sensors_start(&run->gpu->device);
+    }
+    if (!job->workload->without_context && !run->gpu->stream) {
+        set_phase("", "making a context");
+        TRY(gpu_open(run->gpu));
+    }
+    struct trial **runnable = (struct trial **)must_allocate(job->trial_count, sizeof *runnable);
+    size_t count = list_runnable(run, runnable);
+    bool goes_on = true;
+    for (size_t first = 0, end = 1; goes_on && first < count; first = end++) {
+        while (job->workload->runs_together && end < count &&
+               same_size(runnable[first], runnable[end])) {
+            end++;
+        }
+        goes_on = run_trials(run, runnable + first, end - first);
+    }
+    free((void *)runnable);
+    for (size_t i = 0; i < job->trial_count; i++) {
+        value_free(job->trials[i].result.record);
+    }
+    return goes_on;
+}
+
+static bool find_the_gpus(int *first) {
+    struct selection selection;
+    set_phase("", "starting the driver");
+    TRY(selection_resolve(&worker.gpu, worker.plan->devices, &selection));
+    struct value *indices = value_list();
+    for (size_t i = 0; i < selection.count; i++) {
+        value_append(indices, value_integer(selection.indices[i]));
+    }
+    channel_send(worker.pipe, MESSAGE_CHOSEN, (size_t)selection.visible, indices);
+    value_free(indices);
+    *first = selection.indices[0];
+    return true;
+}
+
+static bool run_plan(int index) {
+    const struct plan *plan = worker.plan;
+    struct run run = {.gpu = &worker.gpu, .first_gpu = index == FIND_THE_GPUS};
+    TRY(!run.first_gpu || find_the_gpus(&index));
+    set_phase("", "reading the GPU's attributes");
+    TRY(gpu_describe(run.gpu, index));
+    struct value *record = device_record(&run.gpu->device);
+    channel_send(worker.pipe, MESSAGE_DEVICE, 0, record);
+    value_free(record);
+
+    for (run.job = plan->jobs; run.job < plan->jobs + plan->job_count; run.job++) {
+        TRY(run_job(&run));
+        if (plan->first_job_gates && run.job == plan->jobs &&
+            run.job->trials->result.status == STATUS_ERROR) {
+            break;
+        }
+        worker.job_start += run.job->trial_count;
+    }
+    return true;
+}
+
+static void stop_on_signal(int number) {
+    worker.state->watch.stop = number;
+}
+
+static void leave_without_memory(void) {
+    worker.state->out_of_memory = true;
+    _exit(EXIT_FAILURE);
+}
+
+void worker_main(const struct plan *plan, int index, int pipe, struct worker_state *state) {
+    worker.plan = plan;
+    worker.state = state;
+    worker.pipe = pipe;
+    worker.gpu.watch = &state->watch;
+    on_out_of_memory(leave_without_memory);
+    signals_catch(stop_on_signal);
+    worker.finished = must_allocate(plan_trial_count(plan), sizeof *worker.finished);
+
+    // A failure is sent before the release, which can hang on a GPU that has faulted.
+    struct error *error = &worker.gpu.error;
+    bool ran = run_plan(index);
+    if (!ran) {
+        send_text(MESSAGE_FAILURE, error->kind, error->message);
+    }
+    set_phase("", "releasing the GPU");
+    if (!gpu_close(&worker.gpu) && ran) {
+        send_text(MESSAGE_FAILURE, error->kind, error->message);
+    }
+    trace_phase(NULL);
+    free(worker.finished);
+    gpu_enter(&worker.gpu); // the context goes with the process, and that too can hang
+}

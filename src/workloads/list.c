@@ -1,0 +1,25 @@
+#include "gpubench/workload.h"
+
+#include <string.h>
+
+// In the order of --help. Each NAME is defined as NAME_workload in its own folder.
+#define EACH_WORKLOAD(entry)                                                                       \
+    entry(scrub) entry(memtest) entry(matmul_stress) entry(gaussian) entry(matadd_managed)         \
+        entry(vecsub) entry(bandwidth) entry(info)
+
+#define DECLARE(name) extern const struct workload name##_workload __attribute__((weak));
+#define ADDRESS_OF(name) &name##_workload,
+
+EACH_WORKLOAD(DECLARE)
+#pragma weak sensors_workload
+
+const struct workload *const workloads[] = {EACH_WORKLOAD(ADDRESS_OF) NULL};
+
+const struct workload *workload_find(const char *name) {
+    for (size_t i = 0; name && i < COUNT_OF(workloads); i++) {
+        if (workloads[i] && strcmp(workloads[i]->name, name) == 0) {
+            return workloads[i];
+        }
+    }
+    return name && strcmp(name, "sensors") == 0 ? &sensors_workload : NULL;
+}

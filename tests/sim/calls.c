@@ -1,0 +1,122 @@
+// Errors: planted, sticky and last. Also the leak count, and refusal of host allocations.
+#include "runtime.h"
+
+#include <errno.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+static cudaError_t last_error, sticky_error;
+static int held;
+
+cudaError_t sim_refuse(cudaError_t code) {
+    last_error = code;
+    return code;
+}
+
+cudaError_t sim_misuse(const char *what) {
+    fprintf(stderr, "simulator: misuse: %s\n", what);
+    return sim_refuse(cudaErrorInvalidValue);
+}
+
+void sim_hold(int change) {
+    held += change;
+}
+
+__attribute__((destructor)) static void report_leaks(void) {
+    if (held != 0) {
+        fprintf(stderr, "simulator: leak: %d CUDA resources were never released\n", held);
+    }
+}
+
+static bool is_sticky(cudaError_t code) {
+    return code == cudaErrorECCUncorrectable || code == cudaErrorIllegalAddress ||
+           code == cudaErrorLaunchTimeout || code == cudaErrorAssert ||
+           (code >= cudaErrorHardwareStackError && code <= cudaErrorLaunchFailure);
+}
+
+cudaError_t sim_call(const char *name) {
+    static int64_t calls;
+    int gpu = sim_gpu();
+    calls++;
+    if (sim_setting("trace", gpu, 0)) {
+        fprintf(stderr, "simulator: call %lld on GPU %d: %s\n", (long long)calls, gpu, name);
+    }
+    while (calls == sim_setting("hang", gpu, 0)) {
+        pause();
+    }
+    if (calls == sim_setting("crash", gpu, 0)) {
+        raise(SIGABRT);
+    }
+    if (calls == sim_setting("fail-call", gpu, 0)) {
+        cudaError_t code = (cudaError_t)sim_setting("fail-code", gpu, cudaErrorUnknown);
+        fprintf(stderr, "simulator: failing %s\n", name);
+        sticky_error = is_sticky(code) ? code : cudaSuccess;
+        return sim_refuse(code);
+    }
+    return sticky_error ? sim_refuse(sticky_error) : cudaSuccess;
+}
+
+cudaError_t cudaGetLastError(void) {
+    cudaError_t code = last_error;
+    last_error = sticky_error;
+    return code;
+}
+
+const char *cudaGetErrorName(cudaError_t error) {
+#define NAME_OF(code)                                                                              \
+    if (error == (code))                                                                           \
+    return #code
+    NAME_OF(cudaSuccess);
+    NAME_OF(cudaErrorInvalidValue);
+    NAME_OF(cudaErrorMemoryAllocation);
+    NAME_OF(cudaErrorInsufficientDriver);
+    NAME_OF(cudaErrorDevicesUnavailable);
+    NAME_OF(cudaErrorNoDevice);
+    NAME_OF(cudaErrorNoKernelImageForDevice);
+    NAME_OF(cudaErrorECCUncorrectable);
+    NAME_OF(cudaErrorIllegalAddress);
+    NAME_OF(cudaErrorLaunchFailure);
+    return "cudaErrorUnknown";
+}
+
+const char *cudaGetErrorString(cudaError_t error) {
+    return error == cudaErrorInvalidValue ? "invalid argument" : "unknown error";
+}
+
+// The parent and a worker count apart, each from its own start.
+static bool refuses_allocation(void) {
+    static pid_t parent, counted_in;
+    static int64_t refused;
+    static _Atomic int64_t allocations;
+    if (counted_in != getpid()) {
+        counted_in = getpid();
+        parent = parent ? parent : counted_in;
+        refused =
+            sim_setting(counted_in == parent ? "fail-parent-alloc" : "fail-worker-alloc", -1, 0);
+        allocations = 0;
+    }
+    if (++allocations != refused) {
+        return false;
+    }
+    fputs("simulator: failing an allocation\n", stderr);
+    errno = ENOMEM;
+    return true;
+}
+
+// NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap sets these names
+void *__real_calloc(size_t count, size_t size);
+void *__real_realloc(void *memory, size_t size);
+void *__wrap_calloc(size_t count, size_t size);
+void *__wrap_realloc(void *memory, size_t size);
+
+void *__wrap_calloc(size_t count, size_t size) {
+    return refuses_allocation() ? NULL : __real_calloc(count, size);
+}
+
+void *__wrap_realloc(void *memory, size_t size) {
+    return refuses_allocation() ? NULL : __real_realloc(memory, size);
+}
+// NOLINTEND(bugprone-reserved-identifier)

@@ -1,0 +1,3 @@
+#include "sim.h"
+
+void sim_memory_settle(void) {}

@@ -1,0 +1,28 @@
+// Shared with the stand-in NVML, which is a library of its own.
+#include "sim.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+int64_t sim_setting(const char *name, int gpu, int64_t otherwise) {
+    size_t length = strlen(name);
+    const char *entry = getenv("GPUBENCH_SIM");
+    for (; entry && *entry; entry += strcspn(entry, ","), entry += *entry == ',') {
+        if (strncmp(entry, name, length) != 0 || !strchr("@=,", entry[length])) {
+            continue;
+        }
+        char *rest = (char *)entry + length;
+        if (*rest != '@' || strtol(rest + 1, &rest, 10) == gpu) {
+            otherwise = *rest == '=' ? strtoll(rest + 1, NULL, 0) : 1;
+        }
+    }
+    return otherwise;
+}
+
+void sim_uuid(int gpu, unsigned char uuid[16]) {
+    memset(uuid, 0, 16);
+    uuid[0] = 0x51;
+    uuid[3] = uuid[15] = (unsigned char)gpu;
+    uuid[6] = 0x40;
+    uuid[8] = 0x80;
+}
