@@ -4,5 +4,9 @@
 const struct format formats[] = {
     {"text", ".txt", render_text},
     {"json", ".json", render_json},
+    {"csv", ".csv", render_csv},
+    {"junit", ".xml", render_junit},
+    {"prometheus", ".prom", render_prometheus},
+    {"html", ".html", render_html},
     {0},
 };

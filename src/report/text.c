@@ -3,6 +3,7 @@
 #include "gpubench/workload.h"
 #include "report/renderers.h"
 #include "report/table.h"
+#include "report/text_gathered.h"
 #include "report/text_results.h"
 
 #include <stdlib.h>
@@ -90,6 +91,11 @@ static void draw_verdicts(FILE *stream, const struct value *report, struct rende
 }
 
 void render_text(FILE *stream, const struct value *report, struct render_style style) {
+    if (value_get(report, "runs")) {
+        text_draw_gathered(stream, report, style);
+        draw_status(stream, report, report, style);
+        return;
+    }
     if (!style.quiet) {
         if (value_get_bool(report, "simulated")) {
             fputs("This is a simulated GPU: the answers are checked, but no time or rate means "

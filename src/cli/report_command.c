@@ -1,0 +1,37 @@
+#include "cli/command.h"
+#include "cli/deliver.h"
+#include "report/merge.h"
+
+static int report_main(const struct invocation *invocation, struct error *error) {
+    if (!deliver_try(&invocation->output, error)) {
+        return exit_code_for(error);
+    }
+    struct value *report =
+        merge_saved((const char *const *)invocation->arguments, invocation->argument_count,
+                    gathering_start(invocation->argc, invocation->argv), error);
+    bool delivered = report && deliver(&invocation->output, report, error);
+    int code = delivered ? status_exit_code(status_of(report)) : exit_code_for(error);
+    value_free(report);
+    return code;
+}
+
+static const struct example examples[] = {
+    {"report run.json -o run.html", "draw a saved run as a web page"},
+    {"report results/ --format csv", "put every run under a folder in one table"},
+    {0},
+};
+
+static const struct option_spec options[] = {{0}};
+
+const struct command report_command = {
+    .name = "report",
+    .summary = "draw saved runs again, in any format",
+    .description =
+        "Reads reports that were saved as JSON and draws them as one, with no GPU. A folder stands "
+        "for the *.json files under it, and - for standard input. The exit status is that of the "
+        "worst run.",
+    .arguments = "FILE...",
+    .examples = examples,
+    .options = options,
+    .main = report_main,
+};

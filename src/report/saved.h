@@ -1,0 +1,23 @@
+// Goes through the saved reports in some files and folders, a few in memory at a time.
+#pragma once
+
+#include "gpubench/error.h"
+#include "gpubench/value.h"
+
+// Start with `visit` and `context`, and the rest zero. One reader may read several lists of paths.
+struct saved_reader {
+    // Takes over the report. False stops the reading.
+    bool (*visit)(void *context, const char *path, struct value *report, struct error *error);
+    void *context;
+    struct value *damaged; // a list that takes each unreadable file's message; NULL refuses them
+
+    char *first_path; // the report that decided the two flags, which all the others must share
+    bool simulated, injected;
+};
+
+// A folder stands for the *.json files under it, at any depth, in order of name. Hidden ones and
+// earlier outputs of `compare` are passed over there.
+MUST_CHECK bool saved_read(struct saved_reader *reader, const char *const *paths, size_t count,
+                           struct error *error);
+
+void saved_close(struct saved_reader *reader);

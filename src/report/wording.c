@@ -1,0 +1,68 @@
+#include "report/wording.h"
+
+#include "core/allocate.h"
+#include "core/units.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+char *plain_text(const struct value *value) {
+    switch (value ? value->kind : VALUE_NULL) {
+    case VALUE_NULL:
+        return must_copy_text("");
+    case VALUE_BOOL:
+        return must_copy_text(value->integer ? "true" : "false");
+    case VALUE_INTEGER:
+        return must_format("%" PRId64, value->integer);
+    case VALUE_REAL:
+        return must_copy_text(exact_text(value->real).text);
+    case VALUE_TEXT:
+        return must_copy_text(value->text);
+    default:
+        return joined_text(value, ",");
+    }
+}
+
+char *joined_text(const struct value *list, const char *separator) {
+    char *text = must_copy_text("");
+    size_t length = 0;
+    VALUE_EACH(item, list) {
+        char *part = plain_text(item);
+        text = must_resize(text, length + strlen(separator) + strlen(part) + 1, 1);
+        length = stpcpy(stpcpy(text + length, item == list->first ? "" : separator), part) - text;
+        free(part);
+    }
+    return text;
+}
+
+const struct value *command_name(const struct value *report) {
+    const struct value *program = value_first(value_get(report, "command"));
+    return program ? program->next : NULL;
+}
+
+const struct value *next_by_name(const struct value *record, const char *after) {
+    const struct value *next = NULL;
+    VALUE_EACH(field, record) {
+        if (strcmp(field->name, after) > 0 && (!next || strcmp(field->name, next->name) < 0)) {
+            next = field;
+        }
+    }
+    return next;
+}
+
+char *work_label(const struct value *result) {
+    const struct value *params = value_get(result, "params");
+    const char *variant = value_get_text(result, "variant");
+    char *label = must_format("%s%s%s", value_get_text(result, "workload"), variant ? " " : "",
+                              variant ? variant : "");
+    for (const struct value *param = next_by_name(params, ""); param;
+         param = next_by_name(params, param->name)) {
+        if (param->kind != VALUE_NULL && strcmp(param->name, "seed") != 0) {
+            char *text = plain_text(param);
+            text_append(&label, " %s=%s", param->name, text);
+            free(text);
+        }
+    }
+    return label;
+}
