@@ -148,19 +148,15 @@ static void draw_course(FILE *stream, const struct section *section, struct cour
 }
 
 static void draw_courses(FILE *stream, const struct section *section) {
-    static const struct course sensors[] = {
+    static const struct course courses[] = {
+        {"flops_per_second", "rate", NULL, UNIT_FLOPS_PER_SECOND},
+        {"bytes_per_second", "rate", NULL, UNIT_BYTES_PER_SECOND},
         {"power_watts", "power", "power_limit_watts", UNIT_WATTS},
         {"temperature_celsius", "temperature", NULL, UNIT_CELSIUS},
         {"sm_clock_hertz", "SM clock", NULL, UNIT_HERTZ},
     };
-    for (const struct metric *metric = section->definitions; metric->name; metric++) {
-        if (is_rate(metric)) {
-            draw_course(stream, section,
-                        (struct course){metric->name, metric->label, NULL, metric->unit});
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(sensors); i++) {
-        draw_course(stream, section, sensors[i]);
+    for (size_t i = 0; i < COUNT_OF(courses); i++) {
+        draw_course(stream, section, courses[i]);
     }
 }
 
