@@ -21,20 +21,12 @@ __device__ __forceinline__ void barrier_init(uint32_t barrier, unsigned arrivals
 
 __device__ __forceinline__ void barrier_wait(uint32_t barrier, unsigned parity) {
     unsigned passed = 0;
-#ifdef BOUNDED
-    unsigned tries = 0;
-#endif
     while (passed == 0) {
         asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
                      "selp.u32 %0, 1, 0, p; }"
                      : "=r"(passed)
                      : "r"(barrier), "r"(parity)
                      : "memory");
-#ifdef BOUNDED
-        if (++tries > 1000000) {
-            break;
-        }
-#endif
     }
 }
 

@@ -191,12 +191,12 @@ cudaError_t launch_update(const gemm_update &update, cudaStream_t stream) {
                   columns);
 }
 
-// Large tiles do more for each byte they load, but only pay over several waves of them.
-template <typename Large, typename Small>
+// Large tiles do more for each byte they load, but only pay over WAVES fillings of the card.
+template <typename Large, typename Small, uint64_t WAVES>
 cudaError_t launch_best_update(const device &device, const gemm_update &update,
                                cudaStream_t stream) {
     const uint64_t tiles = divide_up(update.m, Large::ROWS) * divide_up(update.n, Large::COLUMNS);
-    const bool fills_card = tiles >= UINT64_C(4) * device.sm_count * Large::BLOCKS_PER_SM;
+    const bool fills_card = tiles >= WAVES * device.sm_count * Large::BLOCKS_PER_SM;
     return fills_card && update.m >= Large::ROWS && update.n >= Large::COLUMNS
                ? launch_update<Large>(update, stream)
                : launch_update<Small>(update, stream);

@@ -39,51 +39,51 @@ struct fragment_grid {
 
 using double_pair = run_of<double, 2>;
 
-// Hopper reaches its full rate only with the taller shape, which earlier cards lack.
+// One fragment over 8 of k, given as two halves of 4. Hopper reaches its full rate only with the
+// larger shape, which earlier cards lack.
 __device__ __forceinline__ void multiply_fragment(double_pair &upper, double_pair &lower,
-                                                  double a_upper, double a_lower, double b) {
+                                                  const double_pair &a_upper,
+                                                  const double_pair &a_lower, const double_pair &b) {
 #if __CUDA_ARCH__ >= 900
-    asm("mma.sync.aligned.m16n8k4.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5}, {%6}, "
+    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9},"
         "{%0,%1,%2,%3};"
-        : "+d"(upper.at[0]), "+d"(upper.at[1]), "+d"(lower.at[0]), "+d"(lower.at[1])
-        : "d"(a_upper), "d"(a_lower), "d"(b));
 #else
-    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%4}, {%6}, {%0,%1};"
-        "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3}, {%5}, {%6}, {%2,%3};"
-        : "+d"(upper.at[0]), "+d"(upper.at[1]), "+d"(lower.at[0]), "+d"(lower.at[1])
-        : "d"(a_upper), "d"(a_lower), "d"(b));
+    asm("mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%4}, {%8}, {%0,%1};"
+        "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3}, {%5}, {%8}, {%2,%3};"
+        "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%0,%1}, {%6}, {%9}, {%0,%1};"
+        "mma.sync.aligned.m8n8k4.row.col.f64.f64.f64.f64 {%2,%3}, {%7}, {%9}, {%2,%3};"
 #endif
+        : "+d"(upper.at[0]), "+d"(upper.at[1]), "+d"(lower.at[0]), "+d"(lower.at[1])
+        : "d"(a_upper.at[0]), "d"(a_lower.at[0]), "d"(a_upper.at[1]), "d"(a_lower.at[1]),
+          "d"(b.at[0]), "d"(b.at[1]));
 }
 
-template <typename Grid, unsigned BLOCKS, unsigned D = 16, unsigned NSTAGES = 3, unsigned K = 4,
-          unsigned LS = 1>
-struct fp64_engine : Grid {
+template <typename Grid, unsigned BLOCKS, unsigned STAGE_STEPS> struct fp64_engine : Grid {
     using Input = double;
-    static constexpr unsigned STEP_DEPTH = K;
-    static constexpr unsigned DEPTH = D;
-    static constexpr unsigned STEPS = DEPTH / STEP_DEPTH;
-    static constexpr unsigned LOADING_STEPS = LS;
-    static constexpr unsigned STAGES = NSTAGES;
+    static constexpr unsigned STEP_DEPTH = 8;
+    static constexpr unsigned STEPS = STAGE_STEPS;
+    static constexpr unsigned LOADING_STEPS = STEPS;
+    static constexpr unsigned DEPTH = STEPS * STEP_DEPTH;
+    static constexpr unsigned STAGES = 3;
     static constexpr unsigned BLOCKS_PER_SM = BLOCKS;
     static constexpr bool B_TRANSPOSED = false;
     using PanelA = panel<double, Grid::ROWS, DEPTH, 4>;
     using PanelB = panel<double, DEPTH, Grid::COLUMNS, 4>;
 
-    double from_a[2][K / 4][Grid::RUN_ROWS];
-    double from_b[2][K / 4][Grid::RUN_COLUMNS];
+    double_pair from_a[2][Grid::RUN_ROWS];
+    double_pair from_b[2][Grid::RUN_COLUMNS];
 
     __device__ __forceinline__ void fetch(const PanelA &a, const PanelB &b, unsigned step) {
 #pragma unroll
-        for (unsigned h = 0; h < K / 4; h++) {
-            const unsigned k = step * STEP_DEPTH + h * 4 + this->lane % 4;
+        for (unsigned half = 0; half < 2; half++) {
+            const unsigned k = step * STEP_DEPTH + half * 4 + this->lane % 4;
 #pragma unroll
             for (unsigned i = 0; i < Grid::RUN_ROWS; i++) {
-                from_a[step % 2][h][i] = a.at[this->row + Grid::run_row(i)][k];
+                from_a[step % 2][i].at[half] = a.at[this->row + Grid::run_row(i)][k];
             }
 #pragma unroll
             for (unsigned j = 0; j < Grid::RUN_COLUMNS; j++) {
-                from_b[step % 2][h][j] =
-                    b.at[k][this->warp_column + this->lane / 4 + Grid::run_column(j)];
+                from_b[step % 2][j].at[half] = b.at[k][this->warp_column + this->lane / 4 + Grid::run_column(j)];
             }
         }
     }
@@ -93,20 +93,8 @@ struct fp64_engine : Grid {
         for (unsigned i = 0; i < Grid::RUN_ROWS; i += 2) {
 #pragma unroll
             for (unsigned j = 0; j < Grid::RUN_COLUMNS; j++) {
-                auto &A = from_a[step % 2];
-                auto &B = from_b[step % 2];
-                auto &upper = this->sums[i][j];
-                auto &lower = this->sums[i + 1][j];
-                if constexpr (K == 4) {
-                    multiply_fragment(upper, lower, A[0][i], A[0][i + 1], B[0][j]);
-                } else {
-                    asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, "
-                        "{%4,%5,%6,%7}, {%8,%9}, "
-                        "{%0,%1,%2,%3};"
-                        : "+d"(upper.at[0]), "+d"(upper.at[1]), "+d"(lower.at[0]), "+d"(lower.at[1])
-                        : "d"(A[0][i]), "d"(A[0][i + 1]), "d"(A[1][i]), "d"(A[1][i + 1]),
-                          "d"(B[0][j]), "d"(B[1][j]));
-                }
+                multiply_fragment(this->sums[i][j], this->sums[i + 1][j], from_a[step % 2][i],
+                                  from_a[step % 2][i + 1], from_b[step % 2][j]);
             }
         }
     }
@@ -146,90 +134,101 @@ __device__ __forceinline__ void load_matrices(uint32_t (&to)[4], const void *row
                  : "r"(static_cast<unsigned>(__cvta_generic_to_shared(row))));
 }
 
+using narrow_grid = fragment_grid<uint32_t, 2, 4, 64, 64>; // 128 by 256
+
 // T is any type as wide as the format: the bits are only moved.
-template <precision FORMAT, typename T, typename Grid = fragment_grid<uint32_t, 2, 2, 64, 64>,
-          unsigned BLOCKS = 2, unsigned DB = 128, unsigned NSTAGES = 2, unsigned LS = 1>
-struct narrow_engine : Grid {
+template <precision FORMAT, typename T, unsigned STAGE_STEPS> struct narrow_engine : narrow_grid {
     using Input = T;
     static constexpr unsigned VECTOR = vector_of<T>::LENGTH;
-    static constexpr unsigned DEPTH = DB / sizeof(T);
-    static constexpr unsigned STEPS = DEPTH / (2 * VECTOR);
-    static constexpr unsigned LOADING_STEPS = LS;
-    static constexpr unsigned STAGES = NSTAGES;
-    static constexpr unsigned BLOCKS_PER_SM = BLOCKS;
+    static constexpr unsigned STEPS = STAGE_STEPS;
+    static constexpr unsigned LOADING_STEPS = STEPS;
+    static constexpr unsigned DEPTH = STEPS * 2 * VECTOR;
+    static constexpr unsigned STAGES = 3;
+    static constexpr unsigned BLOCKS_PER_SM = 1;
     static constexpr bool B_TRANSPOSED = true;
-    using PanelA = panel<T, Grid::ROWS, DEPTH, VECTOR>;
-    using PanelB = panel<T, Grid::COLUMNS, DEPTH, VECTOR>;
+    using PanelA = panel<T, ROWS, DEPTH, VECTOR>;
+    using PanelB = panel<T, COLUMNS, DEPTH, VECTOR>;
 
-    uint32_t from_a[2][Grid::DOWN][4];
-    uint32_t from_b[2][Grid::RUN_COLUMNS / 2][4]; // two fragments each
+    uint32_t from_a[2][DOWN][4];
+    uint32_t from_b[2][RUN_COLUMNS / 2][4]; // two fragments each
 
     __device__ __forceinline__ void fetch(const PanelA &a, const PanelB &b, unsigned step) {
-        const unsigned lane = this->lane;
-#pragma unroll
-        for (unsigned i = 0; i < Grid::DOWN; i++) {
-            load_matrices(from_a[step % 2][i], &a.at[this->warp_row + i * FRAGMENT_ROWS + lane % 16]
+        #pragma unroll
+        for (unsigned i = 0; i < DOWN; i++) {
+            load_matrices(from_a[step % 2][i], &a.at[warp_row + i * FRAGMENT_ROWS + lane % 16]
                                                     [(2 * step + lane / 16) * VECTOR]);
         }
 #pragma unroll
-        for (unsigned j = 0; j < Grid::RUN_COLUMNS / 2; j++) {
+        for (unsigned j = 0; j < RUN_COLUMNS / 2; j++) {
             const unsigned column = (2 * j + lane / 16) * FRAGMENT_COLUMNS + lane % 8;
             load_matrices(from_b[step % 2][j],
-                          &b.at[this->warp_column + column][(2 * step + lane / 8 % 2) * VECTOR]);
+                          &b.at[warp_column + column][(2 * step + lane / 8 % 2) * VECTOR]);
         }
     }
 
     __device__ __forceinline__ void multiply(unsigned step) {
 #pragma unroll
-        for (unsigned i = 0; i < Grid::DOWN; i++) {
+        for (unsigned i = 0; i < DOWN; i++) {
 #pragma unroll
-            for (unsigned across = 0; across < Grid::RUN_COLUMNS; across++) {
-                const unsigned j = i % 2 == 0 ? across : Grid::RUN_COLUMNS - 1 - across;
-                multiply_fragment<FORMAT>(this->sums[2 * i][j], this->sums[2 * i + 1][j],
+            for (unsigned across = 0; across < RUN_COLUMNS; across++) {
+                const unsigned j = i % 2 == 0 ? across : RUN_COLUMNS - 1 - across;
+                multiply_fragment<FORMAT>(sums[2 * i][j], sums[2 * i + 1][j],
                                           from_a[step % 2][i], &from_b[step % 2][j / 2][j % 2 * 2]);
             }
         }
     }
 };
 
-using large_fp64 = fp64_engine<fragment_grid<double, 2, 2, 32, 32>, 3>; // 64 by 64
-using small_fp64 = fp64_engine<fragment_grid<double, 2, 2, 32, 16>, 4>; // 64 by 32
-using tf32_engine = narrow_engine<PRECISION_TF32, uint32_t>;
-using bf16_engine = narrow_engine<PRECISION_BF16, uint16_t>;
-using fp16_engine = narrow_engine<PRECISION_FP16, uint16_t>;
-using fp8_engine = narrow_engine<PRECISION_FP8, uint8_t>;
-using int8_engine = narrow_engine<PRECISION_INT8, uint8_t>;
+using huge_fp64 = fp64_engine<fragment_grid<double, 2, 4, 64, 32>, 1, 4>; // 128 by 128
+using large_fp64 = fp64_engine<fragment_grid<double, 2, 2, 32, 32>, 3, 2>; // 64 by 64
+using small_fp64 = fp64_engine<fragment_grid<double, 2, 2, 32, 16>, 4, 2>; // 64 by 32
 
-gemm_tiling mma_tiling(const device * /*device*/, precision precision) {
-    return precision == PRECISION_FP64 ? TILING_OF<large_fp64> : TILING_OF<bf16_engine>;
+// Data-centre cards have the shared memory for deeper stages and larger tiles.
+template <typename Engine> bool fits(const device &device) {
+    return PIPELINE_BYTES<Engine> <= device.max_shared_bytes_per_block;
+}
+
+gemm_tiling mma_tiling(const device *device, precision precision) {
+    if (precision == PRECISION_FP64) {
+        return fits<huge_fp64>(*device) ? TILING_OF<huge_fp64> : TILING_OF<large_fp64>;
+    }
+    return TILING_OF<narrow_grid>;
+}
+
+template <precision FORMAT, typename T>
+cudaError_t launch_narrow(const device &device, const gemm_product &product, cudaStream_t stream) {
+    using deep = narrow_engine<FORMAT, T, 4>;
+    using shallow = narrow_engine<FORMAT, T, 2>;
+    return fits<deep>(device) ? launch_product<deep>(device, product, stream)
+                              : launch_product<shallow>(device, product, stream);
 }
 
 // A card that has fp8 also runs code built for sm_80, in which that kernel multiplies nothing.
 cudaError_t launch_fp8(const device &device, const gemm_product &product, cudaStream_t stream) {
     cudaFuncAttributes attributes;
     const cudaError_t code = cudaFuncGetAttributes(
-        &attributes, reinterpret_cast<const void *>(product_kernel<fp8_engine>));
+        &attributes, reinterpret_cast<const void *>(product_kernel<narrow_engine<PRECISION_FP8, uint8_t, 2>>));
     if (code != cudaSuccess) {
         return code;
     }
-    return attributes.ptxVersion >= 89 ? launch_product<fp8_engine>(device, product, stream)
+    return attributes.ptxVersion >= 89 ? launch_narrow<PRECISION_FP8, uint8_t>(device, product, stream)
                                        : cudaErrorNoKernelImageForDevice;
 }
 
 cudaError_t mma_multiply(const device *device, const gemm_product *product, cudaStream_t stream) {
     switch (product->precision) {
     case PRECISION_FP64:
-        return launch_product<large_fp64>(*device, *product, stream);
+        return fits<huge_fp64>(*device) ? launch_product<huge_fp64>(*device, *product, stream) : launch_product<large_fp64>(*device, *product, stream);
     case PRECISION_TF32:
-        return launch_product<tf32_engine>(*device, *product, stream);
+        return launch_narrow<PRECISION_TF32, uint32_t>(*device, *product, stream);
     case PRECISION_BF16:
-        return launch_product<bf16_engine>(*device, *product, stream);
+        return launch_narrow<PRECISION_BF16, uint16_t>(*device, *product, stream);
     case PRECISION_FP16:
-        return launch_product<fp16_engine>(*device, *product, stream);
+        return launch_narrow<PRECISION_FP16, uint16_t>(*device, *product, stream);
     case PRECISION_FP8:
         return launch_fp8(*device, *product, stream);
     case PRECISION_INT8:
-        return launch_product<int8_engine>(*device, *product, stream);
+        return launch_narrow<PRECISION_INT8, uint8_t>(*device, *product, stream);
     default:
         return cudaErrorInvalidValue;
     }
@@ -241,5 +240,5 @@ const gemm_kernel gemm_mma = {mma_tiling, mma_multiply};
 
 cudaError_t gemm_mma_subtract(const device *device, const gemm_update *update,
                               cudaStream_t stream) {
-    return launch_best_update<large_fp64, small_fp64>(*device, *update, stream);
+    return launch_best_update<large_fp64, small_fp64, 1>(*device, *update, stream);
 }

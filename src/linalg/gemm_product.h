@@ -10,7 +10,7 @@
 C_API_BEGIN
 
 // A row of an input is padded to a multiple of this, so that no kernel meets a ragged edge.
-enum { GEMM_DEPTH_BYTES = 128 };
+enum { GEMM_DEPTH_BYTES = 256 };
 
 // A tile is what one SM computes at a time. A patch is the tiles, one above another, of one
 // cluster of blocks.

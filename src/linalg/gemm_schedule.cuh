@@ -4,6 +4,8 @@
 #include "gpu/launch.cuh"
 #include "linalg/gemm_product.h"
 
+constexpr unsigned BAND_HEIGHT = 2048; // in outputs
+
 struct patch_place {
     unsigned row, column;
 };
@@ -20,9 +22,6 @@ __device__ inline patch_place place_patch(unsigned index, unsigned rows, unsigne
     return {band * band_rows + within % height, band % 2 == 0 ? column : columns - 1 - column};
 }
 
-#ifndef BAND_HEIGHT
-#define BAND_HEIGHT 2048
-#endif
 // False where the slot has no patch.
 template <unsigned PATCH_ROWS, unsigned PATCH_COLUMNS>
 __device__ inline bool find_patch(const gemm_product &product, unsigned slot, patch_place *place) {

@@ -5,9 +5,6 @@
 #include "linalg/gemm_hopper.cuh"
 #include "linalg/gemm_schedule.cuh"
 
-#ifndef PROMO
-#define PROMO CU_TENSOR_MAP_L2_PROMOTION_L2_256B
-#endif
 namespace {
 
 constexpr unsigned WARPGROUP_SIZE = 128;
@@ -17,7 +14,7 @@ constexpr unsigned CLUSTER = 2;
 constexpr unsigned ROWS = 2 * WGMMA_ROWS;
 constexpr unsigned COLUMNS = WGMMA_COLUMNS;
 constexpr unsigned STAGES = 4;
-constexpr unsigned LINE_BYTES = GEMM_DEPTH_BYTES; // a row of any box, and the span of its swizzle
+constexpr unsigned LINE_BYTES = 128; // a row of any box, and the span of its swizzle
 constexpr unsigned SWIZZLE_BYTES = 8 * LINE_BYTES;
 constexpr unsigned WARP_ROWS = ROWS / MULTIPLYING_WARPS;
 static_assert(COLUMNS / CLUSTER == ROWS, "A and B are loaded in boxes of one shape");
@@ -115,7 +112,6 @@ __device__ __forceinline__ void multiply_tile(block_memory &memory, ring_positio
 
 // A warp's 16 rows leave in boxes 32 outputs wide; it digests one box while the last is copied.
 // Of each 8 columns a thread holds two neighbours in one row, and the two 8 rows below them.
-template <int MODE>
 __device__ __forceinline__ void store_and_record(block_memory &memory, const CUtensorMap &map,
                                                  const gemm_product &product, patch_place tile,
                                                  uint32_t (&sums)[WGMMA_SUMS], unsigned warp) {
@@ -131,42 +127,29 @@ __device__ __forceinline__ void store_and_record(block_memory &memory, const CUt
 #pragma unroll
     for (unsigned left = 0; left < COLUMNS; left += BOX_COLUMNS) {
         const uint32_t box = shared_address(memory.outgoing[warp][left / BOX_COLUMNS % 2]);
-        if (MODE != 1) {
-            await_box_stores<1>();
-            __syncwarp();
-        }
+        await_box_stores<1>();
+        __syncwarp();
 #pragma unroll
         for (unsigned pair = 0; pair < BOX_COLUMNS / 4; pair++) {
             const unsigned down = pair % 2 * 8;
             const unsigned across = pair / 2 * 8;
             const uint32_t *outputs = &sums[left / 2 + 2 * pair];
             const unsigned byte = ((across + column) * sizeof(uint32_t)) ^ (row * 16);
-            if (MODE == 1) {
-                __stcs((uint2 *)((uint32_t *)product.c +
-                                 (uint64_t)(tile.row * ROWS + warp * 16 + row + down) * product.n +
-                                 tile.column * COLUMNS + left + across + column),
-                       make_uint2(outputs[0], outputs[1]));
-            } else {
-                store_shared_pair(box + (row + down) * LINE_BYTES + byte, outputs[0], outputs[1]);
-            }
-            if (MODE != 2) {
-                digest += outputs[0] * place_weight(down, left + across) +
-                          outputs[1] * place_weight(down, left + across + 1);
-            }
+            store_shared_pair(box + (row + down) * LINE_BYTES + byte, outputs[0], outputs[1]);
+            digest += outputs[0] * place_weight(down, left + across) +
+                      outputs[1] * place_weight(down, left + across + 1);
         }
-        if (MODE != 1) {
-            publish_shared_writes();
-            __syncwarp();
-            if (lane == 0) {
-                store_box(map, (tile.column * COLUMNS + left) * sizeof(uint32_t),
-                          tile.row * ROWS + warp * WARP_ROWS, box);
-            }
+        publish_shared_writes();
+        __syncwarp();
+        if (lane == 0) {
+            store_box(map, (tile.column * COLUMNS + left) * sizeof(uint32_t),
+                      tile.row * ROWS + warp * WARP_ROWS, box);
         }
     }
     add_over_warp(&record->digest, digest * place_weight(warp * WARP_ROWS + row, column));
 }
 
-template <precision FORMAT, int MODE = 0>
+template <precision FORMAT>
 __global__ void __launch_bounds__(THREADS, 1)
     wgmma_kernel(const __grid_constant__ tensor_maps maps, const gemm_product product,
                  unsigned depth_bytes) {
@@ -187,7 +170,7 @@ __global__ void __launch_bounds__(THREADS, 1)
         uint32_t sums[WGMMA_SUMS] = {};
         for_each_tile(product, [&](patch_place tile) {
             multiply_tile<FORMAT>(memory, ring, sums, warp, depth_bytes);
-            store_and_record<MODE>(memory, maps.c, product, tile, sums, warp);
+            store_and_record(memory, maps.c, product, tile, sums, warp);
         });
         await_box_stores<0>();
     } else if (threadIdx.x % WARP_SIZE == 0) {
@@ -215,12 +198,12 @@ cudaError_t map_matrix(CUtensorMap *map, const void *matrix, uint64_t rows, uint
     const cuuint32_t steps[] = {1, 1};
     const CUresult result =
         encode(map, CU_TENSOR_MAP_DATA_TYPE_UINT8, 2, const_cast<void *>(matrix), extents, extents,
-               box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, PROMO,
+               box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, CU_TENSOR_MAP_SWIZZLE_128B, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE);
     return result == CUDA_SUCCESS ? cudaSuccess : cudaErrorInvalidValue;
 }
 
-template <precision FORMAT, int MODE = 0>
+template <precision FORMAT>
 cudaError_t launch_wgmma(const device &device, const gemm_product &product, cudaStream_t stream) {
     const auto depth_bytes = static_cast<unsigned>(product.k * precision_bytes(FORMAT));
     tensor_maps maps;
@@ -236,7 +219,7 @@ cudaError_t launch_wgmma(const device &device, const gemm_product &product, cuda
     }
     const auto clusters =
         static_cast<unsigned>(min_u64(product.slot_count, device.sm_count / CLUSTER));
-    return launch(wgmma_kernel<FORMAT, MODE>,
+    return launch(wgmma_kernel<FORMAT>,
                   {clusters * CLUSTER, THREADS, stream, sizeof(block_memory) + SWIZZLE_BYTES,
                    CLUSTER, product.starts_early},
                   maps, product, depth_bytes);

@@ -1,0 +1,82 @@
+// The rate of cuBLASLt running unchecked on matmul-stress's own inputs, as JSON. The inputs change
+// as often as they do there, but only the products are timed.
+//
+// Usage: cublas_rate PRECISION SIZE DURATION SEED
+#include "core/units.h"
+#include "gpu/timing.h"
+#include "gpu/watch.h"
+#include "workloads/matmul_stress/stress.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct request {
+    enum precision precision;
+    uint64_t size, seed;
+    double seconds;
+};
+
+static bool time_products(struct multiplier *multiplier, const struct gemm_product *product,
+                          double count, const struct stopwatch *watch, double *seconds) {
+    struct gpu *gpu = multiplier->gpu;
+    TRY(stopwatch_start(gpu, watch));
+    for (uint64_t i = 0; i < (uint64_t)count; i++) {
+        TRY(gemm_cublas_multiply(gpu, &multiplier->cublas, product));
+    }
+    return stopwatch_stop(gpu, watch) && stopwatch_read(gpu, watch, seconds);
+}
+
+static bool measure(struct gpu *gpu, const struct request *request) {
+    const uint32_t size = (uint32_t)request->size;
+    struct multiplier multiplier;
+    struct stopwatch watch;
+    char *memory = NULL;
+    TRY(gpu_describe(gpu, 0) && gpu_open(gpu) && stopwatch_make(gpu, &watch));
+    TRY(multiplier_open(&multiplier, gpu, NULL, request->precision, size));
+    TRY(gpu_allocate(gpu, (void *)&memory, frame_bytes(&multiplier.layout)));
+    const struct frame frame = frame_at(&multiplier.layout, memory);
+    const struct gemm_product product = multiplier_product(&multiplier, frame, frame.c, NULL);
+
+    double products = 0;
+    double total_seconds = 0;
+    for (uint64_t number = 1; total_seconds < request->seconds; number++) {
+        const struct input_set set = input_set_for(request->seed, number, request->precision, size);
+        GPU_TRY(gpu, stress_make_inputs(&multiplier.layout, &set, frame, gpu->stream));
+        TRY(number > 1 || multiplier_calibrate(&multiplier, product));
+        const double count = ceil(SET_SECONDS / multiplier.product_seconds);
+        double seconds = 0;
+        TRY(time_products(&multiplier, &product, count, &watch, &seconds));
+        multiplier.product_seconds = seconds / count;
+        products += count;
+        total_seconds += seconds;
+    }
+    printf("{\"flops_per_second\": %g}\n", products * 2 * pow(size, 3) / total_seconds);
+    return true;
+}
+
+static bool parse(int argc, char **argv, struct request *request, struct error *error) {
+    if (argc != 5) {
+        return FAIL(error, ERROR_INPUT, "usage: cublas_rate PRECISION SIZE DURATION SEED");
+    }
+    while (strcmp(precision_name(request->precision), argv[1]) != 0) {
+        if (++request->precision == PRECISION_COUNT) {
+            return FAIL(error, ERROR_INPUT, "no such precision: %s", argv[1]);
+        }
+    }
+    return parse_count(argv[2], &request->size, error) &&
+           parse_seconds(argv[3], &request->seconds, error) &&
+           parse_count(argv[4], &request->seed, error);
+}
+
+int main(int argc, char **argv) {
+    struct gpu_watch watch = {0};
+    struct gpu gpu = {.watch = &watch};
+    struct request request = {0};
+    if (!parse(argc, argv, &request, &gpu.error) || !measure(&gpu, &request) || !gpu_close(&gpu)) {
+        fprintf(stderr, "cublas_rate: %s\n", gpu.error.message);
+        return EXIT_FAILURE;
+    }
+    return EXIT_SUCCESS;
+}

@@ -1,0 +1,169 @@
+// Turns the findings of one input set into counts and, where they are bad, into faults.
+#include "workloads/matmul_stress/blame.h"
+#include "workloads/matmul_stress/stress.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <string.h>
+
+static const struct {
+    const char *name, *meaning;
+} checks[] = {
+    [CHECK_DIGEST] = {"digest", "a tile differs between products of the same inputs"},
+    [CHECK_STORED] = {"stored", "memory does not hold the tile that was computed"},
+    [CHECK_CHECKSUM] = {"checksum", "every product of a tile has the same wrong checksum"},
+    [CHECK_SAMPLE] = {"sample", "an output differs from the host's"},
+};
+
+struct hearing {
+    struct stress *stress;
+    bool wrong_products[MOST_PRODUCTS];
+    bool samples_explained[SAMPLE_COUNT]; // by a fault already found in their tile
+};
+
+static uint32_t tile_of(const struct layout *layout, struct sample_place place) {
+    return place.row / layout->tiling.rows * layout->tile_columns +
+           place.column / layout->tiling.columns;
+}
+
+static struct value *replay_command(const struct stress *stress) {
+    const struct job *job = stress->run->job;
+    return value_format("gpubench matmul-stress --device %s --variant %s --precision %s --size "
+                        "%" PRIu32 " --seed %" PRIu64 " --input-set %" PRIu64 " --duration 10s",
+                        stress->run->gpu->device.uuid, stress_variants[stress->variant].name,
+                        precision_name(stress->set.precision), stress->set.size, job->seed,
+                        stress->set.number);
+}
+
+// The first fault of a trial gives its reason.
+static void fail_trial(const struct stress *stress, const struct wrong_tile *wrong,
+                       uint64_t iteration) {
+    struct value *what = wrong->sm == SM_UNKNOWN
+                             ? value_text(checks[wrong->check].meaning)
+                             : value_format("SM %" PRIu32 " computed a wrong answer", wrong->sm);
+    result_judge(&stress->trial->result, STATUS_FAIL,
+                 "%s (%s, tile %" PRIu32 ", iteration %" PRIu64 ")", what->text,
+                 precision_name(stress->set.precision), wrong->tile, iteration);
+    value_free(what);
+}
+
+static void record_fault(struct hearing *hearing, const struct wrong_tile *wrong,
+                         struct sample_place place) {
+    struct stress *stress = hearing->stress;
+    const uint64_t iteration = stress->tally.products + wrong->product + 1;
+    hearing->wrong_products[wrong->product] = true;
+    if (wrong->sm < SM_LIMIT) {
+        stress->tally.wrong_tiles[wrong->sm]++;
+    }
+    if (stress->tally.mismatches++ >= RESULT_FAULTS_KEPT) {
+        return;
+    }
+    struct value *fault = value_record();
+    value_set(fault, "sm", wrong->sm == SM_UNKNOWN ? value_null() : value_integer(wrong->sm));
+    value_set(fault, "check", value_text(checks[wrong->check].name));
+    value_set(fault, "precision", value_text(precision_name(stress->set.precision)));
+    value_set(fault, "iteration", value_integer((int64_t)iteration));
+    value_set(fault, "tile", value_integer(wrong->tile));
+    value_set(fault, "row", value_integer(place.row));
+    value_set(fault, "column", value_integer(place.column));
+    value_set(fault, "input_set", value_integer((int64_t)stress->set.number));
+    value_set(fault, "inputs", value_text(input_set_kind(&stress->set)));
+    value_set(fault, "expected", value_format("0x%016" PRIx64, wrong->expected));
+    value_set(fault, "actual", value_format("0x%016" PRIx64, wrong->actual));
+    result_fault(&stress->trial->result, fault);
+    if (stress->tally.mismatches == 1) {
+        fail_trial(stress, wrong, iteration);
+        value_set(stress->trial->result.details, "replay", replay_command(stress));
+    }
+}
+
+static void hear_wrong_tile(void *context, const struct wrong_tile *wrong) {
+    struct hearing *hearing = context;
+    const struct stress *stress = hearing->stress;
+    const struct layout *layout = &stress->multiplier.layout;
+    record_fault(hearing, wrong,
+                 (struct sample_place){wrong->tile / layout->tile_columns * layout->tiling.rows,
+                                       wrong->tile % layout->tile_columns * layout->tiling.columns});
+    if (wrong->check == CHECK_CHECKSUM) {
+        memset(hearing->wrong_products, true, sizeof hearing->wrong_products);
+    }
+    for (unsigned i = 0; i < SAMPLE_COUNT && wrong->product == stress->evidence.products - 1; i++) {
+        hearing->samples_explained[i] |= tile_of(layout, sample_place(&stress->set, i)) == wrong->tile;
+    }
+}
+
+static bool find_wrong_tiles(struct hearing *hearing) {
+    struct stress *stress = hearing->stress;
+    struct gpu *gpu = stress->run->gpu;
+    const uint32_t tiles = stress->multiplier.layout.tiles;
+    struct evidence copy = {.products = stress->evidence.products};
+    const uint64_t record_bytes = sizeof *copy.records * copy.products * tiles;
+    const uint64_t mismatches_before = stress->tally.mismatches;
+    const size_t mark = gpu_mark(gpu);
+    TRY(gpu_allocate_host(gpu, (void *)&copy.records, record_bytes));
+    TRY(gpu_allocate_host(gpu, (void *)&copy.stored, tiles * sizeof *copy.stored));
+    TRY(gpu_copy(gpu, copy.records, stress->evidence.records, record_bytes));
+    TRY(gpu_copy(gpu, copy.stored, stress->evidence.stored, tiles * sizeof *copy.stored));
+    for (uint32_t tile = 0; tile < tiles; tile++) {
+        blame_tile(&copy, tiles, tile, stress->set.integer_limit != 0, hear_wrong_tile, hearing);
+    }
+    TRY(gpu_release_to(gpu, mark));
+    return stress->tally.mismatches > mismatches_before ||
+           FAIL(&gpu->error, ERROR_DEVICE,
+                "the GPU found wrong tiles where the host, from the same records, finds none");
+}
+
+static void check_samples(struct hearing *hearing, const struct sample *samples,
+                          const uint64_t *outputs) {
+    struct stress *stress = hearing->stress;
+    const struct layout *layout = &stress->multiplier.layout;
+    for (unsigned i = 0; i < SAMPLE_COUNT; i++) {
+        const struct sample *sample = &samples[i];
+        const double actual = sample_decode(layout->precision, outputs[i]);
+        if (sample_agrees(sample, actual)) {
+            const double error = fabs(actual - sample->expected);
+            stress->tally.worst_sample_error =
+                fmax(stress->tally.worst_sample_error, error > 0 ? error / sample->tolerance : 0);
+        } else if (!hearing->samples_explained[i]) {
+            struct wrong_tile wrong = {CHECK_SAMPLE, tile_of(layout, sample->place),
+                                       stress->evidence.products - 1, SM_UNKNOWN, 0, 0};
+            memcpy(&wrong.expected, &sample->expected, sizeof wrong.expected);
+            memcpy(&wrong.actual, &actual, sizeof wrong.actual);
+            record_fault(hearing, &wrong, sample->place);
+            memset(hearing->wrong_products, true, sizeof hearing->wrong_products);
+        }
+    }
+}
+
+bool stress_judge_set(struct stress *stress, const struct sample *samples) {
+    struct tally *tally = &stress->tally;
+    struct hearing hearing = {.stress = stress};
+    struct findings findings;
+    const bool was_clean = tally->mismatches == 0;
+    TRY(gpu_copy(stress->run->gpu, &findings, stress->evidence.findings, sizeof findings));
+    if (findings.right_tiles != stress->multiplier.layout.tiles) {
+        // The verdict stands even if finding out more goes wrong.
+        if (!find_wrong_tiles(&hearing)) {
+            result_judge(&stress->trial->result, STATUS_FAIL, "a product was wrong, and then: %s",
+                         stress->run->gpu->error.message);
+            return false;
+        }
+    }
+    check_samples(&hearing, samples, findings.samples);
+
+    for (uint32_t i = 0; i < stress->evidence.products; i++) {
+        tally->products_verified += !hearing.wrong_products[i];
+    }
+    for (size_t sm = 0; sm < SM_LIMIT; sm++) {
+        tally->sm_verified[sm] |= findings.sm_verified[sm];
+    }
+    tally->tiles_on_one_sm += findings.tiles_on_one_sm;
+    if (was_clean && tally->mismatches > 0) {
+        struct result *result = &stress->trial->result;
+        run_log(stress->run, "GPU %d  FAULT: %s", stress->run->gpu->device.index,
+                value_get_text(result->record, "reason"));
+        result_metric(result, "mismatches", (double)tally->mismatches);
+        run_publish(stress->run, stress->trial);
+    }
+    return true;
+}

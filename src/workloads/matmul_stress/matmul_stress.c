@@ -1,0 +1,84 @@
+#include "workloads/matmul_stress/stress.h"
+
+static const struct option_spec options[] = {
+    {.name = "duration",
+     .kind = OPTION_DURATION,
+     .argument = "TIME",
+     .preset = SIMULATED ? "1s" : "2m",
+     .help = "how long to run in all, shared among the formats, variants and sizes"},
+    {.name = "memory",
+     .kind = OPTION_BYTES,
+     .offset = offsetof(struct stress_settings, memory),
+     .argument = "BYTES",
+     .preset = "50%",
+     .help = "the memory that inputs and outputs rotate through: bytes, or a share of what is free"},
+    {.name = "input-set",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(struct stress_settings, input_set),
+     .argument = "N",
+     .min = 1,
+     .max = INT64_MAX,
+     .help = "use only the seed's Nth set of inputs, to replay a fault"},
+    {0},
+};
+
+static const struct metric metrics[] = {
+    {"iterations", "iterations", UNIT_COUNT, BETTER_NEITHER, METRIC_COLUMN, "products computed and checked"},
+    {"total_seconds", "time", UNIT_SECONDS, BETTER_NEITHER, METRIC_COLUMN, "time under load, with the making of inputs and the checks"},
+    {"flops_per_second", "rate", UNIT_FLOPS_PER_SECOND, BETTER_HIGHER, METRIC_COLUMN | METRIC_HEADLINE, "2 n^3 operations for each product, over the whole time under load"},
+    {"spread_ratio", "spread", UNIT_RATIO, BETTER_NEITHER, 0, "the interquartile range of the rate over its median, by pairs of input sets"},
+    {"products_verified", "verified", UNIT_COUNT, BETTER_NEITHER, 0, "products that passed every check"},
+    {"mismatches", "wrong", UNIT_COUNT, BETTER_LOWER, METRIC_COLUMN, "wrong tiles and samples"},
+    {"sms_verified", "SMs", UNIT_COUNT, BETTER_NEITHER, METRIC_COLUMN, "SMs that did verified work and none that was wrong"},
+    {"power_watts", "power", UNIT_WATTS, BETTER_NEITHER, METRIC_COLUMN, "mean power"},
+    {"power_limit_watts", "limit", UNIT_WATTS, BETTER_NEITHER, 0, "the card's power limit"},
+    {"flops_per_joule", "efficiency", UNIT_FLOPS_PER_JOULE, BETTER_HIGHER, 0, "the rate over the mean power"},
+    {"temperature_celsius", "hottest", UNIT_CELSIUS, BETTER_NEITHER, METRIC_COLUMN, "the highest temperature"},
+    {"sm_clock_hertz", "clock", UNIT_HERTZ, BETTER_NEITHER, 0, "the mean SM clock"},
+    {"flops_per_byte", "intensity", UNIT_NUMBER, BETTER_NEITHER, 0, "a product's operations over the bytes of its three matrices"},
+    {"working_set_bytes", "working set", UNIT_BYTES, BETTER_NEITHER, 0, "the memory of one product"},
+    {"memory_bytes", "memory", UNIT_BYTES, BETTER_NEITHER, 0, "the memory that inputs and outputs passed through"},
+    {0},
+};
+
+static const struct example examples[] = {
+    {"matmul-stress", "two minutes on every GPU, shared among all its number formats"},
+    {"matmul-stress --duration 1h --precision bf16 --memory 90% -o burn.html", "an hour's burn-in at the power limit, with charts"},
+    {"matmul-stress --duration 30s --precision fp32 --variant naive,tiled,cublas", "see what tiling gains"},
+    {"matmul-stress --duration 5s --inject-fault=17", "flip one bit on SM 17, and see it named"},
+    {0},
+};
+
+// The two sets that every trial runs, at the fp64 rate of a slow card.
+static double seconds_needed(const struct job *job, const struct trial *trial) {
+    (void)job;
+    const double slowest_flops_per_second = SIMULATED ? 1e6 : 5e10;
+    const double size = (double)trial->size.x;
+    return 10 + 2 * LEAST_PRODUCTS * 2 * size * size * size / slowest_flops_per_second;
+}
+
+const struct workload matmul_stress_workload = {
+    .name = "matmul-stress",
+    .summary = "full-power matrix products, every one checked",
+    .description =
+        "Multiplies square matrices at full power in each number format that the card has. Inputs "
+        "change several times a second, between small integers, checked against exact checksums, "
+        "and full-entropy data, checked bit for bit between SMs and in samples against the host. "
+        "A fault names the SM, and gives a command that replays it.",
+    .examples = examples,
+    .options = options,
+    .settings_size = sizeof(struct stress_settings),
+    .variants = stress_variants,
+    .metrics = metrics,
+    .size_kind = SIZE_SIDE,
+    .default_size = SIMULATED ? "96" : "8192",
+    .max_size = 256 * KIB,
+    .precisions = PRECISIONS_ALL,
+    .default_precisions = PRECISIONS_ALL,
+    .inject_help = "an SM's number",
+    .all_gpus_by_default = true,
+    .reads_sensors = true,
+    .seconds_needed = seconds_needed,
+    .supports = stress_supports,
+    .run = stress_run,
+};

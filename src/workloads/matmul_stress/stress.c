@@ -1,0 +1,204 @@
+#include "workloads/matmul_stress/stress.h"
+
+#include "core/clock.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+static const uint64_t RECORD_BYTES = SIMULATED ? MIB : 32 * MIB;
+
+enum { POISON = 0xff }; // NaN, or -1 where outputs are integers
+
+static bool allocate_evidence(struct stress *stress) {
+    struct gpu *gpu = stress->run->gpu;
+    const struct layout *layout = &stress->multiplier.layout;
+    struct evidence *evidence = &stress->evidence;
+    const uint64_t product_bytes = layout->tiles * sizeof *evidence->records;
+    const uint64_t bands = (uint64_t)layout->tile_rows + layout->tile_columns;
+    stress->most_products =
+        (uint32_t)max_u64(LEAST_PRODUCTS, min_u64(MOST_PRODUCTS, RECORD_BYTES / product_bytes));
+    return gpu_allocate(gpu, (void *)&evidence->records, stress->most_products * product_bytes) &&
+           gpu_allocate(gpu, (void *)&evidence->stored, layout->tiles * sizeof *evidence->stored) &&
+           gpu_allocate(gpu, (void *)&evidence->band_sums, bands * layout->k * sizeof(uint64_t)) &&
+           gpu_allocate(gpu, (void *)&evidence->findings, sizeof *evidence->findings);
+}
+
+static bool arm_injection(struct stress *stress) {
+    struct gpu *gpu = stress->run->gpu;
+    const struct injection *asked = &stress->run->job->inject;
+    const int last = gpu->device.sm_count - 1;
+    struct gemm_injection injection = {.sm = asked->last ? last : GEMM_ANY_SM};
+    if (asked->placed && !asked->last) {
+        if (asked->where > (uint64_t)last) {
+            return FAIL(&gpu->error, ERROR_INPUT,
+                        "--inject-fault=%" PRIu64 ": the SMs of GPU %d are numbered 0 to %d",
+                        asked->where, gpu->device.index, last);
+        }
+        injection.sm = (int)asked->where;
+    }
+    return gpu_allocate(gpu, (void *)&stress->injection, sizeof injection) &&
+           gpu_copy(gpu, stress->injection, &injection, sizeof injection);
+}
+
+static bool make_inputs(struct stress *stress, struct frame frame) {
+    struct gpu *gpu = stress->run->gpu;
+    const struct job *job = stress->run->job;
+    const uint64_t replayed = ((const struct stress_settings *)job->settings)->input_set;
+    stress->set = input_set_for(job->seed, replayed != 0 ? replayed : stress->tally.sets + 1,
+                                stress->trial->precision, (uint32_t)stress->trial->size.x);
+    return GPU_OK(gpu, stress_make_inputs(&stress->multiplier.layout, &stress->set, frame, gpu->stream));
+}
+
+static bool clear_evidence(struct stress *stress, uint32_t products) {
+    struct gpu *gpu = stress->run->gpu;
+    struct evidence *evidence = &stress->evidence;
+    const uint64_t tiles = stress->multiplier.layout.tiles;
+    evidence->products = products;
+    return gpu_fill(gpu, evidence->records, 0, products * tiles * sizeof *evidence->records) &&
+           gpu_fill(gpu, evidence->stored, 0, tiles * sizeof *evidence->stored) &&
+           gpu_fill(gpu, evidence->findings, 0, sizeof *evidence->findings);
+}
+
+static bool set_up(struct stress *stress) {
+    struct gpu *gpu = stress->run->gpu;
+    const struct job *job = stress->run->job;
+    const struct stress_settings *settings = job->settings;
+    struct multiplier *multiplier = &stress->multiplier;
+    TRY(!job->inject.wanted || arm_injection(stress));
+    TRY(multiplier_open(multiplier, gpu, stress_kernel(stress->variant), stress->trial->precision,
+                        (uint32_t)stress->trial->size.x));
+    TRY(gpu_require_memory(gpu, frame_bytes(&multiplier->layout)));
+    TRY(allocate_evidence(stress));
+    TRY(frames_allocate(gpu, &multiplier->layout, settings->memory, &stress->frames));
+    TRY(gpu_make_event(gpu, &stress->set_ends[0]) && gpu_make_event(gpu, &stress->set_ends[1]));
+
+    const struct frame frame = frames_take_turn(&stress->frames, 0);
+    TRY(make_inputs(stress, frame) && clear_evidence(stress, 1));
+    return multiplier_calibrate(
+        multiplier, multiplier_product(multiplier, frame, frame.c, stress->evidence.records));
+}
+
+// cuBLAS keeps no records, so each of its products is read back for them.
+static bool record_from_memory(struct stress *stress, const struct gemm_product *product) {
+    struct gpu *gpu = stress->run->gpu;
+    TRY(stress->injection == NULL || gpu_flip_bits(gpu, product->c, 1));
+    stress->injection = NULL;
+    return GPU_OK(gpu, stress_record_stored(&stress->multiplier.layout, product->c,
+                                            product->records, gpu->stream));
+}
+
+static bool queue_set(struct stress *stress, uint32_t products) {
+    struct gpu *gpu = stress->run->gpu;
+    struct multiplier *multiplier = &stress->multiplier;
+    const struct layout *layout = &multiplier->layout;
+    const struct frame inputs = frames_take_turn(&stress->frames, stress->tally.sets);
+    TRY(make_inputs(stress, inputs) && clear_evidence(stress, products));
+    char *c = NULL;
+    for (uint64_t i = 0; i < products; i++) {
+        const uint64_t iteration = stress->tally.products + i;
+        const bool read_back = i == products - 1;
+        c = frames_take_turn(&stress->frames, iteration).c;
+        struct gemm_product product =
+            multiplier_product(multiplier, inputs, c, &stress->evidence.records[i * layout->tiles]);
+        product.injection = stress->injection;
+        product.shift = (uint32_t)(iteration % product.slots);
+        product.starts_early = i > 0 && !read_back && !getenv("NO_EARLY");
+        TRY(!read_back || gpu_fill(gpu, c, POISON, layout->c_bytes));
+        TRY(multiplier_queue(multiplier, product));
+        TRY(multiplier->kernel || record_from_memory(stress, &product));
+    }
+    GPU_TRY(gpu, stress_check_set(layout, &stress->set, c, &stress->evidence, gpu->stream));
+    return GPU_OK(gpu, cudaEventRecord(stress->set_ends[(stress->tally.sets + 1) % 2], gpu->stream));
+}
+
+// A set's time runs from the end of the one before, so the sets' times leave nothing out.
+static bool count_set(struct stress *stress) {
+    struct tally *tally = &stress->tally;
+    const uint32_t products = stress->evidence.products;
+    float milliseconds = 0;
+    GPU_TRY(stress->run->gpu, cudaEventElapsedTime(&milliseconds, stress->set_ends[tally->sets % 2],
+                                                   stress->set_ends[(tally->sets + 1) % 2]));
+    tally->products += products;
+    tally->seconds += milliseconds / 1e3;
+    tally->pair_products += products;
+    tally->pair_seconds += milliseconds / 1e3;
+    if (tally->sets % 2 == 1) {
+        tally->pair_rates[tally->sets / 2 % RATES_KEPT] = tally->pair_products / tally->pair_seconds;
+        tally->pair_products = tally->pair_seconds = 0;
+    }
+    tally->sets++;
+    telemetry_add_work(stress->telemetry, products * stress_product_flops(stress));
+    return true;
+}
+
+static bool note_injection(struct stress *stress) {
+    struct gemm_injection injection;
+    TRY(gpu_copy(stress->run->gpu, &injection, stress->injection, sizeof injection));
+    if (injection.done != 0) {
+        stress->injection = NULL;
+    }
+    return true;
+}
+
+// The host does its own share of the work while the GPU is busy.
+static bool run_set(struct stress *stress, uint32_t products) {
+    const double start = clock_seconds();
+    TRY(queue_set(stress, products));
+    struct sample samples[SAMPLE_COUNT];
+    for (unsigned i = 0; i < SAMPLE_COUNT; i++) {
+        samples[i] = sample_work_out(&stress->set, i);
+    }
+    run_progress(stress->run, fmin(1, (start - stress->start) / stress->trial->seconds));
+    if (stress->tally.sets > 0 && start - stress->start >= stress->next_row) {
+        stress_report_progress(stress);
+    }
+    TRY(multiplier_wait(&stress->multiplier));
+    stress->multiplier.product_seconds = (clock_seconds() - start) / products;
+    TRY(stress_judge_set(stress, samples) && count_set(stress));
+    return stress->injection == NULL || note_injection(stress);
+}
+
+// How many products the next set should have: none once the time is used up. However short that
+// is, there is a set of each kind, and an injected fault has time to reach its SM.
+static uint32_t products_for_next_set(const struct stress *stress) {
+    const struct tally *tally = &stress->tally;
+    const double left = stress->trial->seconds - (clock_seconds() - stress->start);
+    const double seconds = fmin(SET_SECONDS, tally->sets == 0 ? left / 2 : left);
+    const double products = round(seconds / stress->multiplier.product_seconds);
+    const bool awaits_injection =
+        stress->injection != NULL && tally->products < UINT64_C(16) * stress->multiplier.slots;
+    const bool has_time = products >= LEAST_PRODUCTS || left > SET_SECONDS;
+    if (tally->sets >= 2 && !has_time && !awaits_injection) {
+        return 0;
+    }
+    return (uint32_t)fmax(LEAST_PRODUCTS, fmin(products, stress->most_products));
+}
+
+static bool run_sets(struct stress *stress) {
+    struct gpu *gpu = stress->run->gpu;
+    GPU_TRY(gpu, cudaEventRecord(stress->set_ends[0], gpu->stream));
+    for (uint32_t products; (products = products_for_next_set(stress)) > 0;) {
+        TRY(run_set(stress, products));
+    }
+    return true;
+}
+
+bool stress_run(struct run *run, struct trial *const *trials, size_t count) {
+    (void)count;
+    struct stress stress = {.run = run,
+                            .trial = trials[0],
+                            .variant = stress_variant_for(&run->gpu->device, trials[0]),
+                            .start = clock_seconds()};
+    const char *variant = stress_variants[stress.variant].name;
+    result_set_variant(&stress.trial->result, variant);
+    run_phase(run, "%s %s", variant, precision_name(stress.trial->precision));
+    health_begin(&stress.health, &run->gpu->device);
+    bool finished = set_up(&stress);
+    if (finished) {
+        stress.telemetry = telemetry_start(run->gpu, "flops_per_second");
+        finished = run_sets(&stress);
+    }
+    stress_conclude(&stress, finished);
+    return finished;
+}
