@@ -1,0 +1,16 @@
+// The sensors as a result: what `info` and the first step of `check` both report.
+#pragma once
+
+#include "gpu/sensors.h"
+#include "gpubench/result.h"
+
+extern const struct metric sensor_metrics[];
+
+struct card_state {
+    struct reading readings[SENSOR_COUNT];
+    struct gpu_processes processes;
+};
+
+// Reads everything, in a process that has no context, and writes it into the result.
+void card_state_report(const struct device *device, struct card_state *state,
+                       struct result *result);
