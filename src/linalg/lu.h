@@ -1,0 +1,88 @@
+// Solves a dense system A x = b on the GPU by LU factorisation, in place.
+#pragma once
+
+#include "gpu/gpu.h"
+#include "gpubench/precision.h"
+
+C_API_BEGIN
+
+enum lu_method { LU_CLUSTER, LU_BLOCKED, LU_FAN, LU_CUSOLVER };
+
+enum { LU_CLUSTER_CAPABILITY = 90, LU_SIDE_STEP = 32 };
+
+// A system on the device, padded so that no kernel meets a ragged edge. A fills the first n rows
+// and columns of an identity matrix of order `side`. LU_SIDE_STEP more columns follow: b, then
+// zeros. Solving leaves L (without its unit diagonal) and U where A was.
+struct lu_matrix {
+    enum precision precision;
+    int n;
+    int side; // n rounded up to LU_SIDE_STEP
+    int64_t row_stride, column_stride;
+    void *values;
+};
+
+HOST_AND_DEVICE int64_t lu_index(const struct lu_matrix *matrix, int64_t row, int64_t column) {
+    return row * matrix->row_stride + column * matrix->column_stride;
+}
+
+// An element of a host array in fp32 or fp64.
+static inline double lu_get(enum precision precision, const void *values, int64_t index) {
+    return precision == PRECISION_FP64 ? ((const double *)values)[index]
+                                       : ((const float *)values)[index];
+}
+
+static inline void lu_set(enum precision precision, void *values, int64_t index, double value) {
+    if (precision == PRECISION_FP64) {
+        ((double *)values)[index] = value;
+    } else {
+        ((float *)values)[index] = (float)value;
+    }
+}
+
+struct lu_plan {
+    enum lu_method method;
+    enum precision precision;
+    int n;
+    unsigned fan1_threads;
+    unsigned fan2_columns, fan2_rows;
+    // Asked between launches; false ends the solve with the error that it recorded.
+    bool (*continues)(void *context);
+    void *context;
+};
+
+struct lu_solver {
+    struct gpu *gpu;
+    struct lu_plan plan;
+    struct lu_matrix matrix;
+    void *x;     // n values
+    int *pivots; // cluster and blocked: for n up to 128, the row of A that became each row of U
+    void *state; // the method's own
+};
+
+// Takes all that the method needs from `gpu`, which owns it.
+MUST_CHECK bool lu_make(struct gpu *gpu, const struct lu_plan *plan, struct lu_solver *solver);
+
+uint64_t lu_matrix_bytes(const struct lu_matrix *matrix);
+
+// Queues the factorisation and both triangular solves on gpu->stream. A zero pivot stays on U's
+// diagonal and eliminates nothing; x is then not finite.
+MUST_CHECK bool lu_solve(struct lu_solver *solver);
+
+// The rest need the factors of a finished lu_solve.
+
+// Estimates 1 / (|A| |A^-1|) in the infinity norm, given |A|. It is 0 if A^-1 overflows.
+MUST_CHECK bool lu_estimate_rcond(const struct lu_solver *solver, double norm, double *rcond);
+
+// A pivot, and the summed magnitude of the terms that were subtracted to make it.
+struct lu_pivot {
+    double value;
+    double subtracted;
+};
+
+// Fills n entries on the host.
+MUST_CHECK bool lu_read_pivots(const struct lu_solver *solver, struct lu_pivot *pivots);
+
+// Fails with ERROR_UNSUPPORTED where the library is missing.
+MUST_CHECK bool lu_cusolver_load(struct error *error);
+
+C_API_END

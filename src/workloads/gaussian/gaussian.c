@@ -1,0 +1,202 @@
+// gaussian: solve A x = b, from a file or generated, and check the answer on the host.
+#include "workloads/gaussian/gaussian.h"
+
+#include "core/elements.h"
+#include "core/output_file.h"
+
+#include <inttypes.h>
+
+enum { BLOCK_THREADS_LIMIT = 1024 };
+
+static const char *const matrix_names[] = {
+    [SYSTEM_RODINIA] = "rodinia", [SYSTEM_RANDOM] = "random", NULL};
+
+static const struct option_spec options[] = {
+    {.name = "file",
+     .letter = 'f',
+     .kind = OPTION_TEXT,
+     .offset = offsetof(struct gaussian_settings, path),
+     .argument = "FILE",
+     .help = "the system, as Rodinia's text, Matrix Market or a bare table; - is standard input"},
+    {.name = "rhs",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(struct gaussian_settings, rhs_path),
+     .argument = "FILE",
+     .help = "b, for the matrix of --file; where there is none, b = A times ones"},
+    {.name = "matrix",
+     .kind = OPTION_CHOICE,
+     .offset = offsetof(struct gaussian_settings, matrix),
+     .argument = "KIND",
+     .preset = "rodinia",
+     .choices = matrix_names,
+     .help = "the system that --size generates; only random makes rows swap"},
+    {.name = "solution",
+     .kind = OPTION_TEXT,
+     .offset = offsetof(struct gaussian_settings, solution_path),
+     .argument = "FILE",
+     .help = "write x, one value a line with every digit; as Matrix Market if FILE ends in .mtx"},
+    {.name = "verbose",
+     .kind = OPTION_FLAG,
+     .offset = offsetof(struct gaussian_settings, verbose),
+     .help = "show the multipliers, the reduced matrix and b of up to 16 equations"},
+    {.name = "fan1-block",
+     .kind = OPTION_COUNT,
+     .offset = offsetof(struct gaussian_settings, fan1_block),
+     .argument = "N",
+     .preset = "512",
+     .min = 1,
+     .max = BLOCK_THREADS_LIMIT,
+     .help = "threads in a block of fan's kernel that makes the multipliers"},
+    {.name = "fan2-block",
+     .kind = OPTION_SHAPES,
+     .argument = "LIST",
+     .preset = "32x8",
+     .min = 1,
+     .max = BLOCK_THREADS_LIMIT,
+     .two_sides = true,
+     .help = "block of fan's kernel that updates the rest, as COLUMNSxROWS; 4 means 4x4"},
+    {0},
+};
+
+static const struct variant variants[] = {
+    [GAUSSIAN_AUTO] = {"auto", "cluster where the card has it, else blocked", .ignores_shape = true,
+                       .by_name_only = true},
+    [GAUSSIAN_CLUSTER] = {"cluster", "blocked, with each panel in one thread-block cluster (sm_90)",
+                          .on_request = true, .ignores_shape = true},
+    [GAUSSIAN_BLOCKED] = {"blocked", "blocked LU with partial pivoting, for any GPU",
+                          .on_request = true, .ignores_shape = true},
+    [GAUSSIAN_FAN] = {"fan", "the textbook method: two kernels a column and no pivoting",
+                      .on_request = true},
+    [GAUSSIAN_CUSOLVER] = {"cusolver", "NVIDIA's getrf and getrs, as the peer", .on_request = true,
+                           .ignores_shape = true},
+    {0},
+};
+
+static const struct metric metrics[] = {
+    {"load_seconds", "load", UNIT_SECONDS, BETTER_LOWER, METRIC_PHASE,
+     "copying a file's system to the device, or generating the system there"},
+    {"solve_seconds", "solve", UNIT_SECONDS, BETTER_LOWER, METRIC_COLUMN | METRIC_PHASE,
+     "the median time to factor and solve, with the data on the device"},
+    {"download_seconds", "download", UNIT_SECONDS, BETTER_LOWER, METRIC_PHASE, "copying x back"},
+    {"total_seconds", "total", UNIT_SECONDS, BETTER_LOWER, METRIC_COLUMN,
+     "load, solve and download"},
+    {"flops_per_second", "rate", UNIT_FLOPS_PER_SECOND, BETTER_HIGHER,
+     METRIC_COLUMN | METRIC_HEADLINE, "2n^3/3 + 2n^2 operations over the time to solve"},
+    {"residual", "residual", UNIT_NUMBER, BETTER_LOWER, METRIC_COLUMN,
+     "the backward error, |Ax - b| / (|A| |x| + |b|), in the infinity norm"},
+    {"residual_limit", "residual limit", UNIT_NUMBER, BETTER_NEITHER, 0,
+     "what the residual was held to"},
+    {"forward_error", "error", UNIT_NUMBER, BETTER_LOWER, METRIC_COLUMN,
+     "|x - x*| / |x*|, where the solution x* is known"},
+    {"forward_error_limit", "error limit", UNIT_NUMBER, BETTER_NEITHER, 0,
+     "what the forward error was held to"},
+    {"rcond", "rcond", UNIT_NUMBER, BETTER_NEITHER, METRIC_COLUMN,
+     "an estimate of 1 over the condition number, in the infinity norm"},
+    {"mismatches", "differing", UNIT_COUNT, BETTER_LOWER, 0,
+     "unknowns that differed in any bit between two solves of the system"},
+    {"spread_ratio", "spread", UNIT_RATIO, BETTER_LOWER, 0,
+     "the interquartile range of the time to solve over its median"},
+    {"working_set_bytes", "working set", UNIT_BYTES, BETTER_NEITHER, 0,
+     "the padded matrix and b on the device"},
+    {"flops_per_byte", "intensity", UNIT_NUMBER, BETTER_NEITHER, 0,
+     "operations for each byte, were the matrix read and written once"},
+    {0},
+};
+
+static const struct example examples[] = {
+    {"gaussian -f data/small.txt --verbose", "solve a small system and show the working"},
+    {"gaussian -f data/springs.mtx --rhs data/springs-load.mtx --solution x.txt",
+     "solve a Matrix Market system and save x"},
+    {"gaussian --matrix random -s 1K..8K --variant auto,cusolver", "race against cuSOLVER"},
+    {"gaussian -s 2048 --variant fan --fan2-block 4,16,32x8", "see what the block's shape costs"},
+    {0},
+};
+
+static bool prepare_file(struct job *job, struct error *error) {
+    struct gaussian_settings *settings = job->settings;
+    if (job->size_count > 0 || settings->matrix != SYSTEM_RODINIA) {
+        return FAIL(error, ERROR_INPUT, "--file gives the system, so %s cannot go with it",
+                    job->size_count > 0 ? "--size" : "--matrix");
+    }
+    TRY(input_read(settings, error));
+    job->sizes[job->size_count++] = (struct extent){.x = settings->file.n};
+    job->default_precisions = PRECISION_BIT(PRECISION_FP64);
+    return true;
+}
+
+static bool prepare(struct job *job, struct error *error) {
+    const struct gaussian_settings *settings = job->settings;
+    if (settings->rhs_path && !settings->path) {
+        return FAIL(error, ERROR_INPUT, "--rhs needs a matrix: give --file too");
+    }
+    TRY(!settings->path || prepare_file(job, error));
+    return !settings->solution_path || output_file_try(settings->solution_path, error);
+}
+
+static bool validate(const struct job *job, const struct trial *trial, struct error *error) {
+    const struct gaussian_settings *settings = job->settings;
+    const struct extent block = trial->shape;
+    if (settings->solution_path && job->trial_count > 1) {
+        return FAIL(error, ERROR_INPUT,
+                    "--solution holds one answer: ask for one size, variant and precision");
+    }
+    if (block.y == 0 && block.x * block.x > BLOCK_THREADS_LIMIT) {
+        return FAIL(error, ERROR_INPUT,
+                    "--fan2-block %" PRIu64 " means a square of %" PRIu64
+                    " threads and the limit is %d",
+                    block.x, block.x * block.x, BLOCK_THREADS_LIMIT);
+    }
+    TRY(trial->precision != PRECISION_FP32 || input_fits_fp32(settings, error));
+    return injection_fits(&job->inject, trial->size.x, "unknowns", error);
+}
+
+static void release(struct job *job) {
+    struct gaussian_settings *settings = job->settings;
+    system_free(&settings->file);
+}
+
+static bool supports(const struct device *device, const struct job *job, const struct trial *trial,
+                     struct error *error) {
+    (void)job;
+    if (trial->variant == GAUSSIAN_CLUSTER && device->compute_capability < LU_CLUSTER_CAPABILITY) {
+        return FAIL(error, ERROR_UNSUPPORTED,
+                    "cluster needs compute capability 9.0 and this GPU has %d.%d",
+                    device->compute_capability / 10, device->compute_capability % 10);
+    }
+    return trial->variant != GAUSSIAN_CUSOLVER || lu_cusolver_load(error);
+}
+
+// Four solves at most where one is slow, on a card with little fp64.
+static double seconds_needed(const struct job *job, const struct trial *trial) {
+    (void)job;
+    const double n = (double)trial->size.x;
+    const double slowest_rate = trial->variant == GAUSSIAN_FAN ? 2e8 : 2e10;
+    return 30 + 4 * n * n * n / (SIMULATED ? 2e5 : slowest_rate);
+}
+
+const struct workload gaussian_workload = {
+    .name = "gaussian",
+    .summary = "solve Ax = b",
+    .description =
+        "Solves a dense linear system of up to 131072 equations by Gaussian elimination. The "
+        "system comes from a file (in fp64 by default) or is generated (in fp32). The host checks "
+        "every answer in double precision, and the report estimates the condition number. A "
+        "singular or otherwise unsolvable input exits 2 and is never held against the GPU.",
+    .examples = examples,
+    .options = options,
+    .settings_size = sizeof(struct gaussian_settings),
+    .variants = variants,
+    .metrics = metrics,
+    .size_kind = SIZE_SIDE,
+    .default_size = SIMULATED ? "96" : "1024",
+    .max_size = SYSTEM_ORDER_LIMIT,
+    .precisions = PRECISION_BIT(PRECISION_FP64) | PRECISION_BIT(PRECISION_FP32),
+    .default_precisions = PRECISION_BIT(PRECISION_FP32),
+    .inject_help = "the index of an unknown",
+    .prepare = prepare,
+    .validate = validate,
+    .release = release,
+    .seconds_needed = seconds_needed,
+    .supports = supports,
+    .run = gaussian_run,
+};

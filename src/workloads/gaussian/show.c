@@ -1,0 +1,80 @@
+// A small system's solution and factors, written out for the reader.
+#include "core/allocate.h"
+#include "workloads/gaussian/gaussian.h"
+
+#include <stdlib.h>
+
+enum { LARGEST_SHOWN_SOLUTION = 32, LARGEST_SHOWN_FACTORS = 16 };
+
+// Takes over `piece`.
+static void append(char **text, char *piece) {
+    char *joined = must_format("%s%s", *text, piece);
+    free(*text);
+    free(piece);
+    *text = joined;
+}
+
+static void add_note(const struct attempt *attempt, char *text) {
+    result_note(attempt->result, "%s", text);
+    free(text);
+}
+
+void show_solution(const struct attempt *attempt) {
+    if (attempt->system.n > LARGEST_SHOWN_SOLUTION) {
+        return;
+    }
+    const int digits = attempt->solver.matrix.precision == PRECISION_FP64 ? 12 : 6;
+    char *text = must_copy_text("Solution:");
+    for (int i = 0; i < attempt->system.n; i++) {
+        append(&text, must_format("\n  x[%d] = %.*g", i, digits, attempt->x[i] + 0.0));
+    }
+    add_note(attempt, text);
+}
+
+// The strict lower triangle, or the upper one and perhaps b.
+static void show_triangle(const struct attempt *attempt, const void *factors, const char *title,
+                          bool lower, bool with_b) {
+    const struct lu_matrix *matrix = &attempt->solver.matrix;
+    char *text = must_copy_text(title);
+    for (int i = 0; i < matrix->n; i++) {
+        append(&text, must_copy_text("\n"));
+        for (int j = 0; j < matrix->n + with_b; j++) {
+            const bool is_b = j == matrix->n;
+            const double value =
+                lu_get(matrix->precision, factors, lu_index(matrix, i, is_b ? matrix->side : j));
+            append(&text, must_format("%s %11.5g", is_b ? "  |" : "",
+                                      (j < i) == lower ? value + 0.0 : 0.0));
+        }
+    }
+    add_note(attempt, text);
+}
+
+static bool show_row_order(const struct attempt *attempt) {
+    int rows[LARGEST_SHOWN_FACTORS];
+    TRY(gpu_copy(attempt->run->gpu, rows, attempt->solver.pivots, attempt->system.n * sizeof(int)));
+    char *text = must_copy_text("Pivoting took the rows in this order:");
+    for (int i = 0; i < attempt->system.n; i++) {
+        append(&text, must_format(" %d", rows[i] + 1));
+    }
+    add_note(attempt, text);
+    return true;
+}
+
+bool show_factors(const struct attempt *attempt) {
+    struct gpu *gpu = attempt->run->gpu;
+    const struct lu_matrix *matrix = &attempt->solver.matrix;
+    if (matrix->n > LARGEST_SHOWN_FACTORS) {
+        result_note(attempt->result, "--verbose shows the factors of up to %d equations.",
+                    LARGEST_SHOWN_FACTORS);
+        return true;
+    }
+    void *factors = NULL;
+    TRY(gpu_allocate_host(gpu, &factors, lu_matrix_bytes(matrix)) &&
+        gpu_copy(gpu, factors, matrix->values, lu_matrix_bytes(matrix)));
+    TRY(!attempt->solver.pivots || show_row_order(attempt));
+    const bool keeps_b = attempt->solver.plan.method != LU_CUSOLVER;
+    show_triangle(attempt, factors, "Multipliers:", true, false);
+    show_triangle(attempt, factors, keeps_b ? "Reduced matrix and b:" : "Reduced matrix:", false,
+                  keeps_b);
+    return true;
+}

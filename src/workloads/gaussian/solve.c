@@ -1,0 +1,210 @@
+// One trial: solve the system several times over, time it, and hand the answer to the verdict.
+#include "core/elements.h"
+#include "gpu/timing.h"
+#include "workloads/gaussian/gaussian.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+struct repeats {
+    struct attempt *attempt;
+    size_t solves;
+    char *first, *latest; // answers as the device holds them
+    struct stopwatch load, download;
+};
+
+static bool still_wanted(void *run) {
+    return run_continues(run);
+}
+
+static enum lu_method method_for(enum gaussian_variant variant) {
+    static const enum lu_method methods[] = {[GAUSSIAN_CLUSTER] = LU_CLUSTER,
+                                             [GAUSSIAN_BLOCKED] = LU_BLOCKED,
+                                             [GAUSSIAN_FAN] = LU_FAN,
+                                             [GAUSSIAN_CUSOLVER] = LU_CUSOLVER};
+    return methods[variant];
+}
+
+static bool set_up(struct attempt *attempt, const struct trial *trial) {
+    struct run *run = attempt->run;
+    struct gpu *gpu = run->gpu;
+    const struct gaussian_settings *settings = attempt->settings;
+    enum gaussian_variant variant = trial->variant;
+    if (variant == GAUSSIAN_AUTO) {
+        const bool has_clusters = gpu->device.compute_capability >= LU_CLUSTER_CAPABILITY;
+        variant = has_clusters ? GAUSSIAN_CLUSTER : GAUSSIAN_BLOCKED;
+        result_set_variant(attempt->result, run->job->workload->variants[variant].name);
+    }
+    const struct lu_plan plan = {
+        .method = method_for(variant),
+        .precision = trial->precision,
+        .n = (int)trial->size.x,
+        .fan1_threads = (unsigned)settings->fan1_block,
+        .fan2_columns = (unsigned)trial->shape.x,
+        .fan2_rows = (unsigned)(trial->shape.y ? trial->shape.y : trial->shape.x),
+        .continues = still_wanted,
+        .context = run,
+    };
+    TRY(lu_make(gpu, &plan, &attempt->solver));
+    TRY(settings->path
+            ? system_from_file(gpu, &settings->file, &attempt->system)
+            : system_generate(gpu, settings->matrix, plan.n, run->job->seed, &attempt->system));
+    return system_stage(gpu, &attempt->system, &attempt->solver.matrix) &&
+           gpu_allocate_host(gpu, &attempt->x, plan.n * sizeof(double));
+}
+
+static void describe_input(const struct attempt *attempt) {
+    const struct gaussian_settings *settings = attempt->settings;
+    struct value *params = attempt->result->params;
+    const char *generated = settings->matrix == SYSTEM_RANDOM ? "random" : "rodinia";
+    value_set(params, "matrix", value_text(settings->path ? "file" : generated));
+    if (settings->path) {
+        value_set(params, "file", value_text(settings->path));
+    }
+    if (settings->rhs_path) {
+        value_set(params, "rhs", value_text(settings->rhs_path));
+    }
+    if (attempt->solver.plan.method == LU_FAN) {
+        value_set(params, "fan1_block", value_integer((int64_t)settings->fan1_block));
+    }
+    if (settings->path && settings->file.rhs_origin == RHS_ROW_SUMS) {
+        result_note(attempt->result, "The file has no right-hand side, so b = A times ones and "
+                                     "the solution is all ones. --rhs FILE gives another b.");
+    }
+}
+
+static void record_mismatch(struct attempt *attempt, int index, uint64_t first, uint64_t latest) {
+    const int digits = 2 * (int)precision_bytes(attempt->solver.matrix.precision);
+    struct value *fault = value_record();
+    value_set(fault, "index", value_integer(index));
+    value_set(fault, "expected", value_format("0x%0*" PRIx64, digits, first));
+    value_set(fault, "actual", value_format("0x%0*" PRIx64, digits, latest));
+    result_fault(attempt->result, fault);
+    attempt->mismatches++;
+}
+
+// Every method is deterministic, so each answer must have the first one's bits. That ties every
+// timed solve to the one that is checked, and catches faults too small for any residual.
+static bool fetch_answer(struct repeats *repeats) {
+    struct attempt *attempt = repeats->attempt;
+    struct gpu *gpu = attempt->run->gpu;
+    const int n = attempt->system.n;
+    const size_t size = precision_bytes(attempt->solver.matrix.precision);
+    TRY(stopwatch_start(gpu, &repeats->download) &&
+        gpu_copy(gpu, repeats->latest, attempt->solver.x, n * size) &&
+        stopwatch_stop(gpu, &repeats->download));
+    if (repeats->solves == 1) {
+        memcpy(repeats->first, repeats->latest, n * size);
+    }
+    if (attempt->mismatches > 0) {
+        return true;
+    }
+    for (int i = 0; i < n; i++) {
+        uint64_t first = 0;
+        uint64_t latest = 0;
+        memcpy(&first, repeats->first + i * size, size);
+        memcpy(&latest, repeats->latest + i * size, size);
+        if (first != latest) {
+            record_mismatch(attempt, i, first, latest);
+        }
+    }
+    if (attempt->mismatches > 0) {
+        result_judge(attempt->result, STATUS_FAIL,
+                     "solving the same system again changed %" PRIu64 " of its %d unknowns",
+                     attempt->mismatches, n);
+        run_publish(attempt->run, attempt->trial);
+    }
+    return true;
+}
+
+static bool reload(struct gpu *gpu, void *context) {
+    struct repeats *repeats = context;
+    const struct attempt *attempt = repeats->attempt;
+    const struct lu_solver *solver = &attempt->solver;
+    const uint64_t x_bytes = solver->matrix.n * precision_bytes(solver->matrix.precision);
+    TRY(repeats->solves == 0 || fetch_answer(repeats));
+    return gpu_fill(gpu, solver->x, 0xff, x_bytes) && stopwatch_start(gpu, &repeats->load) &&
+           system_load(gpu, &attempt->system, &solver->matrix) &&
+           stopwatch_stop(gpu, &repeats->load);
+}
+
+static bool queue_solve(struct gpu *gpu, void *context) {
+    (void)gpu;
+    struct repeats *repeats = context;
+    repeats->solves++;
+    return lu_solve(&repeats->attempt->solver);
+}
+
+// Flips the sign of one unknown.
+static bool inject_fault(const struct attempt *attempt) {
+    const size_t size = precision_bytes(attempt->solver.matrix.precision);
+    const uint64_t index = injection_place(&attempt->run->job->inject, attempt->system.n);
+    char *top_word = (char *)attempt->solver.x + (index + 1) * size - sizeof(uint32_t);
+    return gpu_flip_bits(attempt->run->gpu, top_word, UINT32_C(1) << 31);
+}
+
+struct times {
+    struct summary solve;
+    double load, download;
+};
+
+static bool solve_repeatedly(struct attempt *attempt, struct times *times) {
+    struct gpu *gpu = attempt->run->gpu;
+    const int n = attempt->system.n;
+    struct repeats repeats = {.attempt = attempt};
+    const struct timed_work work = {
+        .before = reload, .queue = queue_solve, .context = &repeats, .repeats = SIMULATED ? 1 : 0};
+    TRY(gpu_allocate_host(gpu, &repeats.first, n * sizeof(double)) &&
+        gpu_allocate_host(gpu, &repeats.latest, n * sizeof(double)) &&
+        stopwatch_make(gpu, &repeats.load) && stopwatch_make(gpu, &repeats.download));
+    TRY(gpu_time(gpu, &work, &times->solve));
+    TRY(!attempt->run->job->inject.wanted || inject_fault(attempt));
+    TRY(fetch_answer(&repeats));
+    for (int i = 0; i < n; i++) {
+        attempt->x[i] = lu_get(attempt->solver.matrix.precision, repeats.latest, i);
+    }
+    return stopwatch_read(gpu, &repeats.load, &times->load) &&
+           stopwatch_read(gpu, &repeats.download, &times->download);
+}
+
+static void report_speed(const struct attempt *attempt, const struct times *times) {
+    struct result *result = attempt->result;
+    const double n = attempt->system.n;
+    const double flops = 2 * n * n * n / 3 + 2 * n * n;
+    const double bytes = (double)lu_matrix_bytes(&attempt->solver.matrix);
+    result_metric(result, "load_seconds", times->load);
+    result_metric(result, "solve_seconds", times->solve.median);
+    result_metric(result, "download_seconds", times->download);
+    result_metric(result, "total_seconds", times->load + times->solve.median + times->download);
+    result_metric(result, "flops_per_second", flops / times->solve.median);
+    result_metric(result, "spread_ratio", times->solve.spread);
+    result_metric(result, "working_set_bytes", bytes);
+    result_metric(result, "flops_per_byte", flops / (2 * bytes));
+}
+
+static bool run_trial(struct run *run, struct trial *trial) {
+    const struct gaussian_settings *settings = run->job->settings;
+    struct attempt attempt = {
+        .run = run, .settings = settings, .trial = trial, .result = &trial->result};
+    struct times times;
+    TRY(set_up(&attempt, trial));
+    describe_input(&attempt);
+    run_phase(run, "solving %d equations", attempt.system.n);
+    TRY(solve_repeatedly(&attempt, &times));
+    TRY(!settings->verbose || show_factors(&attempt));
+    run_phase(run, "checking the solution");
+    run_progress(run, 0.5);
+    TRY(verdict_give(&attempt));
+    if (attempt.result->status != STATUS_PASS) {
+        return true;
+    }
+    report_speed(&attempt, &times);
+    show_solution(&attempt);
+    return !settings->solution_path || !run->first_gpu ||
+           solution_write(settings->solution_path, attempt.x, attempt.system.n, &run->gpu->error);
+}
+
+bool gaussian_run(struct run *run, struct trial *const *trials, size_t count) {
+    (void)count; // one at a time
+    return run_trial(run, trials[0]);
+}
