@@ -9,7 +9,8 @@
 enum {
     CHUNK_CELLS = 2048, // what the host handles between looks for a stop request
     WORDS_PER_CELL = 2,
-    REPEATS = SIMULATED ? 3 : 9,
+    REPEATS = 9,
+    LARGE_COPIES_IN_A_ROW = 4,
 };
 
 struct copies {
@@ -127,10 +128,20 @@ static bool prepare_repeat(struct gpu *gpu, void *context) {
     return true;
 }
 
-static bool queue_copy(struct gpu *gpu, void *context) {
+// A lone device copy ends with its last writes still in the L2, and looks faster than the memory
+// is. In a row, each pays for those of the one before. Small ones would find their data cached.
+static unsigned copies_in_a_row(const struct copies *work) {
+    bool exceeds_cache = work->pattern.bytes > 2 * work->run->gpu->device.l2_bytes;
+    return work->direction == DEVICE_TO_DEVICE && exceeds_cache ? LARGE_COPIES_IN_A_ROW : 1;
+}
+
+static bool queue_copies(struct gpu *gpu, void *context) {
     const struct copies *work = context;
-    return GPU_OK(gpu, cudaMemcpyAsync(work->to, work->from, work->pattern.bytes, cudaMemcpyDefault,
-                                       gpu->stream));
+    for (unsigned i = 0; i < copies_in_a_row(work); i++) {
+        GPU_TRY(gpu, cudaMemcpyAsync(work->to, work->from, work->pattern.bytes, cudaMemcpyDefault,
+                                     gpu->stream));
+    }
+    return true;
 }
 
 static bool aim(struct copies *work, enum copy_direction direction) {
@@ -160,21 +171,22 @@ static bool inject_fault(struct copies *work) {
 static void record_rate(const struct copies *work, struct summary seconds, struct result *result) {
     double bytes = (double)work->pattern.bytes;
     double moved = work->direction == DEVICE_TO_DEVICE ? 2 * bytes : bytes;
+    double one_copy = seconds.median / copies_in_a_row(work);
     result_metric(result, "bytes_copied", bytes);
-    result_metric(result, "copy_seconds", seconds.median);
+    result_metric(result, "copy_seconds", one_copy);
     result_metric(result, "spread_ratio", seconds.spread);
-    result_metric(result, "bytes_per_second", moved / seconds.median);
+    result_metric(result, "bytes_per_second", moved / one_copy);
     if (work->direction == DEVICE_TO_DEVICE) {
         result_metric(result, "working_set_bytes", moved);
         result_metric(result, "peak_ratio",
-                      moved / seconds.median / work->run->gpu->device.peak_bytes_per_second);
+                      moved / one_copy / work->run->gpu->device.peak_bytes_per_second);
     }
 }
 
 static bool run_trial(struct copies *work, struct trial *trial) {
     struct gpu *gpu = work->run->gpu;
     struct result *result = &trial->result;
-    struct timed_work timed = {prepare_repeat, queue_copy, work, .repeats = REPEATS};
+    struct timed_work timed = {prepare_repeat, queue_copies, work, .repeats = REPEATS};
     struct summary seconds;
     uint64_t mismatches = 0;
 

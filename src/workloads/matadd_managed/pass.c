@@ -8,10 +8,14 @@
 
 #include <string.h>
 
-// CUDA 13 gave these calls the signatures that 12 has under other names.
-#if CUDART_VERSION < 13000
-#define cudaMemPrefetchAsync cudaMemPrefetchAsync_v2
-#define cudaMemAdvise cudaMemAdvise_v2
+// CUDA 13 changed how a prefetch and advice name their GPU.
+#if CUDART_VERSION >= 13000
+#define ADVICE_PLACE(index)                                                                        \
+    ((struct cudaMemLocation){.type = cudaMemLocationTypeDevice, .id = (index)})
+#define PREFETCH_PLACE(index) ADVICE_PLACE(index), 0
+#else
+#define ADVICE_PLACE(index) (index)
+#define PREFETCH_PLACE(index) (index)
 #endif
 
 enum {
@@ -19,7 +23,6 @@ enum {
     STARTS = 1021,      // places in the numbers at which an A can start; its B starts this far on
     POISON_BYTE = 0xff, // makes a NaN, which no sum of the inputs is
     CACHE_LINE_ELEMENTS = 16,
-    RESIDENT_REPEATS = SIMULATED ? 1 : 15,
     RESIDENT_REPEATS_ON_CPU = 3,
 };
 
@@ -95,21 +98,28 @@ static bool zero_output(struct pass *pass) {
     return for_each_chunk(pass, zero_chunk);
 }
 
-static bool prefetch(struct pass *pass) {
+static bool prefetch(const struct pass *pass, const float *matrix) {
+    struct gpu *gpu = pass->run->gpu;
+    return GPU_OK(gpu, cudaMemPrefetchAsync(matrix, pass->bytes, PREFETCH_PLACE(gpu->device.index),
+                                            gpu->stream));
+}
+
+static bool advise(const struct pass *pass, const float *matrix, enum cudaMemoryAdvise advice) {
+    struct gpu *gpu = pass->run->gpu;
+    return GPU_OK(gpu, cudaMemAdvise(matrix, pass->bytes, advice, ADVICE_PLACE(gpu->device.index)));
+}
+
+static bool send_ahead(struct pass *pass) {
     struct gpu *gpu = pass->run->gpu;
     const struct matrices *m = &pass->device;
-    struct cudaMemLocation here = {.type = cudaMemLocationTypeDevice, .id = gpu->device.index};
     switch (pass->trial->variant) {
     case MATADD_PREFETCH:
-        GPU_TRY(gpu, cudaMemPrefetchAsync(m->a, pass->bytes, here, 0, gpu->stream));
-        GPU_TRY(gpu, cudaMemPrefetchAsync(m->b, pass->bytes, here, 0, gpu->stream));
-        GPU_TRY(gpu, cudaMemPrefetchAsync(m->c, pass->bytes, here, 0, gpu->stream));
-        return gpu_wait(gpu);
+        return prefetch(pass, m->a) && prefetch(pass, m->b) && prefetch(pass, m->c) &&
+               gpu_wait(gpu);
     case MATADD_ADVISE:
-        GPU_TRY(gpu, cudaMemAdvise(m->a, pass->bytes, cudaMemAdviseSetReadMostly, here));
-        GPU_TRY(gpu, cudaMemAdvise(m->b, pass->bytes, cudaMemAdviseSetReadMostly, here));
-        return GPU_OK(gpu,
-                      cudaMemAdvise(m->c, pass->bytes, cudaMemAdviseSetPreferredLocation, here));
+        return advise(pass, m->a, cudaMemAdviseSetReadMostly) &&
+               advise(pass, m->b, cudaMemAdviseSetReadMostly) &&
+               advise(pass, m->c, cudaMemAdviseSetPreferredLocation);
     default:
         return gpu_copy(gpu, m->a, pass->host.a, pass->bytes) &&
                gpu_copy(gpu, m->b, pass->host.b, pass->bytes);
@@ -172,7 +182,7 @@ static bool add_resident(struct pass *pass) {
     }
     struct gpu *gpu = pass->run->gpu;
     const struct injection *inject = &pass->run->job->inject;
-    struct timed_work timed = {poison_output, queue_kernel, pass, .repeats = RESIDENT_REPEATS};
+    struct timed_work timed = {.before = poison_output, .queue = queue_kernel, .context = pass};
     TRY(gpu_time(gpu, &timed, &pass->outcome->resident));
     return !inject->wanted ||
            gpu_flip_bits(gpu, pass->device.c + injection_place(inject, pass->elements),
@@ -216,7 +226,7 @@ static bool has_phase(const struct pass *pass, enum phase phase) {
 }
 
 static bool run_phases(struct pass *pass) {
-    static bool (*const steps[PHASE_COUNT])(struct pass *) = {initialise, zero_output,  prefetch,
+    static bool (*const steps[PHASE_COUNT])(struct pass *) = {initialise, zero_output,  send_ahead,
                                                               add_once,   add_resident, read_back};
     const char *variant = pass->run->job->workload->variants[pass->trial->variant].name;
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {

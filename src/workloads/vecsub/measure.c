@@ -12,7 +12,7 @@ enum {
     VECTORS = 3,
     POISON_BYTE = 0xff, // makes a NaN, which no difference of the inputs is
     CHUNK = 4096,       // elements that the host handles between looks for a stop request
-    REPEATS = SIMULATED ? 3 : 15,
+    CPU_REPEATS = 15,
 };
 
 static const double CPU_SECONDS_LIMIT = 0.25;
@@ -104,7 +104,7 @@ static double record_rate(const struct subtraction *work, struct result *result,
 
 static bool run_on_cpu(const struct subtraction *work, struct result *result) {
     const struct vectors *host = &work->host;
-    double samples[REPEATS];
+    double samples[CPU_REPEATS];
     size_t count = 0;
     double deadline = clock_seconds() + CPU_SECONDS_LIMIT;
     memset(host->c, POISON_BYTE, work->bytes);
@@ -115,7 +115,7 @@ static bool run_on_cpu(const struct subtraction *work, struct result *result) {
             subtract_chunk(host->a + first, host->b + first, host->c + first, work->length - first);
         }
         samples[count++] = clock_seconds() - start;
-    } while (count < REPEATS && clock_seconds() < deadline);
+    } while (count < CPU_REPEATS && clock_seconds() < deadline);
 
     struct summary seconds = summarise(samples, count);
     record_rate(work, result, seconds);
@@ -155,7 +155,7 @@ static bool subtract_on_gpu(struct subtraction *work, struct result *result) {
     double upload = 0;
     double download = 0;
     struct summary kernel;
-    struct timed_work timed = {poison_output, queue_kernel, work, .repeats = REPEATS};
+    struct timed_work timed = {.before = poison_output, .queue = queue_kernel, .context = work};
 
     TRY(gpu_fill(gpu, guarded, GUARD_BYTE, guarded_bytes));
     TRY(timed_copy(gpu, work->device.a, work->host.a, work->bytes, &upload));
