@@ -58,7 +58,10 @@ int main(int argc, char **argv) {
     } else {
         code = run_command(argc - 1, argv + 1, &error);
     }
-    if (error.kind != ERROR_NONE) {
+    if (code == EXIT_SUCCESS && !flush_standard_output(&error)) {
+        code = EXIT_CANNOT_RUN;
+    }
+    if (code != EXIT_SUCCESS && error.kind != ERROR_NONE) {
         fputs("gpubench: ", stderr);
         text_put_line(stderr, error.message);
         fputc('\n', stderr);

@@ -56,6 +56,7 @@ struct job {
     uint64_t seed;
     struct injection inject;
     double duration;
+    bool in_check;        // a step of `check`, where the user cannot be asked for a size
     const char *argument; // the bare argument, where the workload takes one
     struct extent sizes[LIST_LIMIT];
     bool size_in_range[LIST_LIMIT];

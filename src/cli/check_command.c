@@ -81,7 +81,9 @@ static bool add_step(const struct invocation *check, const struct step *step, st
             step->burn_share * (check->job.duration > 0 ? check->job.duration : BURN_SECONDS);
     }
     plan->job_count++;
-    return job_of_invocation(invocation, &steps->jobs[place], error);
+    TRY(job_of_invocation(invocation, &steps->jobs[place], error));
+    steps->jobs[place].in_check = true;
+    return true;
 }
 
 static int check(const struct invocation *invocation, struct error *error) {

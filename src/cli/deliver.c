@@ -68,6 +68,11 @@ static void render_file(FILE *stream, const void *content) {
     rendering->format->render(stream, rendering->report, (struct render_style){0});
 }
 
+bool flush_standard_output(struct error *error) {
+    return (fflush(stdout) == 0 && !ferror(stdout)) ||
+           FAIL(error, ERROR_CANNOT_RUN, "cannot write standard output: %s", strerror(errno));
+}
+
 static bool deliver_standard(const struct output_settings *output, const struct value *report,
                              struct error *error) {
     const struct format *format = NULL;
@@ -76,8 +81,7 @@ static bool deliver_standard(const struct output_settings *output, const struct 
     bool colour = isatty(STDOUT_FILENO) && !(no_colour && no_colour[0]);
     output_has_begun = true;
     format->render(stdout, report, (struct render_style){output->quiet, colour});
-    return (fflush(stdout) == 0 && !ferror(stdout)) ||
-           FAIL(error, ERROR_CANNOT_RUN, "cannot write standard output: %s", strerror(errno));
+    return flush_standard_output(error);
 }
 
 bool deliver(const struct output_settings *output, const struct value *report,

@@ -15,3 +15,5 @@ MUST_CHECK bool deliver(const struct output_settings *output, const struct value
 // with no results, unless it is text. It allocates nothing, since the cause may be a lack of
 // memory.
 void deliver_failure(const struct invocation *invocation, const char *reason);
+
+MUST_CHECK bool flush_standard_output(struct error *error);

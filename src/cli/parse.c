@@ -1,5 +1,6 @@
 #include "cli/parse.h"
 
+#include "cli/deliver.h"
 #include "cli/help.h"
 #include "cli/options.h"
 #include "core/allocate.h"
@@ -11,7 +12,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_LONG_KEY = 256 };
+enum { USAGE_KEY = 256, FIRST_LONG_KEY };
 
 struct parser {
     struct invocation *invocation;
@@ -105,8 +106,13 @@ static bool store_argument(const struct parser *parser, char *text) {
 
 static error_t parse_key(int key, char *text, struct argp_state *state) {
     const struct parser *parser = state->input;
-    if (key == 'h') {
-        argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+    if (key == 'h' || key == USAGE_KEY) {
+        argp_state_help(state, stdout,
+                        key == 'h' ? ARGP_HELP_STD_HELP & ~ARGP_HELP_EXIT_OK : ARGP_HELP_USAGE);
+        if (flush_standard_output(parser->error)) {
+            exit(EXIT_SUCCESS);
+        }
+        return EINVAL;
     }
     if (key == ARGP_KEY_ARG) {
         return store_argument(parser, text) ? 0 : EINVAL;
@@ -125,6 +131,9 @@ static char *help_text(int key, const char *text, void *input) {
     if (!parser) {
         return (char *)text;
     }
+    if (key == ARGP_KEY_HELP_DUP_ARGS_NOTE) {
+        return NULL;
+    }
     if (key == ARGP_KEY_HELP_EXTRA) {
         return help_closing(parser->invocation->command);
     }
@@ -138,10 +147,11 @@ static char *help_text(int key, const char *text, void *input) {
 
 static bool run_argp(struct parser *parser, int argc, char *const *argv) {
     const struct command *command = parser->invocation->command;
-    struct argp_option table[LIST_LIMIT] = {{.key = 'h', .flags = OPTION_HIDDEN}};
+    struct argp_option table[LIST_LIMIT] = {{"help", 'h', .doc = "show this help", .group = -1},
+                                            {"usage", USAGE_KEY, .flags = OPTION_HIDDEN}};
     size_t count = 0;
     for (const struct option_spec *option = parser->options; option->name; option++, count++) {
-        table[count + 1] = (struct argp_option){
+        table[count + 2] = (struct argp_option){
             .name = option->name,
             .key = key_of(parser, option),
             .arg = option->kind == OPTION_FLAG ? NULL : option->argument,
@@ -164,7 +174,7 @@ static bool run_argp(struct parser *parser, int argc, char *const *argv) {
     struct argp argp = {table, parse_key, command->arguments ? usage : NULL, command->description,
                         .help_filter = help_text};
     argp_err_exit_status = EXIT_BAD_INPUT;
-    error_t failure = argp_parse(&argp, argc, copy, 0, NULL, parser);
+    error_t failure = argp_parse(&argp, argc, copy, ARGP_NO_HELP, NULL, parser);
     free((void *)copy);
     return failure == 0 ||
            (failure != EINVAL && FAIL(parser->error, ERROR_CANNOT_RUN, "%s", strerror(failure)));

@@ -7,6 +7,7 @@
 #include "report/text_results.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void draw_device(FILE *stream, const struct value *device) {
     const char *name = value_get_text(device, "name");
@@ -83,7 +84,9 @@ static void draw_verdicts(FILE *stream, const struct value *report, struct rende
         text_put_line(stream, label);
         free(label);
         draw_status(stream, verdict, report, style);
-        accounted_for |= status_of(verdict) == status_of(report);
+        const char *reason = value_get_text(report, "reason");
+        const char *own_reason = value_get_text(verdict, "reason");
+        accounted_for |= !reason || (own_reason && strstr(reason, own_reason));
     }
     if (!accounted_for) {
         draw_status(stream, report, report, style);

@@ -9,6 +9,7 @@ from harness import ROOT, Gpubench
 
 def pytest_addoption(parser):
     parser.addoption("--binary", default=str(ROOT / "build/gpubench-sim"), help="what to test")
+    parser.addoption("--whole-sweep", action="store_true", help="plant every fault, not a sample")
 
 
 def pytest_configure(config):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -68,6 +69,11 @@ class Gpubench:
     def __call__(self, *arguments, expect=0, stdin=None, **options):
         """Runs it to its end and asserts the exit status, unless `expect` is None."""
         return self.finish(self.start(*arguments, **options), expect, stdin)
+
+    def call_number(self, name, *arguments, nth=0, gpu=0, sim=""):
+        """The simulator's number for the nth CUDA call of that name, to plant a fault there."""
+        trace = self(*arguments, sim=f"trace,{sim}").err
+        return int(re.findall(rf"call (\d+) on GPU {gpu}: {name}$", trace, re.MULTILINE)[nth])
 
     def json(self, *arguments, **options):
         return self(*arguments, "--json", **options)

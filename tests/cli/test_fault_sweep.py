@@ -1,0 +1,73 @@
+"""Fails each CUDA call and each host allocation of every workload in turn.
+
+A sample by default; every one with --whole-sweep. The harness itself refuses a leak or a
+sanitizer's complaint.
+"""
+
+import itertools
+import re
+
+import pytest
+from harness import ROOT
+
+pytestmark = pytest.mark.sim_only
+
+COMMANDS = {
+    "scrub": "scrub -s 64K",
+    "memtest": "memtest -s 16K --variant all --fade 1ms",
+    "matmul-stress": "matmul-stress -s 8 --duration 1ms --memory 64K --variant tiled,naive --precision fp32",
+    "gaussian": "gaussian -s 5 --variant blocked,fan",
+    "gaussian-file": f"gaussian -f {ROOT}/data/springs.mtx --rhs {ROOT}/data/springs-load.mtx",
+    "matadd-managed": "matadd-managed -s 8 --block 8x8",
+    "vecsub": "vecsub -s 20 --map",
+    "bandwidth": "bandwidth -s 4K",
+    "info": "info",
+}
+SAMPLE_STEP = 23
+every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS.keys())
+
+
+@pytest.fixture
+def sweep(gpubench, pytestconfig, record_property):
+    """Yields the outcome of each planted fault, until the run ends before the fault's turn."""
+    step = 1 if pytestconfig.getoption("--whole-sweep") else SAMPLE_STEP
+
+    def outcomes(command, setting):
+        for planted, number in enumerate(itertools.count(1, step)):
+            outcome = gpubench.json(*command.split(), sim=f"sms=2,{setting}={number}", expect=None)
+            if "simulator: failing" not in outcome.err:
+                assert outcome.code == 0 and planted > 0
+                record_property("faults", planted)
+                return
+            yield outcome
+
+    return outcomes
+
+
+@every_command
+@pytest.mark.parametrize(
+    ("code", "name", "status", "exit_status"),
+    [(999, "cudaErrorUnknown", "error", 3), (700, "cudaErrorIllegalAddress", "fail", 1)],
+    ids=["refused", "device-fault"],
+)
+def test_each_cuda_call(sweep, command, code, name, status, exit_status):
+    for outcome in sweep(command, f"fail-code={code},fail-call"):
+        assert (outcome.code, outcome.report["status"]) == (exit_status, status), outcome.err
+        assert re.search(rf"{name} from \S+ at src/\S+:\d+", outcome.report["reason"]), outcome.err
+
+
+@every_command
+def test_each_allocation_of_the_worker(sweep, command):
+    for outcome in sweep(command, "fail-worker-alloc"):
+        assert (outcome.code, outcome.report["status"]) == (3, "error"), outcome.err
+        assert "out of host memory" in outcome.report["reason"]
+
+
+@every_command
+def test_each_allocation_of_the_parent(sweep, command):
+    # The first come before the command line is read, when no format has been chosen.
+    before_options = 4
+    for number, outcome in enumerate(sweep(command, "fail-parent-alloc")):
+        assert outcome.code == 3, outcome.err
+        assert "out of host memory" in outcome.err
+        assert (number < before_options and not outcome.out) or outcome.report["status"] == "error"
