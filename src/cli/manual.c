@@ -137,7 +137,8 @@ static void print_options(const struct command *command) {
 static void print_command(const struct command *command) {
     print_between(".SS ", command->name, "");
     if (command->arguments) {
-        print_between(" ", command->arguments, "");
+        bool optional = command->workload != NULL;
+        print_between(optional ? " [" : " ", command->arguments, optional ? "]" : "");
     }
     print_between("\n", command->description, "\n");
     print_options(command);

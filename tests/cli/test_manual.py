@@ -116,9 +116,7 @@ def test_tab_completes(gpubench, tmp_path, shell):
     terminal = Terminal(*SHELLS[shell], tmp_path)
     try:
         for keys, arguments in TYPED.items():
-            completed = terminal.type(f"gpubench {keys}")
-            assert " ".join(completed).replace("=", " ") == " ".join(arguments).replace("=", " ")
-            assert completed[-1].endswith(arguments[-1])
+            assert terminal.type(f"gpubench {keys}") == arguments
     finally:
         terminal.close()
 
