@@ -2,6 +2,7 @@
 
 import json
 import subprocess
+import time
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
@@ -25,6 +26,12 @@ class Row:
 
 
 @dataclass
+class TimedRun:
+    results: list[dict[str, Any]]
+    seconds: float
+
+
+@dataclass
 class Bench:
     build: Path
 
@@ -41,6 +48,15 @@ class Bench:
         """The verified results of one gpubench command on the first GPU."""
         report = self.program("gpubench", *arguments, "--device", 0, "--json", "--quiet")
         return list(report["results"])
+
+    def timed(self, *arguments: object) -> TimedRun:
+        start = time.monotonic()
+        results = self.results(*arguments)
+        return TimedRun(results, time.monotonic() - start)
+
+    def by_card(self, on_h100: float, on_h200: float) -> float:
+        """A limit on time, which grows with the memory that the card has."""
+        return on_h200 if self.device["memory_bytes"] > 100 * 2**30 else on_h100
 
     @cached_property
     def device(self) -> dict[str, Any]:

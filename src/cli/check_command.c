@@ -65,7 +65,7 @@ static bool add_step(const struct invocation *check, const struct step *step, st
     while (words[count]) {
         count++;
     }
-    if (count == 0 || !workload_find(words[0])) {
+    if (count == 0) {
         return true;
     }
     size_t place = plan->job_count;

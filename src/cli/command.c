@@ -4,10 +4,6 @@
 
 extern const struct command check_command, report_command, compare_command, manual_command,
     completion_command;
-#pragma weak report_command
-#pragma weak compare_command
-#pragma weak manual_command
-#pragma weak completion_command
 
 static const struct command *const OTHER_COMMANDS[] = {
     &check_command, &report_command, &compare_command, &manual_command, &completion_command,
@@ -38,14 +34,14 @@ struct command command_of_workload(const struct workload *workload) {
 }
 
 bool command_at(size_t index, struct command *command) {
-    for (size_t i = 0; i < 8; i++) {
-        if (workloads[i] && index-- == 0) {
+    for (size_t i = 0; workloads[i]; i++) {
+        if (index-- == 0) {
             *command = command_of_workload(workloads[i]);
             return true;
         }
     }
     for (size_t i = 0; i < COUNT_OF(OTHER_COMMANDS); i++) {
-        if (OTHER_COMMANDS[i] && index-- == 0) {
+        if (index-- == 0) {
             *command = *OTHER_COMMANDS[i];
             return true;
         }

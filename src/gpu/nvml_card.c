@@ -113,7 +113,7 @@ static struct reading read_slowdowns(struct nvml_card *nvml) {
     reasons &= SLOWDOWN_POWER_CAP | SLOWDOWN_HARDWARE | SLOWDOWN_SOFTWARE_THERMAL |
                SLOWDOWN_HARDWARE_THERMAL | SLOWDOWN_POWER_BRAKE;
     for (int bit = 0; code == NVML_OK && bit < SLOWDOWN_BITS; bit++) {
-        nvml->events.slowdowns[bit] += reasons >> bit & 1;
+        nvml->events.slowdowns[bit] += (uint32_t)(reasons >> bit & 1);
     }
     return reading_of(code, (double)reasons);
 }

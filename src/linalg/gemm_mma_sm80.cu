@@ -43,7 +43,8 @@ using double_pair = run_of<double, 2>;
 // larger shape, which earlier cards lack.
 __device__ __forceinline__ void multiply_fragment(double_pair &upper, double_pair &lower,
                                                   const double_pair &a_upper,
-                                                  const double_pair &a_lower, const double_pair &b) {
+                                                  const double_pair &a_lower,
+                                                  const double_pair &b) {
 #if __CUDA_ARCH__ >= 900
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9},"
         "{%0,%1,%2,%3};"
@@ -83,7 +84,8 @@ template <typename Grid, unsigned BLOCKS, unsigned STAGE_STEPS> struct fp64_engi
             }
 #pragma unroll
             for (unsigned j = 0; j < Grid::RUN_COLUMNS; j++) {
-                from_b[step % 2][j].at[half] = b.at[k][this->warp_column + this->lane / 4 + Grid::run_column(j)];
+                from_b[step % 2][j].at[half] =
+                    b.at[k][this->warp_column + this->lane / 4 + Grid::run_column(j)];
             }
         }
     }
@@ -153,10 +155,11 @@ template <precision FORMAT, typename T, unsigned STAGE_STEPS> struct narrow_engi
     uint32_t from_b[2][RUN_COLUMNS / 2][4]; // two fragments each
 
     __device__ __forceinline__ void fetch(const PanelA &a, const PanelB &b, unsigned step) {
-        #pragma unroll
+#pragma unroll
         for (unsigned i = 0; i < DOWN; i++) {
-            load_matrices(from_a[step % 2][i], &a.at[warp_row + i * FRAGMENT_ROWS + lane % 16]
-                                                    [(2 * step + lane / 16) * VECTOR]);
+            load_matrices(
+                from_a[step % 2][i],
+                &a.at[warp_row + i * FRAGMENT_ROWS + lane % 16][(2 * step + lane / 16) * VECTOR]);
         }
 #pragma unroll
         for (unsigned j = 0; j < RUN_COLUMNS / 2; j++) {
@@ -172,14 +175,14 @@ template <precision FORMAT, typename T, unsigned STAGE_STEPS> struct narrow_engi
 #pragma unroll
             for (unsigned across = 0; across < RUN_COLUMNS; across++) {
                 const unsigned j = i % 2 == 0 ? across : RUN_COLUMNS - 1 - across;
-                multiply_fragment<FORMAT>(sums[2 * i][j], sums[2 * i + 1][j],
-                                          from_a[step % 2][i], &from_b[step % 2][j / 2][j % 2 * 2]);
+                multiply_fragment<FORMAT>(sums[2 * i][j], sums[2 * i + 1][j], from_a[step % 2][i],
+                                          &from_b[step % 2][j / 2][j % 2 * 2]);
             }
         }
     }
 };
 
-using huge_fp64 = fp64_engine<fragment_grid<double, 2, 4, 64, 32>, 1, 4>; // 128 by 128
+using huge_fp64 = fp64_engine<fragment_grid<double, 2, 4, 64, 32>, 1, 4>;  // 128 by 128
 using large_fp64 = fp64_engine<fragment_grid<double, 2, 2, 32, 32>, 3, 2>; // 64 by 64
 using small_fp64 = fp64_engine<fragment_grid<double, 2, 2, 32, 16>, 4, 2>; // 64 by 32
 
@@ -207,18 +210,21 @@ cudaError_t launch_narrow(const device &device, const gemm_product &product, cud
 cudaError_t launch_fp8(const device &device, const gemm_product &product, cudaStream_t stream) {
     cudaFuncAttributes attributes;
     const cudaError_t code = cudaFuncGetAttributes(
-        &attributes, reinterpret_cast<const void *>(product_kernel<narrow_engine<PRECISION_FP8, uint8_t, 2>>));
+        &attributes,
+        reinterpret_cast<const void *>(product_kernel<narrow_engine<PRECISION_FP8, uint8_t, 2>>));
     if (code != cudaSuccess) {
         return code;
     }
-    return attributes.ptxVersion >= 89 ? launch_narrow<PRECISION_FP8, uint8_t>(device, product, stream)
-                                       : cudaErrorNoKernelImageForDevice;
+    return attributes.ptxVersion >= 89
+               ? launch_narrow<PRECISION_FP8, uint8_t>(device, product, stream)
+               : cudaErrorNoKernelImageForDevice;
 }
 
 cudaError_t mma_multiply(const device *device, const gemm_product *product, cudaStream_t stream) {
     switch (product->precision) {
     case PRECISION_FP64:
-        return fits<huge_fp64>(*device) ? launch_product<huge_fp64>(*device, *product, stream) : launch_product<large_fp64>(*device, *product, stream);
+        return fits<huge_fp64>(*device) ? launch_product<huge_fp64>(*device, *product, stream)
+                                        : launch_product<large_fp64>(*device, *product, stream);
     case PRECISION_TF32:
         return launch_narrow<PRECISION_TF32, uint32_t>(*device, *product, stream);
     case PRECISION_BF16:

@@ -8,7 +8,8 @@ namespace {
 
 // A warp is 4 threads down by 8 across, and a thread's rows and runs interleave with those of its
 // neighbours, so that every read of shared memory is a vector and meets no bank conflict.
-template <typename T, unsigned WARPS_DOWN, unsigned WARPS_ACROSS, unsigned THREAD_ROWS, unsigned THREAD_RUNS, unsigned BLOCKS>
+template <typename T, unsigned WARPS_DOWN, unsigned WARPS_ACROSS, unsigned THREAD_ROWS,
+          unsigned THREAD_RUNS, unsigned BLOCKS>
 struct tiled_engine {
     using Input = T;
     using Output = T;
@@ -34,7 +35,8 @@ struct tiled_engine {
     const unsigned warp = threadIdx.x / WARP_SIZE;
     const unsigned lane = threadIdx.x % WARP_SIZE;
     const unsigned row = warp / WARPS_ACROSS * WARP_ROWS + lane / 16 * 2 + lane % 2;
-    const unsigned column = warp % WARPS_ACROSS * WARP_COLUMNS + lane / 2 % LANES_ACROSS * Run::LENGTH;
+    const unsigned column =
+        warp % WARPS_ACROSS * WARP_COLUMNS + lane / 2 % LANES_ACROSS * Run::LENGTH;
     Run sums[RUN_ROWS][RUN_COLUMNS] = {};
     Run from_a[2][RUN_ROWS]; // each lasts for Run::LENGTH steps
     Run from_b[2][RUN_COLUMNS];
@@ -76,9 +78,9 @@ struct tiled_engine {
     }
 };
 
-using tall_fp32 = tiled_engine<float, 4, 1, 8, 2, 3>; // 128 by 64
-using wide_fp32 = tiled_engine<float, 2, 2, 8, 2, 3>; // 64 by 128, which suits a short k
-using small_fp32 = tiled_engine<float, 4, 1, 4, 2, 4>; // 64 by 64
+using tall_fp32 = tiled_engine<float, 4, 1, 8, 2, 3>;   // 128 by 64
+using wide_fp32 = tiled_engine<float, 2, 2, 8, 2, 3>;   // 64 by 128, which suits a short k
+using small_fp32 = tiled_engine<float, 4, 1, 4, 2, 4>;  // 64 by 64
 using large_fp64 = tiled_engine<double, 4, 1, 8, 4, 2>; // 128 by 64
 using small_fp64 = tiled_engine<double, 4, 1, 4, 2, 4>; // 64 by 32
 

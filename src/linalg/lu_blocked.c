@@ -88,9 +88,13 @@ static bool update_and_look_ahead(struct gpu *gpu, const struct blocked *state,
         GPU_TRY(gpu, update_columns(&gpu->device, panel, next->first, end, state->ahead));
         return GPU_OK(gpu, factor_panel(state, next));
     }
-    if (knob_order == 1) TRY(order_streams(gpu, state->ahead, state->rest_may_start, gpu->stream));
+    if (knob_order == 1) {
+        TRY(order_streams(gpu, state->ahead, state->rest_may_start, gpu->stream));
+    }
     GPU_TRY(gpu, update_columns(&gpu->device, panel, next->first, rest, state->ahead));
-    if (knob_order == 0) TRY(order_streams(gpu, state->ahead, state->rest_may_start, gpu->stream));
+    if (knob_order == 0) {
+        TRY(order_streams(gpu, state->ahead, state->rest_may_start, gpu->stream));
+    }
     GPU_TRY(gpu, factor_panel(state, next));
     GPU_TRY(gpu, update_columns(&gpu->device, panel, rest, end, gpu->stream));
     return order_streams(gpu, gpu->stream, state->rest_done, state->ahead);

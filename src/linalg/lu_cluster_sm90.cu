@@ -93,7 +93,14 @@ __device__ void mail_wait(uint64_t *barrier, int parity) {
 
 #ifdef PROFILE
 __device__ long long profile[16];
-#define TICK(i) do { if (global_thread() == 0) { long long t = clock64(); shared.ticks[i] += t - shared.ticks[15]; shared.ticks[15] = t; } } while (0)
+#define TICK(i)                                                                                    \
+    do {                                                                                           \
+        if (global_thread() == 0) {                                                                \
+            long long t = clock64();                                                               \
+            shared.ticks[i] += t - shared.ticks[15];                                               \
+            shared.ticks[15] = t;                                                                  \
+        }                                                                                          \
+    } while (0)
 #else
 #define TICK(i)
 #endif
@@ -233,7 +240,8 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
             place_warp_bid<LIVE>(shared.of_warp[set][warp_index()]);
         }
         __syncthreads();
-        const auto *own = reinterpret_cast<const uint4 *>(&best_bid(shared.of_warp[set], bidding_warps));
+        const auto *own =
+            reinterpret_cast<const uint4 *>(&best_bid(shared.of_warp[set], bidding_warps));
         auto *copy = reinterpret_cast<uint4 *>(&shared.of_block[set][blockIdx.x]);
         if (lane_index() < PACKS) {
             const uint4 bits = own[lane_index()];
@@ -349,7 +357,9 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
     static constexpr int TILE_ROWS = LANES_DOWN * LANE_SIDE;
 
     __device__ void update_tile(int tile_row, int tile_column) {
-        const auto row = [&](int i) { return tile_row + i * LANES_DOWN + lane_index() / LANES_ACROSS; };
+        const auto row = [&](int i) {
+            return tile_row + i * LANES_DOWN + lane_index() / LANES_ACROSS;
+        };
         const auto column = [&](int p) {
             return tile_column + (p * LANES_ACROSS + lane_index() % LANES_ACROSS) * PACK;
         };
@@ -376,7 +386,8 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
 #pragma unroll
                 for (int e = 0; e < LANE_SIDE * PACK; e++) {
                     T &sum = change[e / PACK][p * PACK + e % PACK];
-                    sum = minus_product(sum, lower[e / PACK].at[step / LANE_PACKS], upper.at[e % PACK]);
+                    sum = minus_product(sum, lower[e / PACK].at[step / LANE_PACKS],
+                                        upper.at[e % PACK]);
                 }
             }
         }
@@ -441,7 +452,12 @@ __global__ void __launch_bounds__(THREADS, 1)
                         min(rows_per_block, panel.matrix.side - panel.first - first_row)};
 #ifdef PROFILE
     auto &shared = block.shared;
-    if (global_thread() == 0) { for (int i = 0; i < 15; i++) shared.ticks[i] = 0; shared.ticks[15] = clock64(); }
+    if (global_thread() == 0) {
+        for (int i = 0; i < 15; i++) {
+            shared.ticks[i] = 0;
+        }
+        shared.ticks[15] = clock64();
+    }
 #endif
     block.begin();
     cooperative_groups::this_cluster().sync();
@@ -450,7 +466,11 @@ __global__ void __launch_bounds__(THREADS, 1)
         block.factor_slice(start);
     }
 #ifdef PROFILE
-    if (global_thread() == 0) { for (int i = 0; i < 15; i++) profile[i] = shared.ticks[i]; }
+    if (global_thread() == 0) {
+        for (int i = 0; i < 15; i++) {
+            profile[i] = shared.ticks[i];
+        }
+    }
 #endif
 }
 
@@ -488,7 +508,9 @@ cudaError_t lu_launch_cluster_panel(const lu_panel *panel, int blocks, cudaStrea
         if (rows_per_block <= THREADS) {
 #ifdef PROFILE
             extern int knob_width;
-            if (knob_width == 16) return launch_panel<T, 16, 1>(*panel, min(max(rows_per_block, 64), rows / 2), stream);
+            if (knob_width == 16)
+                return launch_panel<T, 16, 1>(*panel, min(max(rows_per_block, 64), rows / 2),
+                                              stream);
 #endif
             return launch_panel<T, 32, 1>(*panel, min(max(rows_per_block, 64), rows / 2), stream);
         }

@@ -7,17 +7,16 @@
     entry(scrub) entry(memtest) entry(matmul_stress) entry(gaussian) entry(matadd_managed)         \
         entry(vecsub) entry(bandwidth) entry(info)
 
-#define DECLARE(name) extern const struct workload name##_workload __attribute__((weak));
+#define DECLARE(name) extern const struct workload name##_workload;
 #define ADDRESS_OF(name) &name##_workload,
 
 EACH_WORKLOAD(DECLARE)
-#pragma weak sensors_workload
 
 const struct workload *const workloads[] = {EACH_WORKLOAD(ADDRESS_OF) NULL};
 
 const struct workload *workload_find(const char *name) {
-    for (size_t i = 0; name && i < COUNT_OF(workloads); i++) {
-        if (workloads[i] && strcmp(workloads[i]->name, name) == 0) {
+    for (size_t i = 0; name && workloads[i]; i++) {
+        if (strcmp(workloads[i]->name, name) == 0) {
             return workloads[i];
         }
     }

@@ -98,6 +98,8 @@ static const struct metric metrics[] = {
      "the interquartile range of the time to solve over its median"},
     {"working_set_bytes", "working set", UNIT_BYTES, BETTER_NEITHER, 0,
      "the padded matrix and b on the device"},
+    {"device_bytes", "device memory", UNIT_BYTES, BETTER_LOWER, 0,
+     "how far the card's free memory fell for this solve"},
     {"flops_per_byte", "intensity", UNIT_NUMBER, BETTER_NEITHER, 0,
      "operations for each byte, were the matrix read and written once"},
     {0},

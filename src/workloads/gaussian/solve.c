@@ -11,6 +11,7 @@ struct repeats {
     size_t solves;
     char *first, *latest; // answers as the device holds them
     struct stopwatch load, download;
+    uint64_t free_bytes; // once the first solve has loaded its kernels
 };
 
 static bool still_wanted(void *run) {
@@ -122,7 +123,9 @@ static bool reload(struct gpu *gpu, void *context) {
     const struct attempt *attempt = repeats->attempt;
     const struct lu_solver *solver = &attempt->solver;
     const uint64_t x_bytes = solver->matrix.n * precision_bytes(solver->matrix.precision);
+    uint64_t total_bytes = 0;
     TRY(repeats->solves == 0 || fetch_answer(repeats));
+    TRY(repeats->solves != 1 || gpu_memory(gpu, &repeats->free_bytes, &total_bytes));
     return gpu_fill(gpu, solver->x, 0xff, x_bytes) && stopwatch_start(gpu, &repeats->load) &&
            system_load(gpu, &attempt->system, &solver->matrix) &&
            stopwatch_stop(gpu, &repeats->load);
@@ -143,12 +146,13 @@ static bool inject_fault(const struct attempt *attempt) {
     return gpu_flip_bits(attempt->run->gpu, top_word, UINT32_C(1) << 31);
 }
 
-struct times {
+struct costs {
     struct summary solve;
     double load, download;
+    uint64_t free_bytes_before, free_bytes_during;
 };
 
-static bool solve_repeatedly(struct attempt *attempt, struct times *times) {
+static bool solve_repeatedly(struct attempt *attempt, struct costs *costs) {
     struct gpu *gpu = attempt->run->gpu;
     const int n = attempt->system.n;
     struct repeats repeats = {.attempt = attempt};
@@ -157,28 +161,31 @@ static bool solve_repeatedly(struct attempt *attempt, struct times *times) {
     TRY(gpu_allocate_host(gpu, &repeats.first, n * sizeof(double)) &&
         gpu_allocate_host(gpu, &repeats.latest, n * sizeof(double)) &&
         stopwatch_make(gpu, &repeats.load) && stopwatch_make(gpu, &repeats.download));
-    TRY(gpu_time(gpu, &work, &times->solve));
+    TRY(gpu_time(gpu, &work, &costs->solve));
+    costs->free_bytes_during = repeats.free_bytes;
     TRY(!attempt->run->job->inject.wanted || inject_fault(attempt));
     TRY(fetch_answer(&repeats));
     for (int i = 0; i < n; i++) {
         attempt->x[i] = lu_get(attempt->solver.matrix.precision, repeats.latest, i);
     }
-    return stopwatch_read(gpu, &repeats.load, &times->load) &&
-           stopwatch_read(gpu, &repeats.download, &times->download);
+    return stopwatch_read(gpu, &repeats.load, &costs->load) &&
+           stopwatch_read(gpu, &repeats.download, &costs->download);
 }
 
-static void report_speed(const struct attempt *attempt, const struct times *times) {
+static void report_speed(const struct attempt *attempt, const struct costs *costs) {
     struct result *result = attempt->result;
     const double n = attempt->system.n;
     const double flops = 2 * n * n * n / 3 + 2 * n * n;
     const double bytes = (double)lu_matrix_bytes(&attempt->solver.matrix);
-    result_metric(result, "load_seconds", times->load);
-    result_metric(result, "solve_seconds", times->solve.median);
-    result_metric(result, "download_seconds", times->download);
-    result_metric(result, "total_seconds", times->load + times->solve.median + times->download);
-    result_metric(result, "flops_per_second", flops / times->solve.median);
-    result_metric(result, "spread_ratio", times->solve.spread);
+    result_metric(result, "load_seconds", costs->load);
+    result_metric(result, "solve_seconds", costs->solve.median);
+    result_metric(result, "download_seconds", costs->download);
+    result_metric(result, "total_seconds", costs->load + costs->solve.median + costs->download);
+    result_metric(result, "flops_per_second", flops / costs->solve.median);
+    result_metric(result, "spread_ratio", costs->solve.spread);
     result_metric(result, "working_set_bytes", bytes);
+    result_metric(result, "device_bytes",
+                  fmax(bytes, (double)costs->free_bytes_before - (double)costs->free_bytes_during));
     result_metric(result, "flops_per_byte", flops / (2 * bytes));
 }
 
@@ -186,11 +193,13 @@ static bool run_trial(struct run *run, struct trial *trial) {
     const struct gaussian_settings *settings = run->job->settings;
     struct attempt attempt = {
         .run = run, .settings = settings, .trial = trial, .result = &trial->result};
-    struct times times;
+    struct costs costs;
+    uint64_t total_bytes = 0;
+    TRY(gpu_memory(run->gpu, &costs.free_bytes_before, &total_bytes));
     TRY(set_up(&attempt, trial));
     describe_input(&attempt);
     run_phase(run, "solving %d equations", attempt.system.n);
-    TRY(solve_repeatedly(&attempt, &times));
+    TRY(solve_repeatedly(&attempt, &costs));
     TRY(!settings->verbose || show_factors(&attempt));
     run_phase(run, "checking the solution");
     run_progress(run, 0.5);
@@ -198,7 +207,7 @@ static bool run_trial(struct run *run, struct trial *trial) {
     if (attempt.result->status != STATUS_PASS) {
         return true;
     }
-    report_speed(&attempt, &times);
+    report_speed(&attempt, &costs);
     show_solution(&attempt);
     return !settings->solution_path || !run->first_gpu ||
            solution_write(settings->solution_path, attempt.x, attempt.system.n, &run->gpu->error);

@@ -81,14 +81,16 @@ static void hear_wrong_tile(void *context, const struct wrong_tile *wrong) {
     struct hearing *hearing = context;
     const struct stress *stress = hearing->stress;
     const struct layout *layout = &stress->multiplier.layout;
-    record_fault(hearing, wrong,
-                 (struct sample_place){wrong->tile / layout->tile_columns * layout->tiling.rows,
-                                       wrong->tile % layout->tile_columns * layout->tiling.columns});
+    record_fault(
+        hearing, wrong,
+        (struct sample_place){wrong->tile / layout->tile_columns * layout->tiling.rows,
+                              wrong->tile % layout->tile_columns * layout->tiling.columns});
     if (wrong->check == CHECK_CHECKSUM) {
         memset(hearing->wrong_products, true, sizeof hearing->wrong_products);
     }
     for (unsigned i = 0; i < SAMPLE_COUNT && wrong->product == stress->evidence.products - 1; i++) {
-        hearing->samples_explained[i] |= tile_of(layout, sample_place(&stress->set, i)) == wrong->tile;
+        hearing->samples_explained[i] |=
+            tile_of(layout, place_of_sample(&stress->set, i)) == wrong->tile;
     }
 }
 
@@ -125,8 +127,12 @@ static void check_samples(struct hearing *hearing, const struct sample *samples,
             stress->tally.worst_sample_error =
                 fmax(stress->tally.worst_sample_error, error > 0 ? error / sample->tolerance : 0);
         } else if (!hearing->samples_explained[i]) {
-            struct wrong_tile wrong = {CHECK_SAMPLE, tile_of(layout, sample->place),
-                                       stress->evidence.products - 1, SM_UNKNOWN, 0, 0};
+            struct wrong_tile wrong = {CHECK_SAMPLE,
+                                       tile_of(layout, sample->place),
+                                       stress->evidence.products - 1,
+                                       SM_UNKNOWN,
+                                       0,
+                                       0};
             memcpy(&wrong.expected, &sample->expected, sizeof wrong.expected);
             memcpy(&wrong.actual, &actual, sizeof wrong.actual);
             record_fault(hearing, &wrong, sample->place);

@@ -15,9 +15,9 @@ __global__ void make_matrix(input_set set, operand which, uint64_t *matrix, unsi
         uint64_t packed = 0;
         for (unsigned i = 0; i < per_word; i++) {
             const unsigned column = word * per_word + i;
-            packed |= input_word(&set, which, lines_across ? column : row,
-                                 lines_across ? row : column)
-                      << (i * element_bits);
+            packed |=
+                input_word(&set, which, lines_across ? column : row, lines_across ? row : column)
+                << (i * element_bits);
         }
         matrix[static_cast<uint64_t>(row) * row_words + word] = packed;
     }
@@ -65,7 +65,8 @@ __device__ void visit_tile(const layout &layout, const void *c, Visit visit) {
 template <typename T>
 __global__ void record_stored(layout layout, const void *c, tile_record *records) {
     uint64_t digest = 0;
-    visit_tile<T>(layout, c, [&](T output, uint64_t weight) { digest += digest_bits(output) * weight; });
+    visit_tile<T>(layout, c,
+                  [&](T output, uint64_t weight) { digest += digest_bits(output) * weight; });
     add_over_warp(&records[blockIdx.x].digest, digest);
     if (threadIdx.x == 0) {
         records[blockIdx.x].sm = SM_UNKNOWN;
@@ -144,7 +145,7 @@ __global__ void compare_products(unsigned tiles, evidence evidence, bool integer
 }
 
 __global__ void gather_samples(layout layout, input_set set, const void *c, findings *findings) {
-    const struct sample_place place = sample_place(&set, threadIdx.x);
+    const struct sample_place place = place_of_sample(&set, threadIdx.x);
     const uint64_t index = static_cast<uint64_t>(place.row) * layout.n + place.column;
     findings->samples[threadIdx.x] = layout.precision == PRECISION_FP64
                                          ? static_cast<const uint64_t *>(c)[index]
@@ -158,7 +159,8 @@ cudaError_t make_operand(const layout &layout, const input_set &set, operand whi
     const auto element_bits = static_cast<unsigned>(8 * precision_bytes(layout.precision));
     return launch(make_matrix, {lines_across ? layout.k : lines, THREADS, stream}, set, which,
                   static_cast<uint64_t *>(matrix),
-                  (lines_across ? lines : layout.k) * element_bits / 64, element_bits, lines_across);
+                  (lines_across ? lines : layout.k) * element_bits / 64, element_bits,
+                  lines_across);
 }
 
 } // namespace
@@ -197,8 +199,8 @@ cudaError_t stress_check_set(const layout *layout, const input_set *set, const v
                       layout->tiles, *evidence, integers);
     }
     if (code == cudaSuccess) {
-        code = launch(gather_samples, {1, SAMPLE_COUNT, stream}, *layout, *set, c,
-                      evidence->findings);
+        code =
+            launch(gather_samples, {1, SAMPLE_COUNT, stream}, *layout, *set, c, evidence->findings);
     }
     return code;
 }

@@ -51,7 +51,8 @@ bool multiplier_wait(struct multiplier *multiplier) {
 
 bool multiplier_calibrate(struct multiplier *multiplier, struct gemm_product product) {
     const uint64_t tiles = (uint64_t)PROBE_TILES_PER_SM * multiplier->gpu->device.sm_count;
-    const uint64_t probe = multiplier->kernel ? tiles : divide_up(tiles, multiplier->layout.tile_columns);
+    const uint64_t probe =
+        multiplier->kernel ? tiles : divide_up(tiles, multiplier->layout.tile_columns);
     product.slot_count = (uint32_t)min_u64(probe, multiplier->slots);
     TRY(launch_slice(multiplier, &product)); // loads the kernel
     TRY(multiplier_wait(multiplier));
@@ -75,7 +76,8 @@ bool multiplier_queue(struct multiplier *multiplier, struct gemm_product product
         product.slot_count =
             (uint32_t)min_u64(multiplier->slice_slots, product.slots - product.first_slot);
         TRY(launch_slice(multiplier, &product));
-        multiplier->queued_seconds += multiplier->product_seconds * product.slot_count / product.slots;
+        multiplier->queued_seconds +=
+            multiplier->product_seconds * product.slot_count / product.slots;
     }
     return true;
 }

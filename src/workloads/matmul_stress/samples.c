@@ -19,7 +19,7 @@ static double step_error(enum precision precision) {
 }
 
 struct sample sample_work_out(const struct input_set *set, unsigned index) {
-    const struct sample_place place = sample_place(set, index);
+    const struct sample_place place = place_of_sample(set, index);
     double sum = 0;
     double squares = 0;
     for (uint32_t depth = 0; depth < set->size; depth++) {

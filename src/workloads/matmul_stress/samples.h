@@ -12,7 +12,7 @@ struct sample_place {
     uint32_t row, column;
 };
 
-HOST_AND_DEVICE struct sample_place sample_place(const struct input_set *set, unsigned index) {
+HOST_AND_DEVICE struct sample_place place_of_sample(const struct input_set *set, unsigned index) {
     const uint64_t bits = random_bits(set->keys[OPERAND_A] ^ set->keys[OPERAND_B], index);
     const struct sample_place place = {(uint32_t)bits % set->size,
                                        (uint32_t)(bits >> 32) % set->size};

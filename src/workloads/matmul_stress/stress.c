@@ -4,7 +4,6 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <stdlib.h>
 
 static const uint64_t RECORD_BYTES = SIMULATED ? MIB : 32 * MIB;
 
@@ -47,7 +46,8 @@ static bool make_inputs(struct stress *stress, struct frame frame) {
     const uint64_t replayed = ((const struct stress_settings *)job->settings)->input_set;
     stress->set = input_set_for(job->seed, replayed != 0 ? replayed : stress->tally.sets + 1,
                                 stress->trial->precision, (uint32_t)stress->trial->size.x);
-    return GPU_OK(gpu, stress_make_inputs(&stress->multiplier.layout, &stress->set, frame, gpu->stream));
+    return GPU_OK(gpu,
+                  stress_make_inputs(&stress->multiplier.layout, &stress->set, frame, gpu->stream));
 }
 
 static bool clear_evidence(struct stress *stress, uint32_t products) {
@@ -103,13 +103,14 @@ static bool queue_set(struct stress *stress, uint32_t products) {
             multiplier_product(multiplier, inputs, c, &stress->evidence.records[i * layout->tiles]);
         product.injection = stress->injection;
         product.shift = (uint32_t)(iteration % product.slots);
-        product.starts_early = i > 0 && !read_back && !getenv("NO_EARLY");
+        product.starts_early = i > 0 && !read_back;
         TRY(!read_back || gpu_fill(gpu, c, POISON, layout->c_bytes));
         TRY(multiplier_queue(multiplier, product));
         TRY(multiplier->kernel || record_from_memory(stress, &product));
     }
     GPU_TRY(gpu, stress_check_set(layout, &stress->set, c, &stress->evidence, gpu->stream));
-    return GPU_OK(gpu, cudaEventRecord(stress->set_ends[(stress->tally.sets + 1) % 2], gpu->stream));
+    return GPU_OK(gpu,
+                  cudaEventRecord(stress->set_ends[(stress->tally.sets + 1) % 2], gpu->stream));
 }
 
 // A set's time runs from the end of the one before, so the sets' times leave nothing out.
@@ -124,7 +125,8 @@ static bool count_set(struct stress *stress) {
     tally->pair_products += products;
     tally->pair_seconds += milliseconds / 1e3;
     if (tally->sets % 2 == 1) {
-        tally->pair_rates[tally->sets / 2 % RATES_KEPT] = tally->pair_products / tally->pair_seconds;
+        tally->pair_rates[tally->sets / 2 % RATES_KEPT] =
+            tally->pair_products / tally->pair_seconds;
         tally->pair_products = tally->pair_seconds = 0;
     }
     tally->sets++;

@@ -39,9 +39,9 @@ struct stress {
     enum stress_variant variant;
     struct multiplier multiplier;
     struct frames frames;
-    struct input_set set;     // the one under way
-    struct evidence evidence; // on the device
-    uint32_t most_products;   // that `evidence` has room for
+    struct input_set set;             // the one under way
+    struct evidence evidence;         // on the device
+    uint32_t most_products;           // that `evidence` has room for
     struct gemm_injection *injection; // on the device; NULL unless one is still to happen
     cudaEvent_t set_ends[2];
     struct health health;

@@ -48,19 +48,21 @@ static void report_tally(const struct stress *stress) {
     result_metric(result, "flops_per_byte",
                   stress_product_flops(stress) / (elements * (double)element_bytes));
     result_metric(result, "working_set_bytes", (double)frame_bytes(layout));
-    result_metric(result, "memory_bytes",
-                  (double)(min_u64(stress->frames.count, tally->products) * layout->c_bytes +
-                           min_u64(stress->frames.count, tally->sets) *
-                               (layout->a_bytes + layout->b_bytes)));
+    result_metric(
+        result, "memory_bytes",
+        (double)(min_u64(stress->frames.count, tally->products) * layout->c_bytes +
+                 min_u64(stress->frames.count, tally->sets) * (layout->a_bytes + layout->b_bytes)));
 
     value_set(result->details, "input_sets", value_integer((int64_t)tally->sets));
     value_set(result->details, "tile_rows", value_integer(layout->tiling.rows));
     value_set(result->details, "tile_columns", value_integer(layout->tiling.columns));
     value_set(result->details, "launches_per_product",
-              value_integer((int64_t)divide_up(stress->multiplier.slots, stress->multiplier.slice_slots)));
+              value_integer(
+                  (int64_t)divide_up(stress->multiplier.slots, stress->multiplier.slice_slots)));
     value_set(result->details, "sample_error_ratio", value_real(tally->worst_sample_error));
     if (stress->multiplier.kernel) {
-        value_set(result->details, "tiles_on_one_sm", value_integer((int64_t)tally->tiles_on_one_sm));
+        value_set(result->details, "tiles_on_one_sm",
+                  value_integer((int64_t)tally->tiles_on_one_sm));
     } else {
         value_set(result->details, "environment", gemm_cublas_environment());
     }
@@ -78,14 +80,16 @@ static void report_sensors(const struct stress *stress) {
 
 static void log_row(const struct stress *stress) {
     const struct tally *tally = &stress->tally;
-    run_log(stress->run, "GPU %d  %-6s %-4s  iteration %8" PRIu64 "  %9s  %13s  %7s  %6s  %" PRIu64 " wrong",
-            stress->run->gpu->device.index, stress_variants[stress->variant].name,
-            precision_name(stress->set.precision), tally->products,
-            quantity(clock_seconds() - stress->start, UNIT_SECONDS).text,
-            quantity(rate(stress), UNIT_FLOPS_PER_SECOND).text,
-            quantity(telemetry_latest(stress->telemetry, SENSOR_POWER).value, UNIT_WATTS).text,
-            quantity(telemetry_latest(stress->telemetry, SENSOR_TEMPERATURE).value, UNIT_CELSIUS).text,
-            tally->mismatches);
+    run_log(
+        stress->run,
+        "GPU %d  %-6s %-4s  iteration %8" PRIu64 "  %9s  %13s  %7s  %6s  %" PRIu64 " wrong",
+        stress->run->gpu->device.index, stress_variants[stress->variant].name,
+        precision_name(stress->set.precision), tally->products,
+        quantity(clock_seconds() - stress->start, UNIT_SECONDS).text,
+        quantity(rate(stress), UNIT_FLOPS_PER_SECOND).text,
+        quantity(telemetry_latest(stress->telemetry, SENSOR_POWER).value, UNIT_WATTS).text,
+        quantity(telemetry_latest(stress->telemetry, SENSOR_TEMPERATURE).value, UNIT_CELSIUS).text,
+        tally->mismatches);
 }
 
 void stress_report_progress(struct stress *stress) {
@@ -128,8 +132,10 @@ static void give_verdict(const struct stress *stress) {
         result_judge(result, STATUS_INCOMPLETE, "no fault was injected: that SM was given no tile");
     }
     if (stress->tally.mismatches == 0 && verified_sms(stress) < sm_count) {
-        result_warn(result, "only %.0f of the %d SMs did verified work: run for longer, or at a larger size",
-                    verified_sms(stress), sm_count);
+        result_warn(
+            result,
+            "only %.0f of the %d SMs did verified work: run for longer, or at a larger size",
+            verified_sms(stress), sm_count);
     }
     result_pass(result);
 }

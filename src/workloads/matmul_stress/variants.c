@@ -26,7 +26,8 @@ const struct variant stress_variants[] = {
                       .precisions = PLAIN_FORMATS,
                       .default_size = SIMULATED ? "48" : "1024"},
     [STRESS_CUBLAS] = {.name = "cublas",
-                       .help = "cuBLASLt, loaded at run time; checked too, but its faults name no SM",
+                       .help =
+                           "cuBLASLt, loaded at run time; checked too, but its faults name no SM",
                        .on_request = true},
     {0},
 };
@@ -56,8 +57,10 @@ const struct gemm_kernel *stress_kernel(enum stress_variant variant) {
 }
 
 static bool card_has_format(int capability, enum precision precision, struct error *error) {
-    static const int since[PRECISION_COUNT] = {[PRECISION_TF32] = AMPERE, [PRECISION_BF16] = AMPERE,
-                                               [PRECISION_FP8] = ADA, [PRECISION_INT8] = 61};
+    static const int since[PRECISION_COUNT] = {[PRECISION_TF32] = AMPERE,
+                                               [PRECISION_BF16] = AMPERE,
+                                               [PRECISION_FP8] = ADA,
+                                               [PRECISION_INT8] = 61};
     return capability >= since[precision] ||
            FAIL(error, ERROR_UNSUPPORTED, "%s needs compute capability %d.%d or later",
                 precision_name(precision), since[precision] / 10, since[precision] % 10);

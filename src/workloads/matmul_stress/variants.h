@@ -4,7 +4,14 @@
 #include "gpubench/workload.h"
 #include "linalg/gemm_product.h"
 
-enum stress_variant { STRESS_AUTO, STRESS_WGMMA, STRESS_MMA, STRESS_TILED, STRESS_NAIVE, STRESS_CUBLAS };
+enum stress_variant {
+    STRESS_AUTO,
+    STRESS_WGMMA,
+    STRESS_MMA,
+    STRESS_TILED,
+    STRESS_NAIVE,
+    STRESS_CUBLAS
+};
 
 extern const struct variant stress_variants[];
 

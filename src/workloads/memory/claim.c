@@ -42,13 +42,17 @@ static bool take_pieces(struct gpu *gpu, struct claim *claim, uint64_t limit) {
     return claim->count > 0;
 }
 
-bool claim_take(struct gpu *gpu, const struct trial *trial, struct claim *claim) {
+bool claim_take(struct run *run, const struct trial *trial, struct claim *claim) {
+    struct gpu *gpu = run->gpu;
     uint64_t free_bytes = 0;
     *claim = (struct claim){0};
     TRY(gpu_memory(gpu, &free_bytes, &claim->bytes_total));
     uint64_t wanted = trial->size.x;
     if (trial->size.share > 0) {
         wanted = max_u64((uint64_t)(trial->size.share * (double)free_bytes), 1);
+    }
+    if (!wanted && gpu->device.integrated && run->job->in_check) {
+        wanted = free_bytes / 4;
     }
     claim->bytes_wanted = wanted = round_up(wanted, CELL_BYTES);
     TRY(spares_the_host(gpu, wanted, free_bytes));

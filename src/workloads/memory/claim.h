@@ -12,8 +12,11 @@ enum { CLAIM_PIECES = 1024 };
 
 // Entries that scrub's and memtest's tables share.
 #define MIN_COVERAGE_OPTION(settings)                                                              \
-    {.name = "min-coverage", .kind = OPTION_SHARE, .offset = offsetof(settings, min_coverage),     \
-     .argument = "P", .help = "be incomplete unless this share of the card's memory is covered"}
+    {.name = "min-coverage",                                                                       \
+     .kind = OPTION_SHARE,                                                                         \
+     .offset = offsetof(settings, min_coverage),                                                   \
+     .argument = "P",                                                                              \
+     .help = "be incomplete unless this share of the card's memory is covered"}
 
 // clang-format off
 #define CLAIM_METRICS                                                                              \
@@ -37,7 +40,8 @@ struct claim {
 };
 
 // Refuses, before anything is taken, a size that would starve the host of an integrated GPU.
-MUST_CHECK bool claim_take(struct gpu *gpu, const struct trial *trial, struct claim *claim);
+// There `check`, which has no --size, takes a quarter of what is free.
+MUST_CHECK bool claim_take(struct run *run, const struct trial *trial, struct claim *claim);
 
 // `offset` is in bytes, within the claim.
 void *claim_address(const struct claim *claim, uint64_t offset);

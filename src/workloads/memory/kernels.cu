@@ -14,7 +14,10 @@ namespace {
 constexpr unsigned THREADS = SIMULATED ? 32 : TH;
 
 template <bool CHECKS, bool WRITES>
-constexpr unsigned CELLS_PER_THREAD = SIMULATED ? 32 : !WRITES ? CR : CHECKS ? CB : CW;
+constexpr unsigned CELLS_PER_THREAD = SIMULATED ? 32
+                                      : !WRITES ? CR
+                                      : CHECKS  ? CB
+                                                : CW;
 
 __device__ inline cell load(const cell *from) {
     const uint4 words = *reinterpret_cast<const uint4 *>(from);
@@ -62,8 +65,8 @@ __global__ void __launch_bounds__(THREADS) sweep_kernel(piece piece, sweep sweep
 #pragma unroll
         for (unsigned i = 0; i < CELLS; i++) {
             const uint64_t at = start + i * THREADS;
-            wrong |=
-                at < piece.count && differ(actual[i], pattern_cell(sweep.expected, piece.first + at));
+            wrong |= at < piece.count &&
+                     differ(actual[i], pattern_cell(sweep.expected, piece.first + at));
         }
         if (__ballot_sync(WHOLE_WARP, wrong)) {
 #pragma unroll
@@ -71,8 +74,9 @@ __global__ void __launch_bounds__(THREADS) sweep_kernel(piece piece, sweep sweep
                 const uint64_t at = start + i * THREADS;
                 const cell expected =
                     at < piece.count ? pattern_cell(sweep.expected, piece.first + at) : actual[i];
-                logged |= static_cast<uint32_t>(log_cell(log, piece.first + at, expected, actual[i]))
-                          << i;
+                logged |=
+                    static_cast<uint32_t>(log_cell(log, piece.first + at, expected, actual[i]))
+                    << i;
             }
         }
     }

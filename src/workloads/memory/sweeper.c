@@ -35,7 +35,7 @@ bool sweeper_open(struct sweeper *sweeper, struct run *run, const struct trial *
     TRY(gpu_allocate(gpu, &sweeper->counters, COUNTERS_BYTES));
     TRY(gpu_fill(gpu, sweeper->counters, 0, COUNTERS_BYTES));
     TRY(load_kernels(sweeper));
-    TRY(claim_take(gpu, trial, &sweeper->claim));
+    TRY(claim_take(run, trial, &sweeper->claim));
     return injection_fits(&run->job->inject, sweeper->claim.bytes, "bytes", &gpu->error);
 }
 

@@ -120,7 +120,8 @@ void receipt_account(struct run *run, const struct claim *claim, struct result *
     }
     if (isnan(others.own_bytes)) {
         explain_unknown(result, "bytes_own_context",
-                        others.why_unknown ? others.why_unknown : "NVML does not list this process");
+                        others.why_unknown ? others.why_unknown
+                                           : "NVML does not list this process");
     }
     struct value *receipt = receipt_write(run, result);
     value_set(receipt, "other_processes", processes_value(&others));

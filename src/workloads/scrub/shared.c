@@ -58,8 +58,9 @@ static void judge_reach(const struct device *device, unsigned bytes_per_sm, int 
     result_metric(result, "bytes_covered", covered);
     result_metric(result, "bytes_not_covered", total - covered);
     result_metric(result, "coverage_ratio", covered / total);
-    result_note(result, "Shared memory: %d of %d SMs reached; in each, %s of %s, all that one "
-                        "block may have.",
+    result_note(result,
+                "Shared memory: %d of %d SMs reached; in each, %s of %s, all that one "
+                "block may have.",
                 reached, device->sm_count, quantity(bytes_per_sm, UNIT_BYTES).text,
                 quantity((double)device->shared_bytes_per_sm, UNIT_BYTES).text);
     if (reached < device->sm_count) {

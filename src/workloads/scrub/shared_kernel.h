@@ -27,6 +27,7 @@ struct shared_pass {
 };
 
 // The first block to arrive at an SM that is not yet reached scrubs it; the others leave.
-cudaError_t launch_shared_pass(const struct shared_pass *pass, unsigned blocks, cudaStream_t stream);
+cudaError_t launch_shared_pass(const struct shared_pass *pass, unsigned blocks,
+                               cudaStream_t stream);
 
 C_API_END

@@ -1,0 +1,58 @@
+"""scrub and memtest over the whole card, against cudaMemset.
+
+Rates count the bytes that a sweep really reads and writes, over the time of its kernels. Wall time
+and host memory are those of the whole process with its worker.
+"""
+
+import os
+import statistics
+from collections.abc import Iterator
+
+from bench.harness import Bench, Row
+
+SCRUB_RUNS = 5
+# These write scattered cells, not whole words in sequence.
+SCATTERED_TESTS = ("modulo-20",)
+BRIEF_TEST = ("--variant", "own-address,block-move")
+
+
+def host_bytes(bench: Bench, *arguments: str) -> int:
+    """The largest resident size among the process and its worker."""
+    command = [str(bench.build / "gpubench"), *arguments, "--device", "0", "--quiet"]
+    discard_output = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
+    process = os.posix_spawn(command[0], command, os.environ, file_actions=[discard_output])
+    _, status, usage = os.wait4(process, 0)
+    if status != 0:
+        raise RuntimeError(f"{' '.join(command)} did not pass")
+    return usage.ru_maxrss * 1024
+
+
+def rate_row(bench: Bench, claim: str, rate: float, target: float) -> Row:
+    peer = bench.ceilings["memset"]
+    texts = f"{rate / 1e9:.0f} GB/s", f"{peer / 1e9:.0f} GB/s"
+    return Row(f"{claim}, over cudaMemset", *texts, rate / peer, target)
+
+
+def measure(bench: Bench) -> Iterator[Row]:
+    scrubs = [bench.timed("scrub") for _ in range(SCRUB_RUNS)]
+    metrics = scrubs[-1].results[0]["metrics"]
+    yield rate_row(bench, "scrub, writing", metrics["write_bytes_per_second"], 0.97)
+    yield rate_row(bench, "scrub, verifying", metrics["read_bytes_per_second"], 0.97)
+    texts = (f"{metrics[name] / 2**20:.0f} MiB" for name in ("bytes_covered", "bytes_total"))
+    yield Row("scrub, share covered", next(texts), next(texts), metrics["coverage_ratio"], 0.992)
+    seconds = statistics.median(run.seconds for run in scrubs)
+    claim = f"scrub, seconds for the whole process (median of {SCRUB_RUNS})"
+    yield Row(claim, f"{seconds:.2f} s", "", seconds, bench.by_card(0.8, 1.1), at_most=True)
+
+    memtest = bench.timed("memtest")
+    for result in memtest.results:
+        if result["variant"] not in SCATTERED_TESTS:
+            rate = result["metrics"]["bytes_per_second"]
+            yield rate_row(bench, f"memtest {result['variant']}", rate, 0.85)
+    seconds = memtest.seconds
+    claim = "memtest, seconds for a default pass"
+    yield Row(claim, f"{seconds:.1f} s", "", seconds, bench.by_card(15, 19), at_most=True)
+
+    megabytes = max(host_bytes(bench, "scrub"), host_bytes(bench, "memtest", *BRIEF_TEST)) / 1e6
+    claim = "scrub and memtest, MB of host memory"
+    yield Row(claim, f"{megabytes:.0f} MB", "", megabytes, 500, at_most=True)

@@ -1,0 +1,43 @@
+#!/usr/bin/env bash
+# Runs every built-in kernel at a small size under compute-sanitizer's memcheck and racecheck.
+# usage: scripts/sanitize.sh BINARY
+set -uo pipefail
+
+binary=${1:?usage: $0 BINARY}
+commands=(
+    'scrub --size 3M'
+    'memtest --size 1M'
+    'vecsub --size 62009 --run 5'
+    'matadd-managed --size 300x200 --repeats 1'
+    'bandwidth --size 1M'
+    'gaussian --matrix random --size 33,300 --precision all --variant cluster,blocked'
+    'gaussian --size 70 --variant fan'
+    'matmul-stress --size 300 --duration 10ms --memory 16M --variant wgmma,mma,tiled'
+    'matmul-stress --size 70 --duration 10ms --memory 16M --variant naive'
+)
+
+# gpubench's own exit status counts too: a wrong answer under the sanitizer is a finding.
+sanitize() {
+    local output arguments
+    read -ra arguments <<< "$2"
+    if output=$(compute-sanitizer --tool "$1" --target-processes all --error-exitcode 9 \
+        "$binary" "${arguments[@]}" --device 0 --timeout 10m --quiet 2>&1); then
+        echo "clean: $1: $2"
+    else
+        printf 'NOT CLEAN: %s: %s\n%s\n' "$1" "$2" "$(head -n 40 <<< "$output")"
+        return 1
+    fi
+}
+
+runs=()
+for tool in memcheck racecheck; do
+    for command in "${commands[@]}"; do
+        sanitize "$tool" "$command" &
+        runs+=($!)
+    done
+done
+status=0
+for run in "${runs[@]}"; do
+    wait "$run" || status=1
+done
+exit "$status"
