@@ -11,8 +11,7 @@ from collections.abc import Iterator
 from bench.harness import Bench, Row
 
 SCRUB_RUNS = 5
-# These write scattered cells, not whole words in sequence.
-SCATTERED_TESTS = ("modulo-20",)
+SCATTERED_TESTS = ("modulo-20",)  # it skips bursts, so it does not move words in sequence
 BRIEF_TEST = ("--variant", "own-address,block-move")
 
 

@@ -11,6 +11,10 @@ $(UNIT_TESTS): $(BUILD)/%: $(BUILD)/sim/tests/unit/%.c.o $(BUILD)/sim/libgpubenc
 	$(call say,LINK,$@)
 	$(Q)$(CXX) $(SIM_LINK_FLAGS) -o $@ $(LINKED) $(JANSSON) $(CMOCKA) $(SYSTEM_LIBRARIES)
 
+# Some toolkits lack nvml.h, so the test tools bring it.
+NVML_HEADERS := $(wildcard $(TOOLS)/python/lib/python3*/site-packages/nvidia/cu13/include)
+$(BUILD)/sim/tests/unit/test_declarations.c.o: private HOST_FLAGS += $(NVML_HEADERS:%=-idirafter %)
+
 PYTEST = $(PYTHON) -m pytest -q $(PYTEST_FLAGS)
 GPU_TEST_JOBS = $(shell echo $$(($(JOBS) < 8 ? $(JOBS) : 8)))
 

@@ -16,7 +16,7 @@ struct variant {
     const char *name;
     const char *help;
     bool on_request;          // left out of the default list
-    bool by_name_only;        // left out of `all` too
+    bool stands_for_another;  // such as `auto`: left out of `all`
     bool ignores_shape;       // runs once, however many shapes are listed
     unsigned precisions;      // PRECISION_BIT set, where it has fewer than the workload
     const char *default_size; // where it differs from the workload's

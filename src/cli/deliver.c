@@ -22,15 +22,15 @@ static bool standard_format(const struct output_settings *output, const struct f
     for (size_t i = 0; formats[i].name; i++) {
         names[i] = formats[i].name;
     }
-    if (output->json && output->format && strcasecmp(output->format, "json") != 0) {
-        return FAIL(error, ERROR_INPUT,
-                    "--json and --format %.64s disagree; add files with --output", output->format);
-    }
-    const char *name = output->json ? "json" : output->format;
+    const char *name = output->json && !output->format ? "json" : output->format;
     int index = 0;
     if (name && !parse_name(name, names, &index, error)) {
         error_prefix(error, "--format");
         return false;
+    }
+    if (output->json && strcmp(names[index], "json") != 0) {
+        return FAIL(error, ERROR_INPUT, "--json and --format %s disagree; add files with --output",
+                    names[index]);
     }
     *format = &formats[index];
     return true;

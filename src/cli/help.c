@@ -28,8 +28,7 @@ char *help_closing(const struct command *command) {
         text_append(&text, "Variants:\n");
         for (const struct variant *variant = workload->variants; variant->name; variant++) {
             text_append(&text, "  %s%s: %s\n", variant->name,
-                        variant->on_request || variant->by_name_only ? "" : " (default)",
-                        variant->help);
+                        variant->on_request ? "" : " (default)", variant->help);
         }
         text_append(&text, "\n");
     }

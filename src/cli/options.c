@@ -56,7 +56,7 @@ static void add_variant(struct joined_options *options, const struct workload *w
     bool all_by_default = true;
     for (const struct variant *variant = workload->variants; variant->name; variant++) {
         say(options, " %s,", variant->name);
-        all_by_default &= !variant->on_request && !variant->by_name_only;
+        all_by_default &= !variant->on_request;
     }
     say(options, " or all%s", all_by_default ? " (default: all)" : "");
 }

@@ -1,5 +1,5 @@
 // The part of CUPTI's activity interface that migration.c uses, since not every toolkit has its
-// headers. tests/unit/test_migration.c holds these declarations against NVIDIA's.
+// headers. tests/unit/test_declarations.c holds these declarations against NVIDIA's.
 #pragma once
 
 #include "gpubench/base.h"

@@ -1,5 +1,5 @@
 // The few parts of NVML that we use, declared here because some toolkits lack nvml.h.
-// tests/unit/test_nvml_api.c holds them against NVIDIA's header.
+// tests/unit/test_declarations.c holds them against NVIDIA's header.
 #pragma once
 
 #include "gpubench/base.h"

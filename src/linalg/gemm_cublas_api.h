@@ -1,5 +1,5 @@
 // The little of cuBLASLt that is used, declared here so that the build needs no header of its.
-// tests/unit/test_gemm.c holds these against NVIDIA's.
+// tests/unit/test_declarations.c holds these against NVIDIA's.
 #pragma once
 
 #include "gpubench/base.h"

@@ -1,47 +1,10 @@
-// Hopper's own instructions: barriers that count bytes, the tensor copy engine (TMA) and wgmma.
-// Addresses in shared memory are 32-bit.
+// Hopper's own instructions: the tensor copy engine (TMA) and wgmma.
 #pragma once
 
 #include "gpubench/precision.h"
+#include "linalg/cluster.cuh"
 
 #include <cuda.h>
-
-__device__ __forceinline__ uint32_t shared_address(const void *pointer) {
-    return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
-}
-
-__device__ __forceinline__ void cluster_sync() {
-    asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");
-}
-
-__device__ __forceinline__ void barrier_init(uint32_t barrier, unsigned arrivals) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], %1;" ::"r"(barrier), "r"(arrivals));
-    asm volatile("fence.mbarrier_init.release.cluster;" ::: "memory");
-}
-
-__device__ __forceinline__ void barrier_wait(uint32_t barrier, unsigned parity) {
-    unsigned passed = 0;
-    while (passed == 0) {
-        asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
-                     "selp.u32 %0, 1, 0, p; }"
-                     : "=r"(passed)
-                     : "r"(barrier), "r"(parity)
-                     : "memory");
-    }
-}
-
-__device__ __forceinline__ void barrier_expect(uint32_t barrier, unsigned bytes) {
-    asm volatile("mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(barrier), "r"(bytes)
-                 : "memory");
-}
-
-// Arrives at the barrier that has the same address in another block of the cluster, or this one.
-__device__ __forceinline__ void barrier_arrive_in(uint32_t barrier, unsigned block) {
-    asm volatile("{ .reg .b32 remote; mapa.shared::cluster.u32 remote, %0, %1;"
-                 "mbarrier.arrive.shared::cluster.b64 _, [remote]; }" ::"r"(barrier),
-                 "r"(block)
-                 : "memory");
-}
 
 __device__ __forceinline__ void load_box(uint32_t to, const CUtensorMap &map, unsigned x,
                                          unsigned y, uint32_t barrier) {

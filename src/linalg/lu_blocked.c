@@ -41,7 +41,7 @@ static struct lu_panel panel_from(const struct blocked *state, int first) {
 }
 
 static cudaError_t factor_panel(const struct blocked *state, const struct lu_panel *panel) {
-    if (panel->matrix.side - panel->first <= state->cluster_blocks * (LU_CLUSTER_MAX_ROWS / 16)) {
+    if (panel->matrix.side - panel->first <= state->cluster_blocks * LU_CLUSTER_BLOCK_ROWS) {
         return lu_launch_cluster_panel(panel, state->cluster_blocks, state->ahead);
     }
     return lu_launch_panel(panel, &state->search, state->ahead);
@@ -74,27 +74,13 @@ static bool order_streams(struct gpu *gpu, cudaStream_t earlier, cudaEvent_t eve
     return GPU_OK(gpu, cudaStreamWaitEvent(later, event, 0));
 }
 
-#ifdef PROFILE
-extern int knob_order;
-#else
-enum { knob_order };
-#endif
-
 static bool update_and_look_ahead(struct gpu *gpu, const struct blocked *state,
                                   const struct lu_panel *panel, const struct lu_panel *next) {
     const int rest = next->first + next->width;
     const int end = panel->matrix.side + LU_SIDE_STEP;
-    if (knob_order == 2) {
-        GPU_TRY(gpu, update_columns(&gpu->device, panel, next->first, end, state->ahead));
-        return GPU_OK(gpu, factor_panel(state, next));
-    }
-    if (knob_order == 1) {
-        TRY(order_streams(gpu, state->ahead, state->rest_may_start, gpu->stream));
-    }
     GPU_TRY(gpu, update_columns(&gpu->device, panel, next->first, rest, state->ahead));
-    if (knob_order == 0) {
-        TRY(order_streams(gpu, state->ahead, state->rest_may_start, gpu->stream));
-    }
+    // The rest starts only now, so that the panel's cluster finds its SMs free.
+    TRY(order_streams(gpu, state->ahead, state->rest_may_start, gpu->stream));
     GPU_TRY(gpu, factor_panel(state, next));
     GPU_TRY(gpu, update_columns(&gpu->device, panel, rest, end, gpu->stream));
     return order_streams(gpu, gpu->stream, state->rest_done, state->ahead);

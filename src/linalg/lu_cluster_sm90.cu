@@ -3,9 +3,8 @@
 // every row of the slice in some thread's registers. For each column, every block writes its best
 // row straight into every block's shared memory: one block barrier and one hop, and no trip to
 // device memory. Between slices the blocks update the rest of the panel.
+#include "linalg/cluster.cuh"
 #include "linalg/lu_device.cuh"
-
-#include <cooperative_groups.h>
 
 namespace {
 
@@ -45,66 +44,6 @@ __device__ int best_lane(uint64_t rank) {
     return __ffs(static_cast<int>(leaders)) - 1;
 }
 
-// --- Messages between blocks: a barrier in the receiver counts the bytes that have come ---
-
-__device__ uint32_t shared_address(const void *pointer) {
-    return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
-}
-
-__device__ uint32_t address_in_block(const void *own, int block) {
-    uint32_t address = 0;
-    asm("mapa.shared::cluster.u32 %0, %1, %2;"
-        : "=r"(address)
-        : "r"(shared_address(own)), "r"(block));
-    return address;
-}
-
-__device__ void mail_open(uint64_t *barrier) {
-    asm volatile("mbarrier.init.shared::cta.b64 [%0], 1;" ::"r"(shared_address(barrier))
-                 : "memory");
-}
-
-__device__ void mail_expect(uint64_t *barrier, int bytes) {
-    asm volatile(
-        "mbarrier.arrive.expect_tx.shared::cta.b64 _, [%0], %1;" ::"r"(shared_address(barrier)),
-        "r"(bytes)
-        : "memory");
-}
-
-__device__ void mail_send(int block, void *place, uint64_t *barrier, uint4 bits) {
-    asm volatile("st.async.weak.shared::cluster.mbarrier::complete_tx::bytes.v4.b32 "
-                 "[%0], {%1, %2, %3, %4}, [%5];" ::"r"(address_in_block(place, block)),
-                 "r"(bits.x), "r"(bits.y), "r"(bits.z), "r"(bits.w),
-                 "r"(address_in_block(barrier, block))
-                 : "memory");
-}
-
-__device__ void mail_wait(uint64_t *barrier, int parity) {
-    uint32_t done = 0;
-    while (done == 0) {
-        asm volatile("{ .reg .pred p;\n"
-                     "mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;\n"
-                     "selp.u32 %0, 1, 0, p; }"
-                     : "=r"(done)
-                     : "r"(shared_address(barrier)), "r"(parity)
-                     : "memory");
-    }
-}
-
-#ifdef PROFILE
-__device__ long long profile[16];
-#define TICK(i)                                                                                    \
-    do {                                                                                           \
-        if (global_thread() == 0) {                                                                \
-            long long t = clock64();                                                               \
-            shared.ticks[i] += t - shared.ticks[15];                                               \
-            shared.ticks[15] = t;                                                                  \
-        }                                                                                          \
-    } while (0)
-#else
-#define TICK(i)
-#endif
-
 // A thread keeps ROWS rows of a slice: rows threadIdx.x, threadIdx.x + THREADS... of its block's.
 template <typename T, int WIDTH, int ROWS> struct panel_block {
     static constexpr int PACK = pack<T>::SIZE;
@@ -129,9 +68,6 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
         uint64_t arrived[2];
         int pivots[WIDTH];
         bool used[THREADS * ROWS];
-#ifdef PROFILE
-        long long ticks[16];
-#endif
     };
 
     const lu_panel &panel;
@@ -156,7 +92,7 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
             shared.used[own_row(r)] = !live[r];
         }
         if (threadIdx.x < 2) {
-            mail_open(&shared.arrived[threadIdx.x]);
+            barrier_init(shared_address(&shared.arrived[threadIdx.x]), 1);
         }
     }
 
@@ -231,10 +167,10 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
         constexpr int PACKS = 1 + LIVE / PACK;
         const int blocks = static_cast<int>(gridDim.x);
         const int set = column % 2;
-        uint64_t *arrived = &shared.arrived[set];
+        const uint32_t arrived = shared_address(&shared.arrived[set]);
         const int bidding_warps = min(WARPS, (row_count + LANES - 1) / LANES);
         if (threadIdx.x == THREADS - 1) {
-            mail_expect(arrived, blocks * PACKS * PACK_BYTES);
+            barrier_expect(arrived, blocks * PACKS * PACK_BYTES);
         }
         if (warp_index() < bidding_warps) {
             place_warp_bid<LIVE>(shared.of_warp[set][warp_index()]);
@@ -249,11 +185,11 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
             for (int i = 0; i < MAX_BLOCKS / WARPS; i++) {
                 const int block = i * WARPS + warp_index();
                 if (block < blocks) {
-                    mail_send(block, copy + lane_index(), arrived, bits);
+                    send_to_block(block, shared_address(copy + lane_index()), arrived, bits);
                 }
             }
         }
-        mail_wait(arrived, column / 2 % 2);
+        barrier_wait(arrived, column / 2 % 2);
         return best_bid(shared.of_block[set], blocks);
     }
 
@@ -419,27 +355,18 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
         each_slice_pack(start, copy_soon);
         finish_copies();
         take_rows();
-        TICK(1);
         factor_columns<WIDTH>();
-        TICK(2);
         __syncthreads();
-        const int column = static_cast<int>(threadIdx.x) % SLICE_PACKS * PACK;
-        (void)column;
         each_slice_pack(start, [](const pack<T> &staged, pack<T> &stored) { stored = staged; });
 #pragma unroll
         for (int r = 0; r < ROWS; r++) {
             shared.used[own_row(r)] = !live[r];
         }
-        TICK(3);
-        cooperative_groups::this_cluster().sync();
-        TICK(4);
+        cluster_sync();
         gather_pivot_rows();
-        TICK(5);
         solve_pivot_rows(start);
-        TICK(6);
         publish_pivot_rows(start);
         update_rest(start);
-        TICK(7);
     }
 };
 
@@ -450,28 +377,11 @@ __global__ void __launch_bounds__(THREADS, 1)
     const int first_row = static_cast<int>(blockIdx.x) * rows_per_block;
     block_type block = {panel, *dynamic_shared<typename block_type::memory>(), first_row,
                         min(rows_per_block, panel.matrix.side - panel.first - first_row)};
-#ifdef PROFILE
-    auto &shared = block.shared;
-    if (global_thread() == 0) {
-        for (int i = 0; i < 15; i++) {
-            shared.ticks[i] = 0;
-        }
-        shared.ticks[15] = clock64();
-    }
-#endif
     block.begin();
-    cooperative_groups::this_cluster().sync();
-    TICK(0);
+    cluster_sync();
     for (int start = 0; start < panel.width; start += WIDTH) {
         block.factor_slice(start);
     }
-#ifdef PROFILE
-    if (global_thread() == 0) {
-        for (int i = 0; i < 15; i++) {
-            profile[i] = shared.ticks[i];
-        }
-    }
-#endif
 }
 
 template <typename T, int WIDTH, int ROWS>
@@ -506,12 +416,6 @@ cudaError_t lu_launch_cluster_panel(const lu_panel *panel, int blocks, cudaStrea
     return with_element_type(panel->matrix, [&](auto zero) {
         using T = decltype(zero);
         if (rows_per_block <= THREADS) {
-#ifdef PROFILE
-            extern int knob_width;
-            if (knob_width == 16)
-                return launch_panel<T, 16, 1>(*panel, min(max(rows_per_block, 64), rows / 2),
-                                              stream);
-#endif
             return launch_panel<T, 32, 1>(*panel, min(max(rows_per_block, 64), rows / 2), stream);
         }
         if (rows_per_block <= 2 * THREADS) {

@@ -1,5 +1,5 @@
 // The calls that gpubench makes to cuSOLVER, declared here so that building needs none of its
-// headers. tests/unit/test_lu.c compares them with NVIDIA's where those are present.
+// headers. tests/unit/test_declarations.c compares them with NVIDIA's where those are present.
 #pragma once
 
 #include <cuda_runtime_api.h>

@@ -16,7 +16,7 @@ cudaError_t lu_launch_fan(const struct lu_matrix *matrix, const struct lu_plan *
 
 enum {
     LU_PANEL_WIDTH = 128,
-    LU_CLUSTER_MAX_ROWS = 16384,
+    LU_CLUSTER_BLOCK_ROWS = 1024,
     LU_SEARCH_MAX_BLOCKS = 256,
 };
 
@@ -50,7 +50,7 @@ cudaError_t lu_launch_panel(const struct lu_panel *panel, const struct lu_search
 // The most blocks, up to 16, that this card gives the cluster panel.
 cudaError_t lu_cluster_blocks(int *blocks);
 
-// Factors a panel in one launch. Each of the `blocks` takes up to LU_CLUSTER_MAX_ROWS / 16 rows.
+// Factors a panel in one launch. Each of the `blocks` takes up to LU_CLUSTER_BLOCK_ROWS rows.
 cudaError_t lu_launch_cluster_panel(const struct lu_panel *panel, int blocks, cudaStream_t stream);
 
 // Moves a factored panel's pivot rows to its top, across the whole matrix, and turns their part

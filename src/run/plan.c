@@ -58,7 +58,7 @@ static bool choose_variants(struct job *job, const char *text, struct choice *ch
     for (int i = 0; job->workload->variants[i].name; i++) {
         const struct variant *variant = &job->workload->variants[i];
         names[i] = variant->name;
-        if (!job->variants_named && !variant->by_name_only && (text || !variant->on_request)) {
+        if (!job->variants_named && !(text ? variant->stands_for_another : variant->on_request)) {
             choose(choice, i);
         }
     }

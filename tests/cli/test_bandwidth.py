@@ -72,7 +72,7 @@ def test_a_full_link_draws_no_warning(gpubench):
 @pytest.mark.sim_only
 @pytest.mark.parametrize(
     ("sim", "warning"),
-    [("pcie_width=8", "8 of its 16 lanes"), ("pcie_generation=2", "generation 2")],
+    [("pcie-width=8", "8 of its 16 lanes"), ("pcie-generation=2", "generation 2")],
 )
 def test_a_reduced_link_warns_and_passes(gpubench, sim, warning):
     (found,) = gpubench.json(*TO_DEVICE, sim=sim).result["warnings"]
@@ -81,6 +81,6 @@ def test_a_reduced_link_warns_and_passes(gpubench, sim, warning):
 
 @pytest.mark.sim_only
 def test_without_nvml_the_link_is_unknown(gpubench):
-    result = gpubench.json(*TO_DEVICE, sim="nvml_missing").result
+    result = gpubench.json(*TO_DEVICE, sim="nvml-missing").result
     assert result["metrics"]["link_ratio"] is None
     assert "NVML" in result["details"]["link"]["unavailable"]

@@ -57,7 +57,7 @@ def test_longer_levels_add_managed_memory_and_every_memory_test(gpubench, level)
 
 @on_simulator
 def test_eight_gpus_of_which_one_hangs_one_has_a_bad_sm_and_one_is_slow(gpubench):
-    sim = "gpus=8,memory-mib=8,hang@2=40,bad-sm@4=1,slow@7=3"
+    sim = "gpus=8,memory-mib=16,hang@2=40,bad-sm@4=1,slow@7=3"
     report = gpubench.json("check", "--timeout", "20s", sim=sim, expect=1).report
     verdicts = report["verdicts"]
     assert [gpu for gpu, v in enumerate(verdicts) if v["status"] != "pass"] == [2, 4, 7]
@@ -99,7 +99,9 @@ def test_sensors_can_fail_a_card_whose_answers_are_right(gpubench, fault):
 @on_simulator
 @pytest.mark.parametrize("trouble", ["nvml-missing", "nvml-hang=1"])
 def test_without_nvml_the_sensors_are_listed_as_not_tested(gpubench, trouble):
-    assert "sensors: " in untested(gpubench.json("check", sim=trouble).report["verdicts"][0])
+    assert "sensors cannot be read" in untested(
+        gpubench.json("check", sim=trouble).report["verdicts"][0]
+    )
 
 
 @on_simulator

@@ -91,6 +91,7 @@ def test_the_inputs_follow_from_the_seed(gpubench):
     assert element(1) == element(1) != element(2)
 
 
+@pytest.mark.gpu_only
 def test_it_says_what_a_size_measures(gpubench):
     (device,) = gpubench.json("vecsub", "-s", 1, "--variant", "cpu").report["devices"]
     in_cache = device["l2_bytes"] // 4

@@ -1,6 +1,7 @@
 // Allocations, copies and fills. Fresh memory is dirty, and ranges are checked.
 #include "runtime.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -53,6 +54,9 @@ static cudaError_t allocate(const char *call, void **memory, size_t bytes, enum 
         (place == ON_DEVICE && bytes > min_u64(free_bytes(), largest)) ||
         posix_memalign(memory, ALIGNMENT, bytes) != 0) {
         return sim_refuse(cudaErrorMemoryAllocation);
+    }
+    if (place == ON_DEVICE && sim_setting("trace", sim_gpu(), 0)) {
+        fprintf(stderr, "simulator: allocated %zu bytes\n", bytes);
     }
     memset(*memory, DIRT, bytes);
     allocations[allocation_count++] = (struct allocation){*memory, bytes, place};

@@ -1,12 +1,10 @@
 // The readers, case by case: what each form of a file gives, and what each fault is called.
+#include "unit.h"
+
 #include "text_file.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 #define COORDINATE "%%MatrixMarket matrix coordinate real general\n"
 #define ARRAY "%%MatrixMarket matrix array real general\n"

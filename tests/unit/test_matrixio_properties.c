@@ -1,5 +1,7 @@
 // Seeded properties of the readers: any system in any dress reads back bit for bit, damage to
 // any one number is refused, and numbers round as the C library rounds them.
+#include "unit.h"
+
 #include "text_file.h"
 
 #include "core/random.h"
@@ -7,11 +9,7 @@
 
 #include <inttypes.h>
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 enum { SYSTEMS = 2000, NUMBERS = 100000, LARGEST_N = 7, WIDE_N = 150, TEXT_CAPACITY = 1 << 20 };
 

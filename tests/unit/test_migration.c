@@ -1,40 +1,10 @@
 // How CUPTI's records are booked, and what matadd-managed concludes from counts and timings.
+#include "unit.h"
+
 #include "workloads/matadd_managed/findings.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-
-#include <cmocka.h>
-
-#if __has_include(<cupti_activity.h>)
-#include <cupti_activity.h>
-
-#define SAME_NUMBER(ours, theirs) _Static_assert((int)(ours) == (int)(theirs), #ours)
-#define COUNTER(name) CUPTI_ACTIVITY_UNIFIED_MEMORY_COUNTER_##name
-#define SAME_FIELD(our_type, ours, their_type, theirs)                                             \
-    SAME_NUMBER(offsetof(our_type, ours), offsetof(their_type, theirs));                           \
-    SAME_NUMBER(sizeof((our_type){0}.ours), sizeof((their_type){0}.theirs))
-
-SAME_NUMBER(ACTIVITY_SUCCESS, CUPTI_SUCCESS);
-SAME_NUMBER(ACTIVITY_UNIFIED_MEMORY, CUPTI_ACTIVITY_KIND_UNIFIED_MEMORY_COUNTER);
-SAME_NUMBER(ACTIVITY_FLUSH_FORCED, CUPTI_ACTIVITY_FLAG_FLUSH_FORCED);
-SAME_NUMBER(COUNTER_SCOPE_ONE_DEVICE, COUNTER(SCOPE_PROCESS_SINGLE_DEVICE));
-SAME_NUMBER(COUNTER_BYTES_TO_DEVICE, COUNTER(KIND_BYTES_TRANSFER_HTOD));
-SAME_NUMBER(COUNTER_BYTES_TO_HOST, COUNTER(KIND_BYTES_TRANSFER_DTOH));
-SAME_NUMBER(COUNTER_CPU_FAULT, COUNTER(KIND_CPU_PAGE_FAULT_COUNT));
-SAME_NUMBER(COUNTER_GPU_FAULTS, COUNTER(KIND_GPU_PAGE_FAULT));
-SAME_NUMBER(sizeof(struct counter_config), sizeof(CUpti_ActivityUnifiedMemoryCounterConfig));
-SAME_FIELD(struct counter_config, scope, CUpti_ActivityUnifiedMemoryCounterConfig, scope);
-SAME_FIELD(struct counter_config, kind, CUpti_ActivityUnifiedMemoryCounterConfig, kind);
-SAME_FIELD(struct counter_config, device, CUpti_ActivityUnifiedMemoryCounterConfig, deviceId);
-SAME_FIELD(struct counter_config, enable, CUpti_ActivityUnifiedMemoryCounterConfig, enable);
-SAME_FIELD(struct counter_record, activity, CUpti_ActivityUnifiedMemoryCounter3, kind);
-SAME_FIELD(struct counter_record, kind, CUpti_ActivityUnifiedMemoryCounter3, counterKind);
-SAME_FIELD(struct counter_record, value, CUpti_ActivityUnifiedMemoryCounter3, value);
-SAME_FIELD(struct counter_record, start, CUpti_ActivityUnifiedMemoryCounter3, start);
-#endif
 
 static struct trial trial;
 

@@ -1,15 +1,13 @@
 // vecsub's partitions over seeded random shapes, and its checks on what a wrong kernel would leave.
+#include "unit.h"
+
 #include "core/elements.h"
 #include "core/random.h"
 #include "workloads/vecsub/kernels.h"
 #include "workloads/vecsub/verify.h"
 
 #include <math.h>
-#include <setjmp.h>
-#include <stdarg.h>
 #include <string.h>
-
-#include <cmocka.h>
 
 enum { LENGTH = 5, SHAPES = 2000, LONGEST = 200 };
 

@@ -60,7 +60,7 @@ static const struct option_spec options[] = {
 
 static const struct variant variants[] = {
     [GAUSSIAN_AUTO] = {"auto", "cluster where the card has it, else blocked", .ignores_shape = true,
-                       .by_name_only = true},
+                       .stands_for_another = true},
     [GAUSSIAN_CLUSTER] = {"cluster", "blocked, with each panel in one thread-block cluster (sm_90)",
                           .on_request = true, .ignores_shape = true},
     [GAUSSIAN_BLOCKED] = {"blocked", "blocked LU with partial pivoting, for any GPU",

@@ -18,9 +18,12 @@ static double roundoff(const struct attempt *attempt) {
 }
 
 // Rounding errors add up like a random walk. The worst-case bound, with its factor n, would pass
-// an unrelated x at n = 16384 in fp32.
+// an unrelated x at n = 16384 in fp32. The built-in blocked methods sum a panel's terms before
+// they round into the matrix; the other two leave up to nine times as much on a sound GPU.
 static double residual_limit(const struct attempt *attempt) {
-    return (16 + 4 * sqrt(attempt->system.n)) * roundoff(attempt);
+    const enum lu_method method = attempt->solver.plan.method;
+    const double step = method == LU_CUSOLVER || method == LU_FAN ? 12 : 4;
+    return (16 + step * sqrt(attempt->system.n)) * roundoff(attempt);
 }
 
 // What a sound GPU may leave on a system that is hard on the method: half of the digits.

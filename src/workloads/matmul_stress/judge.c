@@ -166,8 +166,7 @@ bool stress_judge_set(struct stress *stress, const struct sample *samples) {
     tally->tiles_on_one_sm += findings.tiles_on_one_sm;
     if (was_clean && tally->mismatches > 0) {
         struct result *result = &stress->trial->result;
-        run_log(stress->run, "GPU %d  FAULT: %s", stress->run->gpu->device.index,
-                value_get_text(result->record, "reason"));
+        run_log(stress->run, "FAULT: %s", value_get_text(result->record, "reason"));
         result_metric(result, "mismatches", (double)tally->mismatches);
         run_publish(stress->run, stress->trial);
     }

@@ -80,12 +80,13 @@ static void report_sensors(const struct stress *stress) {
 
 static void log_row(const struct stress *stress) {
     const struct tally *tally = &stress->tally;
+    if (stress->run->job->in_check && stress->trial->seconds < LEAST_ROW_SECONDS) {
+        return;
+    }
     run_log(
-        stress->run,
-        "GPU %d  %-6s %-4s  iteration %8" PRIu64 "  %9s  %13s  %7s  %6s  %" PRIu64 " wrong",
-        stress->run->gpu->device.index, stress_variants[stress->variant].name,
-        precision_name(stress->set.precision), tally->products,
-        quantity(clock_seconds() - stress->start, UNIT_SECONDS).text,
+        stress->run, "%-6s %-4s  iteration %8" PRIu64 "  %9s  %13s  %7s  %6s  %" PRIu64 " wrong",
+        stress_variants[stress->variant].name, precision_name(stress->set.precision),
+        tally->products, quantity(clock_seconds() - stress->start, UNIT_SECONDS).text,
         quantity(rate(stress), UNIT_FLOPS_PER_SECOND).text,
         quantity(telemetry_latest(stress->telemetry, SENSOR_POWER).value, UNIT_WATTS).text,
         quantity(telemetry_latest(stress->telemetry, SENSOR_TEMPERATURE).value, UNIT_CELSIUS).text,

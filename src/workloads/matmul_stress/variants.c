@@ -7,7 +7,9 @@
 enum { HOPPER = 90, AMPERE = 80, ADA = 89 };
 
 const struct variant stress_variants[] = {
-    [STRESS_AUTO] = {.name = "auto", .help = "the fastest built-in kernel for the card and format"},
+    [STRESS_AUTO] = {.name = "auto",
+                     .help = "the fastest built-in kernel for the card and format",
+                     .stands_for_another = true},
     [STRESS_WGMMA] = {.name = "wgmma",
                       .help = "Hopper's tensor cores, fed by its copy engine",
                       .on_request = true,
@@ -66,17 +68,9 @@ static bool card_has_format(int capability, enum precision precision, struct err
                 precision_name(precision), since[precision] / 10, since[precision] % 10);
 }
 
-static bool is_listed(const struct job *job, enum stress_variant variant) {
-    for (size_t i = 0; i < job->trial_count; i++) {
-        if (job->trials[i].variant == (int)variant) {
-            return true;
-        }
-    }
-    return false;
-}
-
 bool stress_supports(const struct device *device, const struct job *job, const struct trial *trial,
                      struct error *error) {
+    (void)job;
     const enum stress_variant variant = stress_variant_for(device, trial);
     TRY(card_has_format(device->compute_capability, trial->precision, error));
     if (variant == STRESS_WGMMA && device->compute_capability != HOPPER) {
@@ -85,9 +79,6 @@ bool stress_supports(const struct device *device, const struct job *job, const s
     if (variant == STRESS_MMA && device->compute_capability < AMPERE) {
         return FAIL(error, ERROR_UNSUPPORTED,
                     "mma needs compute capability 8.0 or later: try --variant cublas");
-    }
-    if (trial->variant == STRESS_AUTO && !job->variants_named && is_listed(job, variant)) {
-        return FAIL(error, ERROR_UNSUPPORTED, "the same as %s", stress_variants[variant].name);
     }
     return variant != STRESS_CUBLAS || gemm_cublas_available(trial->precision, error);
 }

@@ -5,19 +5,16 @@
 namespace {
 
 // The simulator pays for each thread, and needs small blocks to show the order of a sweep.
-#ifndef TH
-#define TH 256
-#define CR 4
-#define CW 1
-#define CB 2
-#endif
-constexpr unsigned THREADS = SIMULATED ? 32 : TH;
+constexpr unsigned THREADS = SIMULATED ? 32 : 256;
+
+// Reading needs several loads in flight to keep the memory busy; writing does not.
+constexpr unsigned cells_per_thread(bool checks, bool writes) {
+    const unsigned reading = writes ? 2 : 4;
+    return checks ? reading : 1;
+}
 
 template <bool CHECKS, bool WRITES>
-constexpr unsigned CELLS_PER_THREAD = SIMULATED ? 32
-                                      : !WRITES ? CR
-                                      : CHECKS  ? CB
-                                                : CW;
+constexpr unsigned CELLS_PER_THREAD = SIMULATED ? 32 : cells_per_thread(CHECKS, WRITES);
 
 __device__ inline cell load(const cell *from) {
     const uint4 words = *reinterpret_cast<const uint4 *>(from);
@@ -84,10 +81,21 @@ __global__ void __launch_bounds__(THREADS) sweep_kernel(piece piece, sweep sweep
     for (unsigned i = 0; WRITES && i < CELLS; i++) {
         const uint64_t at = start + i * THREADS;
         const bool chosen =
-            sweep.writes == WRITES_ALL ||
-            pattern_marks(sweep.next, piece.first + at) == (sweep.writes == WRITES_MARKED);
+            sweep.writes == WRITES_ALL || !pattern_marks(sweep.next, piece.first + at);
         if (at < piece.count && chosen && !((logged >> i) & 1)) {
             store(piece.cells + at, pattern_cell(sweep.next, piece.first + at));
+        }
+    }
+}
+
+// Marked cells are few, so threads are dealt out over them and not over all the cells.
+__global__ void __launch_bounds__(THREADS)
+    mark_kernel(piece piece, pattern pattern, mark_range marks) {
+    for (uint64_t mark = marks.first + global_thread(); mark < marks.end;
+         mark += global_threads()) {
+        const uint64_t number = pattern_marked_cell(pattern, mark);
+        if (number - piece.first < piece.count) {
+            store(piece.cells + (number - piece.first), pattern_cell(pattern, number));
         }
     }
 }
@@ -139,6 +147,11 @@ cudaError_t launch_as(piece piece, const sweep &sweep, fault_log *log, cudaStrea
 } // namespace
 
 cudaError_t launch_sweep(piece piece, const sweep *sweep, fault_log *log, cudaStream_t stream) {
+    if (sweep->writes == WRITES_MARKED) {
+        const mark_range marks = pattern_marks_near(sweep->next, piece.first, piece.count);
+        return launch(mark_kernel, shape_for(marks.end - marks.first, SIMULATED ? 32 : 1, stream),
+                      piece, sweep->next, marks);
+    }
     if (!sweep->checks) {
         return launch_as<false, true>(piece, *sweep, log, stream);
     }

@@ -17,7 +17,7 @@ struct piece {
 enum sweep_writes { WRITES_NONE, WRITES_ALL, WRITES_MARKED, WRITES_UNMARKED };
 
 // Each cell in turn is compared with `expected`, then given `next`. A cell with a logged fault is
-// left as it is, for a second read.
+// left as it is, for a second read. WRITES_MARKED checks nothing.
 struct sweep {
     bool checks;
     enum sweep_writes writes;

@@ -43,6 +43,29 @@ HOST_AND_DEVICE bool pattern_marks(struct pattern pattern, uint64_t cell) {
     return pattern.kind == PATTERN_LINES && difference && !(difference & (difference - 1));
 }
 
+// The marked cells, counted from 0.
+HOST_AND_DEVICE uint64_t pattern_marked_cell(struct pattern pattern, uint64_t index) {
+    if (pattern.kind == PATTERN_MODULO) {
+        uint64_t burst = index / BURST_CELLS * MODULO_PERIOD + pattern.mark;
+        return burst * BURST_CELLS + index % BURST_CELLS;
+    }
+    return pattern.mark ^ UINT64_C(1) << index;
+}
+
+struct mark_range {
+    uint64_t first, end;
+};
+
+// Indices for pattern_marked_cell that take in every marked one of these cells, and a few more.
+HOST_AND_DEVICE struct mark_range pattern_marks_near(struct pattern pattern, uint64_t first_cell,
+                                                     uint64_t cells) {
+    const uint64_t period = (uint64_t)MODULO_PERIOD * BURST_CELLS;
+    const struct mark_range address_bits = {0, 64};
+    const struct mark_range bursts = {first_cell / period * BURST_CELLS,
+                                      divide_up(first_cell + cells, period) * BURST_CELLS};
+    return pattern.kind == PATTERN_MODULO ? bursts : address_bits;
+}
+
 // One hash makes four words: two would use up the integer units of the fastest cards.
 HOST_AND_DEVICE struct cell random_cell(uint64_t key, uint64_t cell) {
     uint64_t bits = random_bits(key, cell);

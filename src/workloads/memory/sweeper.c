@@ -17,8 +17,10 @@ _Static_assert(sizeof(struct sweeper_counters) <= COUNTERS_BYTES, "the counters 
 static bool load_kernels(struct sweeper *sweeper) {
     struct gpu *gpu = sweeper->run->gpu;
     const struct piece empty = {0};
-    const struct sweep kinds[] = {
-        {.writes = WRITES_ALL}, {.checks = true}, {.checks = true, .writes = WRITES_ALL}};
+    const struct sweep kinds[] = {{.writes = WRITES_ALL},
+                                  {.writes = WRITES_MARKED},
+                                  {.checks = true},
+                                  {.checks = true, .writes = WRITES_ALL}};
     for (size_t i = 0; i < COUNT_OF(kinds); i++) {
         GPU_TRY(gpu, launch_sweep(empty, &kinds[i], &sweeper->counters->log, gpu->stream));
     }
@@ -123,7 +125,7 @@ static uint64_t marked_cells(struct pattern pattern, uint64_t cells) {
     }
     uint64_t count = 0;
     for (int bit = 0; bit < 64; bit++) {
-        count += (pattern.mark ^ UINT64_C(1) << bit) < cells;
+        count += pattern_marked_cell(pattern, bit) < cells;
     }
     return count;
 }

@@ -31,15 +31,15 @@ static int64_t setting(nvml_device device, const char *name, int64_t otherwise) 
     return sim_setting(name, device->gpu, otherwise);
 }
 
-// Every call that touches a card passes through here. nvml_hang=N blocks the Nth for ever.
+// Every call that touches a card passes through here. nvml-hang=N blocks the Nth for ever.
 static void touch(int gpu) {
     static int64_t calls[SIM_MAX_GPUS];
-    if (++calls[gpu] == sim_setting("nvml_hang", gpu, 0)) {
+    if (++calls[gpu] == sim_setting("nvml-hang", gpu, 0)) {
         for (;;) {
             pause();
         }
     }
-    usleep((useconds_t)sim_setting("nvml_delay_ms", gpu, 0) * 1000);
+    usleep((useconds_t)sim_setting("nvml-delay-ms", gpu, 0) * 1000);
 }
 
 // The outcome of a query that every card has, and of one that only data-centre cards have.
@@ -50,7 +50,7 @@ static unsigned basic(nvml_device device) {
 
 static unsigned advanced(nvml_device device) {
     unsigned code = basic(device);
-    return setting(device, "nvml_partial", 0) ? NVML_NOT_SUPPORTED : code;
+    return setting(device, "nvml-partial", 0) ? NVML_NOT_SUPPORTED : code;
 }
 
 static nvml_device handle(int gpu, bool slice) {
@@ -74,7 +74,7 @@ static void write_uuid(nvml_device device, char *text, size_t size) {
 }
 
 unsigned nvmlInit_v2(void) {
-    return sim_setting("nvml_missing", 0, 0) ? NVML_NO_DRIVER : NVML_OK;
+    return sim_setting("nvml-missing", 0, 0) ? NVML_NO_DRIVER : NVML_OK;
 }
 
 // Like the real one, this search touches the GPUs that it passes.
@@ -93,14 +93,14 @@ unsigned nvmlDeviceGetHandleByUUID(const char *uuid, nvml_device *device) {
     return NVML_NOT_FOUND;
 }
 
-// GPU N is on bus N + 1. With nvml_other_bus, as in some virtual machines, NVML's differ.
+// GPU N is on bus N + 1. With nvml-other-bus, as in some virtual machines, NVML's differ.
 unsigned nvmlDeviceGetHandleByPciBusId_v2(const char *address, nvml_device *device) {
     int gpus = (int)sim_setting("gpus", 0, 1);
     for (int gpu = 0; gpu < gpus; gpu++) {
         char text[32];
         (void)snprintf(text, sizeof text, "0000:%02x:00.0", gpu + 1);
         if (strcasecmp(text, address) == 0) {
-            *device = handle((gpu + (int)sim_setting("nvml_other_bus", gpu, 0)) % gpus, false);
+            *device = handle((gpu + (int)sim_setting("nvml-other-bus", gpu, 0)) % gpus, false);
             return basic(*device);
         }
     }
@@ -154,10 +154,10 @@ unsigned nvmlDeviceGetClockInfo(nvml_device device, unsigned clock, unsigned *me
     return basic(device);
 }
 
-// With slowdown_at=N, only the Nth reading shows the slowdown.
+// With slowdown-at=N, only the Nth reading shows the slowdown.
 unsigned nvmlDeviceGetCurrentClocksThrottleReasons(nvml_device device, unsigned long long *set) {
     int64_t read = ++device->slowdown_reads;
-    *set = setting(device, "slowdown_at", read) == read ? setting(device, "slowdown", 0) : 0;
+    *set = setting(device, "slowdown-at", read) == read ? setting(device, "slowdown", 0) : 0;
     return basic(device);
 }
 
@@ -166,32 +166,32 @@ unsigned nvmlDeviceGetUtilizationRates(nvml_device device, struct nvml_utilizati
     return basic(device);
 }
 
-// The new_ settings add that many errors between one reading and the next.
+// The new- settings add that many errors between one reading and the next.
 unsigned nvmlDeviceGetTotalEccErrors(nvml_device device, unsigned kind, unsigned period,
                                      unsigned long long *count) {
     bool corrected = kind == NVML_CORRECTED;
-    *count = setting(device, corrected ? "ecc_corrected" : "ecc_uncorrectable", 0) +
-             setting(device, corrected ? "new_ecc_corrected" : "new_ecc_uncorrectable", 0) *
+    *count = setting(device, corrected ? "ecc-corrected" : "ecc-uncorrectable", 0) +
+             setting(device, corrected ? "new-ecc-corrected" : "new-ecc-uncorrectable", 0) *
                  device->ecc_reads[corrected]++;
     return period == NVML_SINCE_DRIVER_LOAD ? advanced(device) : NVML_NOT_SUPPORTED;
 }
 
 unsigned nvmlDeviceGetRemappedRows(nvml_device device, unsigned *corrected, unsigned *uncorrectable,
                                    unsigned *pending, unsigned *failed) {
-    *corrected = (unsigned)setting(device, "remapped_rows", 0);
-    *uncorrectable = (unsigned)(setting(device, "new_remapped_rows", 0) * device->remap_reads++);
-    *pending = (unsigned)setting(device, "remap_pending", 0);
-    *failed = (unsigned)setting(device, "remap_failed", 0);
+    *corrected = (unsigned)setting(device, "remapped-rows", 0);
+    *uncorrectable = (unsigned)(setting(device, "new-remapped-rows", 0) * device->remap_reads++);
+    *pending = (unsigned)setting(device, "remap-pending", 0);
+    *failed = (unsigned)setting(device, "remap-failed", 0);
     return advanced(device);
 }
 
 unsigned nvmlDeviceGetCurrPcieLinkGeneration(nvml_device device, unsigned *generation) {
-    *generation = (unsigned)setting(device, "pcie_generation", 4);
+    *generation = (unsigned)setting(device, "pcie-generation", 4);
     return basic(device);
 }
 
 unsigned nvmlDeviceGetCurrPcieLinkWidth(nvml_device device, unsigned *lanes) {
-    *lanes = (unsigned)setting(device, "pcie_width", 16);
+    *lanes = (unsigned)setting(device, "pcie-width", 16);
     return basic(device);
 }
 
@@ -206,7 +206,7 @@ unsigned nvmlDeviceGetMaxPcieLinkWidth(nvml_device device, unsigned *lanes) {
 }
 
 static unsigned long long busy_bytes(nvml_device device) {
-    return setting(device, "busy", 0) ? setting(device, "busy_mib", 16) * MIB : 0;
+    return setting(device, "busy", 0) ? setting(device, "busy-mib", 16) * MIB : 0;
 }
 
 unsigned nvmlDeviceGetMemoryInfo_v2(nvml_device device, struct nvml_memory *memory) {
@@ -216,13 +216,22 @@ unsigned nvmlDeviceGetMemoryInfo_v2(nvml_device device, struct nvml_memory *memo
     return memory->version == NVML_MEMORY_VERSION ? NVML_OK : NVML_NOT_SUPPORTED;
 }
 
-// busy=PID puts that process on the card; with hidden_processes, as in a container, none is listed.
+// busy=PID puts that process on the card, and own-mib=N this one, under own-pid where a container
+// hides its number. With hidden-processes none is listed.
 unsigned nvmlDeviceGetComputeRunningProcesses_v3(nvml_device device, unsigned *count,
                                                  struct nvml_process *processes) {
     touch(device->gpu);
-    processes[0] = (struct nvml_process){.pid = (unsigned)setting(device, "busy", 0),
-                                         .bytes = busy_bytes(device)};
-    *count = processes[0].pid && !setting(device, "hidden_processes", 0);
+    const struct nvml_process present[] = {
+        {.pid = (unsigned)setting(device, "busy", 0), .bytes = busy_bytes(device)},
+        {.pid = (unsigned)setting(device, "own-pid", getpid()),
+         .bytes = setting(device, "own-mib", 0) * MIB},
+    };
+    *count = 0;
+    for (size_t i = 0; i < COUNT_OF(present); i++) {
+        if (present[i].bytes && !setting(device, "hidden-processes", 0)) {
+            processes[(*count)++] = present[i];
+        }
+    }
     return NVML_OK;
 }
 

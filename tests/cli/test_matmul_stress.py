@@ -1,0 +1,214 @@
+"""matmul-stress: every kernel at awkward sizes, faults blamed on the right SM, and telemetry."""
+
+import re
+import shlex
+import signal
+import time
+
+import pytest
+
+FORMATS = ["fp64", "fp32", "tf32", "bf16", "fp16", "fp8", "int8"]
+BRIEF = ("matmul-stress", "-d", 0, "--duration", "20ms")
+on_simulator = pytest.mark.sim_only
+TINY = (*BRIEF, "-s", 40, "--memory", "4M", "--variant", "naive", "--precision", "fp32")
+
+
+def every_variant(*portable, real=()):
+    return pytest.mark.parametrize(
+        "variant", [*portable, *(pytest.param(name, marks=pytest.mark.gpu_only) for name in real)]
+    )
+
+
+def run_variant(gpubench, variant, *arguments, expect=0):
+    """The results of the formats that the card and the variant have."""
+    outcome = gpubench.json(*BRIEF, "--variant", variant, *arguments, expect=None)
+    if outcome.code == 3 and re.search("needs compute capability|libcublas", outcome.err):
+        pytest.skip(outcome.err)
+    assert outcome.code == expect, outcome.err + outcome.out
+    return [result for result in outcome.results if result["status"] != "skip"]
+
+
+@every_variant("tiled", "naive", real=("wgmma", "mma", "cublas"))
+def test_any_size_is_verified(gpubench, variant):
+    sizes = "1,17,130" if gpubench.simulated else "1,17,257,1000"
+    memory = "4M" if gpubench.simulated else "64M"
+    for result in run_variant(gpubench, variant, "-s", sizes, "--memory", memory):
+        metrics, size = result["metrics"], result["params"]["size"]
+        assert (result["status"], result["variant"], metrics["mismatches"]) == ("pass", variant, 0)
+        assert metrics["products_verified"] == metrics["iterations"] >= 8
+        assert result["details"]["input_sets"] >= 2
+        operations = 2 * size**3 * metrics["iterations"]
+        assert metrics["flops_per_second"] == pytest.approx(operations / metrics["total_seconds"])
+
+
+@pytest.mark.whole_gpu
+def test_a_large_odd_size_works_every_sm_in_every_format(gpubench):
+    report = gpubench.json(*BRIEF, "-s", 8191).report
+    assert [result["params"]["precision"] for result in report["results"]] == FORMATS
+    for result in (result for result in report["results"] if result["status"] != "skip"):
+        assert result["metrics"]["sms_verified"] == report["devices"][0]["sm_count"]
+        assert result["details"]["tiles_on_one_sm"] == 0
+
+
+@pytest.mark.whole_gpu
+def test_a_long_product_is_launched_in_slices(gpubench):
+    (result,) = run_variant(gpubench, "naive", "-s", 8192, "--precision", "fp32", "--memory", "1G")
+    assert result["details"]["launches_per_product"] > 1
+    assert result["metrics"]["products_verified"] == result["metrics"]["iterations"]
+
+
+def assert_names_sm(result, sm):
+    (fault,) = result["faults"]
+    assert (fault["sm"], fault["precision"]) == (sm, result["params"]["precision"])
+    assert fault["iteration"] >= 1 and fault["tile"] >= 0
+    assert f"SM {sm} " in result["reason"]
+    assert result["metrics"]["mismatches"] == 1
+    assert result["metrics"]["products_verified"] == result["metrics"]["iterations"] - 1
+
+
+@on_simulator
+@pytest.mark.parametrize("variant", ["tiled", "naive"])
+@pytest.mark.parametrize("input_set", [1, 2], ids=["integers", "full-entropy"])
+def test_one_flipped_bit_names_its_sm(gpubench, variant, input_set):
+    arguments = ("-s", 40, "--memory", "4M", "--input-set", input_set, "--inject-fault=2")
+    for result in run_variant(gpubench, variant, *arguments, expect=1):
+        assert_names_sm(result, 2)
+
+
+@pytest.mark.whole_gpu
+@pytest.mark.parametrize("variant", ["auto", "mma", "tiled"])
+@pytest.mark.parametrize("input_set", [1, 2], ids=["integers", "full-entropy"])
+def test_one_flipped_bit_names_its_sm_in_every_format(gpubench, variant, input_set):
+    arguments = ("-s", 4096, "--memory", "1G", "--input-set", input_set, "--inject-fault=7")
+    for result in run_variant(gpubench, variant, *arguments, expect=1):
+        assert_names_sm(result, 7)
+
+
+@pytest.mark.gpu_only
+def test_a_fault_under_cublas_is_caught_and_names_no_sm(gpubench):
+    arguments = ("-s", 512, "--memory", "64M", "--inject-fault")
+    for result in run_variant(gpubench, "cublas", *arguments, expect=1):
+        assert [fault["sm"] for fault in result["faults"]] == [None]
+
+
+def test_an_sm_that_the_card_lacks_is_bad_input(gpubench):
+    assert "numbered 0 to" in gpubench(*TINY, "--inject-fault=1000", expect=2).err
+
+
+@on_simulator
+@pytest.mark.parametrize("variant", ["tiled", "naive"])
+@pytest.mark.parametrize("input_set", [1, 2], ids=["integers", "full-entropy"])
+def test_an_sm_that_is_always_wrong_is_named_alone(gpubench, variant, input_set):
+    arguments = ("-s", 70, "--variant", variant, "--input-set", input_set, "--memory", "4M")
+    report = gpubench.json(*BRIEF, *arguments, sim="bad-sm=3", expect=1).report
+    for result in report["results"]:
+        assert [entry["sm"] for entry in result["details"]["bad_sms"]] == [3]
+        assert result["metrics"]["sms_verified"] < 4
+
+
+@on_simulator
+@pytest.mark.parametrize(("input_set", "check"), [(1, "checksum"), (2, "sample")])
+def test_an_error_that_every_sm_shares_is_caught(gpubench, input_set, check):
+    result = gpubench.json(*TINY, "--input-set", input_set, sim="sms=1,bad-sm=0", expect=1).result
+    assert result["faults"][0]["check"] == check
+    assert result["metrics"]["products_verified"] == 0
+
+
+@on_simulator
+def test_memory_that_loses_an_output_is_caught_and_no_sm_is_blamed(gpubench):
+    trace = gpubench(*TINY, "--memory", "64K", sim="trace").err
+    *evidence, frames = map(int, re.findall(r"allocated (\d+) bytes", trace))
+    last_output = sum(evidence) + frames - 4
+    arguments = (*TINY, "--memory", "64K")
+    result = gpubench.json(*arguments, sim=f"stuck-high={last_output}", expect=1).result
+    assert {(fault["check"], fault["sm"]) for fault in result["faults"]} == {("stored", None)}
+
+
+@on_simulator
+def test_the_replay_command_finds_the_same_sm(gpubench):
+    first = gpubench.json(*TINY, "--seed", 9, sim="bad-sm=1", expect=1).result
+    program, *replay = shlex.split(first["details"]["replay"])
+    again = gpubench.json(*replay, "--duration", "20ms", sim="bad-sm=1", expect=1).result
+    assert program == "gpubench"
+    for field in ("sm", "input_set", "expected", "actual"):
+        assert again["faults"][0][field] == first["faults"][0][field]
+
+
+@on_simulator
+def test_endless_faults_give_bounded_output(gpubench):
+    outcome = gpubench(*TINY, "--duration", "1s", sim="bad-sm=1", expect=1)
+    assert len((outcome.out + outcome.err).splitlines()) < 50
+
+
+@on_simulator
+def test_memory_is_what_the_products_rotate_through(gpubench):
+    frame = gpubench.json(*TINY).result["metrics"]["working_set_bytes"]
+    assert (
+        gpubench.json(*TINY, "--memory", 2 * frame).result["metrics"]["memory_bytes"] == 2 * frame
+    )
+    assert "--memory" in gpubench(*TINY, "--memory", frame - 1, expect=3).err
+
+
+@on_simulator
+def test_formats_that_the_card_lacks_are_skipped_unless_named(gpubench):
+    results = gpubench.json(*BRIEF, "-s", 8).results
+    assert [result["status"] for result in results] == ["pass"] * 2 + ["skip"] * 5
+    assert "8.0" in gpubench(*BRIEF, "--precision", "bf16", expect=3).err
+    assert "libcublasLt" in gpubench(*BRIEF, "--variant", "cublas", expect=3).err
+
+
+@pytest.mark.parametrize(
+    "size", [pytest.param(96, marks=on_simulator), pytest.param(8192, marks=pytest.mark.whole_gpu)]
+)
+def test_ctrl_c_ends_it_within_two_seconds_with_what_was_verified(gpubench, size):
+    process = gpubench.start("matmul-stress", "-d", 0, "-s", size, "--duration", "1h", "--json")
+    row = process.stderr.readline()
+    sent = time.monotonic()
+    process.send_signal(signal.SIGINT)
+    report = gpubench.finish(process, expect=128 + signal.SIGINT).report
+    assert time.monotonic() - sent < 2
+    assert re.search(r"iteration +\d+ .*s .*FLOP/s", row)
+    assert report["status"] == "incomplete"
+    assert report["results"][0]["metrics"]["products_verified"] > 0
+
+
+@on_simulator
+def test_telemetry_is_a_series_with_power_and_efficiency(gpubench):
+    result = gpubench.json(*TINY, "--duration", "1500ms").result
+    metrics, series = result["metrics"], result["series"]
+    assert metrics["power_watts"] == pytest.approx(250, rel=0.2)
+    assert (metrics["power_limit_watts"], metrics["temperature_celsius"]) == (300, 40)
+    efficiency = metrics["flops_per_second"] / metrics["power_watts"]
+    assert metrics["flops_per_joule"] == pytest.approx(efficiency)
+    assert len(series) >= 2
+    assert {"power_watts", "temperature_celsius", "sm_clock_hertz", "slowdowns"} <= set(series[0])
+
+
+@on_simulator
+@pytest.mark.parametrize(
+    ("sim", "status", "words"),
+    [
+        ("slowdown=0x04", "pass", None),
+        ("slowdown=0x20", "pass", "software thermal"),
+        ("slowdown=0x08", "fail", "hardware slowdown"),
+        ("slowdown=0x40", "fail", "hardware thermal"),
+        ("slowdown=0x80", "fail", "power brake"),
+        ("slowdown=0x80,slowdown-at=1", "fail", "power brake"),
+        ("new-ecc-uncorrectable=1", "fail", "uncorrectable"),
+        ("xid=79", "fail", "Xid 79"),
+        ("xid=13", "pass", "Xid 13"),
+    ],
+)
+def test_what_the_sensors_report_is_judged(gpubench, sim, status, words):
+    result = gpubench.json(*TINY, sim=sim, expect=None).result
+    said = " ".join([result["reason"] or "", *result["warnings"]]).strip()
+    assert result["status"] == status
+    assert words in said if words else not said
+
+
+@on_simulator
+@pytest.mark.parametrize("trouble", ["nvml-missing", "nvml-hang=1"])
+def test_missing_sensors_are_null_with_the_reason(gpubench, trouble):
+    result = gpubench.json(*TINY, sim=trouble).result
+    assert result["metrics"]["power_watts"] is result["metrics"]["flops_per_joule"] is None
+    assert "NVML" in result["details"]["unknown_sensors"]["power_watts"]

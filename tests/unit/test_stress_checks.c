@@ -1,0 +1,81 @@
+// matmul-stress's inputs, samples and votes.
+#include "unit.h"
+
+#include "workloads/matmul_stress/blame.h"
+
+#include <math.h>
+
+enum { PRODUCTS = 5, RIGHT = 111, WRONG = 222, UNNAMED = -1 };
+
+struct accusations {
+    int count;
+    int sms[PRODUCTS + 1];
+};
+
+static void accuse(void *context, const struct wrong_tile *wrong) {
+    struct accusations *so_far = context;
+    so_far->sms[so_far->count++] = wrong->sm == SM_UNKNOWN ? UNNAMED : (int)wrong->sm;
+}
+
+// One tile of full-entropy data, which memory holds as the last product left it.
+static struct accusations hear(struct tile_record *records, uint32_t products) {
+    struct stored_tile stored = {.digest = records[products - 1].digest};
+    struct evidence evidence = {.records = records, .products = products, .stored = &stored};
+    struct accusations found = {0};
+    blame_tile(&evidence, 1, 0, false, accuse, &found);
+    return found;
+}
+
+TEST(an_sm_that_repeats_itself_cannot_outvote_two_others) {
+    struct tile_record records[] = {
+        {WRONG, 3, 1}, {WRONG, 3, 1}, {RIGHT, 0, 1}, {RIGHT, 1, 1}, {WRONG, 3, 1}};
+    const struct accusations found = hear(records, COUNT_OF(records));
+    assert_int_equal(found.count, 3);
+    assert_memory_equal(found.sms, ((int[]){3, 3, 3}), 3 * sizeof(int));
+}
+
+TEST(a_tie_is_a_fault_that_names_nobody) {
+    struct tile_record records[] = {{RIGHT, 0, 1}, {WRONG, 1, 1}};
+    const struct accusations found = hear(records, COUNT_OF(records));
+    assert_int_equal(found.count, 1);
+    assert_int_equal(found.sms[0], UNNAMED);
+}
+
+TEST(a_tile_that_was_never_computed_is_a_fault) {
+    struct tile_record records[] = {{RIGHT, 0, 1}, {RIGHT, 0, 0}, {RIGHT, 1, 1}};
+    assert_int_equal(hear(records, COUNT_OF(records)).count, 1);
+}
+
+TEST(nan_never_agrees_with_a_sample) {
+    const struct sample sample = {.expected = 1, .tolerance = 1e30};
+    assert_true(sample_agrees(&sample, 2));
+    assert_false(sample_agrees(&sample, NAN));
+    assert_false(sample_agrees(&sample, INFINITY));
+}
+
+TEST(every_format_stores_its_integers_exactly_and_its_other_data_near_one) {
+    for (enum precision precision = 0; precision < PRECISION_COUNT; precision++) {
+        const struct input_set integers = input_set_for(1, 1, precision, 8192);
+        const struct input_set entropy = input_set_for(1, 2, precision, 8192);
+        assert_true(integers.integer_limit >= 1);
+        for (uint32_t i = 0; i < 8192; i++) {
+            const uint64_t word = input_word(&integers, OPERAND_A, 5, i);
+            assert_true(input_decode(integers.format, word) ==
+                        input_integer(&integers, OPERAND_A, 5, i));
+            const double size =
+                fabs(input_decode(entropy.format, input_word(&entropy, OPERAND_B, 5, i)));
+            assert_true(precision == PRECISION_INT8 || (size >= 0.125 && size < 2));
+        }
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_sm_that_repeats_itself_cannot_outvote_two_others),
+        cmocka_unit_test(a_tie_is_a_fault_that_names_nobody),
+        cmocka_unit_test(a_tile_that_was_never_computed_is_a_fault),
+        cmocka_unit_test(nan_never_agrees_with_a_sample),
+        cmocka_unit_test(every_format_stores_its_integers_exactly_and_its_other_data_near_one),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
