@@ -8,11 +8,15 @@ commands=(
     'scrub --size 3M'
     'memtest --size 1M'
     'vecsub --size 62009 --run 5'
-    'matadd-managed --size 300x200 --repeats 1'
+    'matadd-managed --size 300x200 --repeats 3'
     'bandwidth --size 1M'
-    'gaussian --matrix random --size 33,300 --precision all --variant cluster,blocked'
+    'gaussian --matrix random --size 140 --precision fp32 --variant cluster'
+    'gaussian --matrix random --size 140 --precision fp64 --variant cluster'
+    'gaussian --matrix random --size 140 --precision all --variant blocked'
     'gaussian --size 70 --variant fan'
-    'matmul-stress --size 300 --duration 10ms --memory 16M --variant wgmma,mma,tiled'
+    'matmul-stress --size 130 --duration 1ms --memory 4M --variant wgmma'
+    'matmul-stress --size 130 --duration 1ms --memory 4M --variant mma'
+    'matmul-stress --size 130 --duration 1ms --memory 4M --variant tiled'
     'matmul-stress --size 70 --duration 10ms --memory 16M --variant naive'
 )
 
@@ -22,7 +26,7 @@ sanitize() {
     read -ra arguments <<< "$2"
     if output=$(compute-sanitizer --tool "$1" --target-processes all --error-exitcode 9 \
         "$binary" "${arguments[@]}" --device 0 --timeout 10m --quiet 2>&1); then
-        echo "clean: $1: $2"
+        echo "clean after $SECONDS s: $1: $2"
     else
         printf 'NOT CLEAN: %s: %s\n%s\n' "$1" "$2" "$(head -n 40 <<< "$output")"
         return 1

@@ -16,6 +16,9 @@
 // GPU faults are stamped by the GPU's clock, so a pause on each side of a boundary absorbs the
 // error in matching it to the host's.
 static const double BOUNDARY_PAUSE_SECONDS = 0.001;
+// CUPTI holds its newest records back until it has been idle for about 0.1 s, and a flush before
+// then loses them without a word.
+static const double SETTLING_SECONDS = 0.25;
 
 static const struct library_symbol symbols[] = {
     {"cuptiActivityRegisterCallbacks", offsetof(struct cupti, register_callbacks), false},
@@ -129,6 +132,10 @@ void migration_enter(unsigned phase) {
     tally.ledger.starts[phase] = now;
     pthread_mutex_unlock(&lock);
     clock_sleep(BOUNDARY_PAUSE_SECONDS);
+}
+
+void migration_settle(void) {
+    clock_sleep(SETTLING_SECONDS);
 }
 
 bool migration_collect(struct migration_ledger *ledger, struct error *why) {

@@ -28,5 +28,8 @@ MUST_CHECK bool migration_start(struct gpu *gpu, struct error *why);
 // Phases are entered in rising order, with the device idle.
 void migration_enter(unsigned phase);
 
+// Follows the last phase, before its memory is freed.
+void migration_settle(void);
+
 // Takes what was counted since the last call. False, with `why`, if that is not the whole truth.
 MUST_CHECK bool migration_collect(struct migration_ledger *ledger, struct error *why);

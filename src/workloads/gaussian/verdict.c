@@ -18,11 +18,10 @@ static double roundoff(const struct attempt *attempt) {
 }
 
 // Rounding errors add up like a random walk. The worst-case bound, with its factor n, would pass
-// an unrelated x at n = 16384 in fp32. The built-in blocked methods sum a panel's terms before
-// they round into the matrix; the other two leave up to nine times as much on a sound GPU.
+// an unrelated x at n = 16384 in fp32. On a sound GPU cuSOLVER leaves up to nine times the
+// residual of the built-in methods.
 static double residual_limit(const struct attempt *attempt) {
-    const enum lu_method method = attempt->solver.plan.method;
-    const double step = method == LU_CUSOLVER || method == LU_FAN ? 12 : 4;
+    const double step = attempt->solver.plan.method == LU_CUSOLVER ? 12 : 4;
     return (16 + step * sqrt(attempt->system.n)) * roundoff(attempt);
 }
 

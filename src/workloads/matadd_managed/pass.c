@@ -241,6 +241,9 @@ static bool run_phases(struct pass *pass) {
         TRY(steps[phase](pass));
         pass->outcome->seconds[phase] = clock_seconds() - start;
     }
+    if (pass->purpose == PASS_COUNTS_MIGRATIONS) {
+        migration_settle();
+    }
     run_phase(pass->run, "%s: checking", variant);
     return for_each_chunk(pass, check_chunk);
 }
