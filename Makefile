@@ -8,6 +8,8 @@
 # make bench      each speed claim against its peer, on the GPU
 # make release-test, make deploy-test   the tests of packaging, and of deploy/
 # make sanitize   compute-sanitizer over every workload, on the GPU
+# make fault-sweep   fail every CUDA call and host allocation in turn, on the simulator
+# make kernel-breaks break the portable kernels in many ways, and see the tests notice
 # make coverage   line coverage of src/ on the simulator
 # make fuzz       the matrix readers under libFuzzer, for FUZZ_SECONDS; needs clang
 # make lint       formatters and linters; FILES="..." takes only those

@@ -26,7 +26,9 @@ install: $(BUILD)/gpubench $(GENERATED)
 	$(Q)install -D -m 644 $(BUILD)/share/completion.bash "$(DESTDIR)$(BASH_COMPLETION_DIR)/gpubench"
 	$(Q)install -D -m 644 $(BUILD)/share/completion.zsh "$(DESTDIR)$(ZSH_COMPLETION_DIR)/_gpubench"
 	$(Q)install -D -m 644 -t "$(DESTDIR)$(DOC_DIR)" README.md LICENSE NOTICE
-	$(Q)install -D -m 644 -t "$(DESTDIR)$(DOC_DIR)/docs" docs/*.md
+	$(Q)for file in $$(find docs -type f); do \
+	    install -D -m 644 $$file "$(DESTDIR)$(DOC_DIR)/$$file" || exit; \
+	done
 	$(Q)for file in $$(find data deploy -type f); do \
 	    if [ -x $$file ]; then mode=755; else mode=644; fi; \
 	    install -D -m $$mode $$file "$(DESTDIR)$(DATA_DIR)/$$file" || exit; \

@@ -44,10 +44,17 @@ gpu-test: $(BUILD)/gpubench test-tools
 	$(Q)$(PYTEST) tests/cli --binary $< -m 'not whole_gpu' -n $(GPU_TEST_JOBS) --dist worksteal
 	$(Q)$(PYTEST) tests/cli --binary $< -m whole_gpu
 
+.PHONY: fault-sweep kernel-breaks
+fault-sweep: $(BUILD)/gpubench-sim test-tools
+	$(Q)$(PYTEST) tests/cli/test_fault_sweep.py --binary $< --whole-sweep -n $(JOBS) --dist worksteal
+
+kernel-breaks: $(BUILD)/gpubench-sim test-tools
+	$(Q)$(PYTEST) tests/rebuilt/test_kernel_breaks.py -n $(JOBS)
+
 .PHONY: release-test deploy-test
 release-test: test-tools
 	+$(Q)$(PARALLEL_MAKE) all
-	$(Q)$(PYTEST) tests/release
+	$(Q)$(PYTEST) tests/release tests/rebuilt/test_new_workload.py
 
 deploy-test: test-tools
 	$(Q)$(SETUP) lint-packages actionlint python-deploy

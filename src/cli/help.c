@@ -32,6 +32,13 @@ char *help_closing(const struct command *command) {
         }
         text_append(&text, "\n");
     }
+    if (workload) {
+        text_append(&text, "Metrics:\n");
+        for (const struct metric *metric = workload->metrics; metric->name; metric++) {
+            text_append(&text, "  %s: %s\n", metric->name, metric->help);
+        }
+        text_append(&text, "\n");
+    }
     text_append(&text, "Examples:\n");
     for (const struct example *example = command->examples; example && example->command;
          example++) {

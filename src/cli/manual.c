@@ -150,6 +150,13 @@ static void print_command(const struct command *command) {
             print_between("", variant->help, "\n");
         }
     }
+    if (command->workload) {
+        puts(".PP\nMetrics:");
+        for (const struct metric *metric = command->workload->metrics; metric->name; metric++) {
+            print_between(".TP\n.B ", metric->name, "\n");
+            print_between("", metric->help, "\n");
+        }
+    }
     puts(".PP\nExamples:");
     for (const struct example *example = command->examples; example->command; example++) {
         print_between(".TP\n\\fBgpubench ", example->command, "\\fR\n");

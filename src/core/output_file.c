@@ -67,7 +67,11 @@ bool output_file_write(const char *path, void (*write)(FILE *, const void *), co
         return cannot_write(path, error);
     }
     bool replaces = !destination.in_place;
-    FILE *stream = replaces ? fdopen(open_draft(&destination), "w") : fopen(path, "we");
+    int draft = replaces ? open_draft(&destination) : 0;
+    if (draft < 0) {
+        return cannot_write(path, error);
+    }
+    FILE *stream = replaces ? fdopen(draft, "w") : fopen(path, "we");
     if (!stream) {
         return cannot_write(path, error);
     }

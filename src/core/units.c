@@ -33,6 +33,7 @@ static const struct suffix *read_number(const char *text, const struct suffix *s
     char *rest = NULL;
     *number = strtold(text, &rest);
     rest += rest[0] == ' ' && rest[1];
+    // NOLINTNEXTLINE(clang-analyzer-security.ArrayBound): every table ends with a NULL text
     for (const struct suffix *suffix = suffixes; suffix->text; suffix++) {
         if (strcasecmp(rest, suffix->text) == 0) {
             *number *= suffix->factor;

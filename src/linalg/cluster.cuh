@@ -19,7 +19,7 @@ __device__ __forceinline__ void barrier_init(uint32_t barrier, unsigned arrivals
 
 __device__ __forceinline__ void barrier_wait(uint32_t barrier, unsigned parity) {
     unsigned passed = 0;
-    while (passed == 0) {
+    while (passed == 0) { // NOLINT(bugprone-infinite-loop): the asm sets it
         asm volatile("{ .reg .pred p; mbarrier.try_wait.parity.shared::cta.b64 p, [%1], %2;"
                      "selp.u32 %0, 1, 0, p; }"
                      : "=r"(passed)

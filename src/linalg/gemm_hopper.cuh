@@ -83,6 +83,7 @@ constexpr unsigned WGMMA_SUMS = 128; // in each thread of the warpgroup
 template <precision FORMAT>
 __device__ __forceinline__ void wgmma(uint32_t (&sums)[WGMMA_SUMS], uint64_t a, uint64_t b,
                                       unsigned adds) {
+    // NOLINTNEXTLINE(bugprone-branch-clone): the branches differ in their asm
     if constexpr (FORMAT == PRECISION_TF32) {
         WGMMA("m64n256k8.f32.tf32.tf32", ", 1, 1");
     } else if constexpr (FORMAT == PRECISION_BF16) {

@@ -45,7 +45,7 @@ __device__ __forceinline__ void multiply_fragment(double_pair &upper, double_pai
                                                   const double_pair &a_upper,
                                                   const double_pair &a_lower,
                                                   const double_pair &b) {
-#if __CUDA_ARCH__ >= 900
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 900
     asm("mma.sync.aligned.m16n8k8.row.col.f64.f64.f64.f64 {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9},"
         "{%0,%1,%2,%3};"
 #else
@@ -113,6 +113,7 @@ __device__ __forceinline__ void multiply_fragment(word_pair &upper, word_pair &l
         " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                                   \
         : "+r"(upper.at[0]), "+r"(upper.at[1]), "+r"(lower.at[0]), "+r"(lower.at[1])               \
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
+    // NOLINTNEXTLINE(bugprone-branch-clone): the branches differ in their asm
     if constexpr (FORMAT == PRECISION_TF32) {
         MMA("m16n8k8", "f32.tf32.tf32.f32");
     } else if constexpr (FORMAT == PRECISION_BF16) {
@@ -122,7 +123,7 @@ __device__ __forceinline__ void multiply_fragment(word_pair &upper, word_pair &l
     } else if constexpr (FORMAT == PRECISION_INT8) {
         MMA("m16n8k32", "s32.s8.s8.s32");
     } else {
-#if __CUDA_ARCH__ >= 890
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 890
         MMA("m16n8k32", "f32.e4m3.e4m3.f32");
 #endif
     }

@@ -74,8 +74,8 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
     memory &shared;
     int first_row; // of this block, in the panel
     int row_count;
-    T values[ROWS][WIDTH];
-    bool live[ROWS]; // exists, and has not been a pivot
+    T values[ROWS][WIDTH] = {};
+    bool live[ROWS] = {}; // exists, and has not been a pivot
 
     __device__ static int own_row(int r) {
         return r * THREADS + static_cast<int>(threadIdx.x);
@@ -405,7 +405,7 @@ cudaError_t lu_cluster_blocks(int *blocks) {
     }
     if (code == cudaSuccess) {
         code = cudaOccupancyMaxPotentialClusterSize(blocks, kernel, &config);
-        *blocks = min(*blocks, MAX_BLOCKS);
+        *blocks = static_cast<int>(min_u64(*blocks, MAX_BLOCKS));
     }
     return code;
 }
@@ -416,7 +416,9 @@ cudaError_t lu_launch_cluster_panel(const lu_panel *panel, int blocks, cudaStrea
     return with_element_type(panel->matrix, [&](auto zero) {
         using T = decltype(zero);
         if (rows_per_block <= THREADS) {
-            return launch_panel<T, 32, 1>(*panel, min(max(rows_per_block, 64), rows / 2), stream);
+            // A short panel takes fewer blocks, but two at least: one alone is not a cluster.
+            const uint64_t share = min_u64(max_u64(rows_per_block, 2 * LANES), rows / 2);
+            return launch_panel<T, 32, 1>(*panel, static_cast<int>(share), stream);
         }
         if (rows_per_block <= 2 * THREADS) {
             return launch_panel<T, 32, 2>(*panel, rows_per_block, stream);

@@ -166,7 +166,7 @@ static void reap(struct child *child) {
     const char *phase = child->state->phase;
     if (child->state->out_of_memory) {
         BLAME(child, ERROR_CANNOT_RUN, "out of host memory");
-    } else if (WIFSIGNALED(status) && !child->killed_at) {
+    } else if (WIFSIGNALED(status) && child->killed_at == 0) {
         BLAME(child, ERROR_CANNOT_RUN,
               "the worker died of signal %d (%s) in phase '" PHASE_FORMAT "'", WTERMSIG(status),
               strsignal(WTERMSIG(status)), phase);
@@ -181,7 +181,7 @@ static void reap(struct child *child) {
 static void kill_if_due(const struct supervisor *supervisor, struct child *child, double now) {
     double since = child->state->watch.waiting_since;
     double waited = since > 0 ? now - since : 0;
-    if (child->killed_at || (now < supervisor->kill_at && waited < STALL_SECONDS)) {
+    if (child->killed_at > 0 || (now < supervisor->kill_at && waited < STALL_SECONDS)) {
         return;
     }
     double hang_seconds = fmin(fmax(supervisor->plan->timeout / 4, 1), 5);
@@ -211,7 +211,7 @@ static bool tend(struct supervisor *supervisor, struct child *child, double now)
     TRY(child->pid);
     kill_if_due(supervisor, child, now);
     // A process stuck in the driver outlasts SIGKILL until the driver lets go.
-    if (child->killed_at && now > child->killed_at + CLOSING_SECONDS / 2) {
+    if (child->killed_at > 0 && now > child->killed_at + CLOSING_SECONDS / 2) {
         child->pid = 0;
     }
     return child->pid;

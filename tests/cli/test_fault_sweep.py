@@ -15,7 +15,7 @@ pytestmark = pytest.mark.sim_only
 COMMANDS = {
     "scrub": "scrub -s 64K",
     "memtest": "memtest -s 16K --variant all --fade 1ms",
-    "matmul-stress": "matmul-stress -s 8 --duration 1ms --memory 64K --variant tiled,naive --precision fp32",
+    "matmul-stress": "matmul-stress -s 8 --duration 1ms --memory 1M --variant all",
     "gaussian": "gaussian -s 5 --variant blocked,fan",
     "gaussian-file": f"gaussian -f {ROOT}/data/springs.mtx --rhs {ROOT}/data/springs-load.mtx",
     "matadd-managed": "matadd-managed -s 8 --block 8x8",

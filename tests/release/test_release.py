@@ -20,6 +20,7 @@ INSTALLED = {
     "share/doc/gpubench/LICENSE",
     "share/doc/gpubench/NOTICE",
     "share/doc/gpubench/docs/install.md",
+    "share/doc/gpubench/docs/labs/pivoting.md",
     "share/gpubench/data/small.txt",
     "share/gpubench/deploy/slurm/prolog-epilog.sh",
 }

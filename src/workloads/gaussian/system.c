@@ -89,7 +89,7 @@ double largest_magnitude(const double *values, uint64_t count) {
 // Returns row i of A, which lasts until the next call, and sets its b.
 static const double *equation(const struct system *system, int i, double *b) {
     const int n = system->n;
-    if (system->kind == SYSTEM_FILE) {
+    if (system->file) {
         *b = system->file->b[i];
         return system->file->a + (int64_t)i * n;
     }

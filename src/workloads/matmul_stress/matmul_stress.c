@@ -77,7 +77,7 @@ const struct workload matmul_stress_workload = {
     .summary = "full-power matrix products, every one checked",
     .description =
         "Multiplies square matrices at full power in each number format that the card has. Inputs "
-        "change several times a second, between small integers, checked against exact checksums, "
+        "change twice a second, between small integers, checked against exact checksums, "
         "and full-entropy data, checked bit for bit between SMs and in samples against the host. "
         "A fault names the SM, and gives a command that replays it.",
     .examples = examples,

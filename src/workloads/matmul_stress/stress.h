@@ -14,7 +14,7 @@ struct stress_settings {
     uint64_t input_set; // counted from 1; 0 for a new one each time
 };
 
-#define SET_SECONDS 0.25 // where products are short enough
+#define SET_SECONDS 0.5 // where products are short enough
 
 // A vote on a tile needs three SMs; the fourth product is for when two of them were the same.
 enum { LEAST_PRODUCTS = 4, MOST_PRODUCTS = 4096, RATES_KEPT = 256 };

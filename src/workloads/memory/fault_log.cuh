@@ -28,7 +28,7 @@ __device__ inline word_fault *log_words(fault_log *log, uint64_t offset, uint32_
     const unsigned count = __popc(wrong_lanes);
     const unsigned rank = __popc(wrong_lanes & ((1U << lane) - 1));
     if (wrong_bits && (rank == 0 || rank == count - 1)) {
-        atomicMax(&log->lowest_complement, static_cast<unsigned long long>(~offset));
+        atomicMax(&log->lowest_complement, ~static_cast<unsigned long long>(offset));
         atomicMax(&log->highest, static_cast<unsigned long long>(offset));
     }
     unsigned long long earlier = 0;

@@ -1,0 +1,139 @@
+"""Ways to break each portable kernel.
+
+For each file under src/: the black-box tests that should notice, then each break as the text to
+find and what replaces it. Where the text occurs several times, a third item says which is meant.
+"""
+
+BARRIER = "__syncthreads();"
+LU = "test_gaussian.py"
+PRODUCTS = "test_matmul_stress.py test_gaussian.py"
+MEMORY = "test_scrub.py test_memtest.py"
+
+BREAKS = {
+    "workloads/vecsub/kernels.cu": (
+        "test_vecsub.py",
+        ("c[i] = a[i] - b[i];", "(void)i;"),
+        ("x.w - y.w", "x.w - y.z"),
+        ("i < end; i += blockDim.x", "i <= end; i += blockDim.x"),
+        ("middle + before / 2", "middle + divide_up(before, 2)"),
+        ("min_u64(begin + run, section_end)", "min_u64(begin + run, section_end + 1)"),
+        ("i = begin; i < length", "i = begin + 1; i < length"),
+    ),
+    "workloads/matadd_managed/kernel.cu": (
+        "test_matadd_managed.py",
+        ("c[column] = sums[k];", "(void)c, (void)sums;"),
+        ("column < width)", "column + 1 < width)"),
+        ("column < width)", "column <= width)"),
+        ("row * m.width", "row * m.height"),
+    ),
+    "workloads/bandwidth/pattern.cu": (
+        "test_bandwidth.py",
+        ("cells[i] = pattern_cell(pattern, i);", "(void)cells;"),
+        ("i < pattern_cells(pattern)", "i + 1 < pattern_cells(pattern)", 1),
+        (" + (wrong_bits >> 32 != 0)", ""),
+    ),
+    "workloads/memory/kernels.cu": (
+        MEMORY,
+        ("store(piece.cells + at, pattern_cell(sweep.next, piece.first + at));", ""),
+        ("wrong |= at < piece.count", "wrong |= at + 1 < piece.count"),
+        ("(a.words[3] ^ b.words[3])", "0"),
+        ("sweep.descending ? gridDim.x - 1 - blockIdx.x : blockIdx.x", "blockIdx.x"),
+        ("mark < marks.end", "mark + 1 < marks.end"),
+        ("store(cells + at, high);", "(void)high;"),
+        ("distance; distance /= 2", "distance > 1; distance /= 2"),
+    ),
+    "workloads/memory/fault_log.cuh": (
+        MEMORY,
+        ("log->first[slot] = {offset, expected, actual, actual};", ""),
+        ("slot >= FAULTS_LOGGED", "slot > FAULTS_LOGGED"),
+        ("bit == lane", "bit + 1 == lane"),
+    ),
+    "workloads/scrub/shared_kernel.cu": (
+        "test_scrub.py",
+        ("memory.words[i] = pattern_word(pattern, memory.first + i);", "(void)pattern;"),
+        ("memory.count - 1 - step", "memory.count - step"),
+        (BARRIER, "", 0),
+        (BARRIER, "", 1),
+        ("fill(memory, value);", ""),
+    ),
+    "linalg/gemm_naive.cu": (
+        PRODUCTS,
+        ("static_cast<T *>(product.c)[row * product.n + column] = sum;", ""),
+        ("i = 0; i < product.k", "i = 1; i < product.k"),
+    ),
+    "linalg/gemm_tiled.cu": (
+        PRODUCTS,
+        ("i = 0; i < RUN_ROWS; i++", "i = 1; i < RUN_ROWS; i++"),
+        ("WIDTH - 1 - x % WIDTH", "WIDTH - 1 - x % (WIDTH - 1)"),
+    ),
+    "linalg/gemm_pipeline.cuh": (
+        PRODUCTS,
+        (BARRIER, ""),
+        ("done = 0; done < depth", "done = DEPTH; done < depth"),
+        (
+            "row < from.rows && column < from.columns",
+            "row + 1 < from.rows && column < from.columns",
+        ),
+    ),
+    "linalg/gemm_kernels.cuh": (
+        PRODUCTS,
+        ("*reinterpret_cast<Run *>(first + row * stride + column) = engine.sums[i][j];", ""),
+        ("run_at(i, j) = batch[r];", ""),
+        (
+            "if (row < c.rows && column(e) < c.columns)",
+            "if (row + 1 < c.rows && column(e) < c.columns)",
+        ),
+    ),
+    "linalg/gemm_schedule.cuh": (
+        PRODUCTS,
+        ("slot + product.shift", "slot"),
+        ("index >= rows * columns", "index + 1 >= rows * columns"),
+    ),
+    "workloads/matmul_stress/kernels.cu": (
+        "test_matmul_stress.py",
+        ("word = threadIdx.x; word < row_words", "word = threadIdx.x + 1; word < row_words"),
+        ("line-- > first;", "line-- > first + 1;"),
+        (
+            "product = lane; product < evidence.products",
+            "product = lane + 1; product < evidence.products",
+        ),
+        ("wrong = !checksum_is_right(&stored);", "wrong = false;"),
+        ("record.digest != stored.digest", "record.digest != first->digest"),
+        ("place.row) * layout.n + place.column", "place.row) * layout.n + place.column + 1"),
+    ),
+    "workloads/gaussian/generate.cu": (
+        LU,
+        ("a[lu_index(&matrix, row, column)] = static_cast<T>(value);", ""),
+        ("abs(row - column)", "abs(row - column) + 1"),
+    ),
+    "linalg/lu_fan.cu": (
+        LU,
+        ("entry = multiplier(entry, a[lu_index(&matrix, column, column)]);", "(void)entry;"),
+        ("place > matrix.n", "place >= matrix.n"),
+    ),
+    "linalg/lu_panel.cu": (
+        LU,
+        ("values[place] = factor;", ""),
+        ("search.used[pivot_row] = true;", ""),
+        ("place == column + 1", "place == column + 2"),
+        ("b.rank > a.rank ||", "(b.rank && !a.rank) ||"),
+        (BARRIER, "", 0),
+        (BARRIER, "", 1),
+        ("__syncwarp();", ""),
+    ),
+    "linalg/lu_triangular.cu": (
+        LU,
+        ("a[moves.from[j] * stride] = dropping[i];", ""),
+        ("column < row && row < triangle.order", "column <= row && row < triangle.order"),
+        ("rhs[own_row] = remainder;", ""),
+        (BARRIER, "", 0),
+        (BARRIER, "", 1),
+        (BARRIER, "", 4),
+        (BARRIER, "", 9),
+    ),
+    "linalg/lu_pivots.cu": (
+        LU,
+        ("sum = warp_sum(sum);", "sum = 0;"),
+        ("lu_index(&factors, j, j)", "lu_index(&factors, j, j + 1)"),
+    ),
+}
