@@ -3,6 +3,7 @@
 The time to a finished first kernel includes the prefetch, and is the median of shuffled repeats on
 fresh allocations. With the memset all three matrices must migrate to the GPU, else A and B; C alone
 comes back. The resident rate counts 12 bytes an element, with the L2 emptied before each repeat.
+It is taken again at twice the side, where the start and end of the kernel weigh less.
 """
 
 from collections.abc import Iterator
@@ -30,15 +31,16 @@ def first_kernel_and_migrations(bench: Bench) -> Iterator[Row]:
         yield Row(claim, f"{moved / 2**20:g} MiB", f"{sizes / 2**20:g} MiB", distance, 0.01, True)
 
 
-def resident_rate(bench: Bench) -> Row:
-    arguments = ("-s", SIDE, "--variant", "prefetch", "--block", BLOCKS, "--repeats", 3)
+def resident_rate(bench: Bench, side: int, blocks: str) -> Row:
+    arguments = ("-s", side, "--variant", "prefetch", "--block", blocks, "--repeats", 3)
     results = bench.results("matadd-managed", *arguments)
     best = max(results, key=lambda result: result["metrics"]["bytes_per_second"])
     ours, peer = best["metrics"]["bytes_per_second"], bench.ceilings["device-to-device"]
-    claim = f"matadd-managed, resident, in {best['params']['block']} blocks, over a device copy"
+    claim = f"matadd-managed {side}, resident, {best['params']['block']} blocks, over a device copy"
     return Row(claim, f"{ours / 1e9:.0f} GB/s", f"{peer / 1e9:.0f} GB/s", ours / peer, 0.9)
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    yield resident_rate(bench)
+    yield resident_rate(bench, SIDE, BLOCKS)
+    yield resident_rate(bench, 2 * SIDE, "128x1")
     yield from first_kernel_and_migrations(bench)

@@ -16,9 +16,9 @@
 // GPU faults are stamped by the GPU's clock, so a pause on each side of a boundary absorbs the
 // error in matching it to the host's.
 static const double BOUNDARY_PAUSE_SECONDS = 0.001;
-// CUPTI holds its newest records back until it has been idle for about 0.1 s, and a flush before
-// then loses them without a word.
-static const double SETTLING_SECONDS = 0.25;
+
+// The slot of the ledger that migration_settle's own faults go to.
+enum { MARKER_PHASE = MIGRATION_PHASES_LIMIT };
 
 static const struct library_symbol symbols[] = {
     {"cuptiActivityRegisterCallbacks", offsetof(struct cupti, register_callbacks), false},
@@ -38,12 +38,13 @@ static struct cupti cupti;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct tally {
     struct migration_ledger ledger;
-    size_t records, dropped;
+    size_t dropped;
+    bool settled;
 } tally;
 
 void migration_book(struct migration_ledger *ledger, const struct counter_record *record) {
     struct migration *phase = NULL;
-    for (size_t i = 0; i < MIGRATION_PHASES_LIMIT; i++) {
+    for (size_t i = 0; i <= MARKER_PHASE; i++) {
         if (ledger->starts[i] != 0 && ledger->starts[i] <= record->start) {
             phase = &ledger->phases[i];
         }
@@ -85,7 +86,6 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     while (cupti.next_record(buffer, used, &record) == ACTIVITY_SUCCESS) {
         if (record->activity == ACTIVITY_UNIFIED_MEMORY) {
             migration_book(&tally.ledger, record);
-            tally.records++;
         }
     }
     pthread_mutex_unlock(&lock);
@@ -134,8 +134,35 @@ void migration_enter(unsigned phase) {
     clock_sleep(BOUNDARY_PAUSE_SECONDS);
 }
 
-void migration_settle(void) {
-    clock_sleep(SETTLING_SECONDS);
+static uint64_t markers_arrived(void) {
+    cupti.flush(ACTIVITY_FLUSH_FORCED);
+    pthread_mutex_lock(&lock);
+    uint64_t count = tally.ledger.phases[MARKER_PHASE].cpu_faults;
+    pthread_mutex_unlock(&lock);
+    return count;
+}
+
+// CUPTI collects the driver's events when many have gathered or after a spell of its own choosing.
+// A flush does not fetch the rest, and they are lost without a word once their memory is freed.
+// So lone page faults are made until they are seen to arrive. It takes two deliveries, since the
+// first may only have been set off by the number of events.
+bool migration_settle(struct gpu *gpu) {
+    enum { DELIVERIES = 2, MOST_MARKERS = 50 };
+    const double pause_seconds = 0.06;
+    uint64_t arrived = 0;
+    int deliveries = 0;
+    migration_enter(MARKER_PHASE);
+    for (int marker = 0; marker < MOST_MARKERS && deliveries < DELIVERIES; marker++) {
+        volatile char *fresh_page = NULL;
+        TRY(gpu_continues(gpu) && gpu_allocate_managed(gpu, (void *)&fresh_page, 2 * MIB));
+        *fresh_page = 0;
+        clock_sleep(pause_seconds);
+        uint64_t before = arrived;
+        arrived = markers_arrived();
+        deliveries += arrived > before;
+    }
+    tally.settled = deliveries == DELIVERIES;
+    return true;
 }
 
 bool migration_collect(struct migration_ledger *ledger, struct error *why) {
@@ -149,8 +176,8 @@ bool migration_collect(struct migration_ledger *ledger, struct error *why) {
     if (taken.dropped > 0) {
         return FAIL(why, ERROR_UNSUPPORTED, "CUPTI dropped %zu records", taken.dropped);
     }
-    if (taken.records == 0) {
-        return FAIL(why, ERROR_UNSUPPORTED, "CUPTI recorded no fault and no migration");
+    if (!taken.settled) {
+        return FAIL(why, ERROR_UNSUPPORTED, "CUPTI did not deliver all its records");
     }
     *ledger = taken.ledger;
     return true;

@@ -14,9 +14,10 @@ struct migration {
     uint64_t cpu_faults;
 };
 
+// The last slot is migration_settle's.
 struct migration_ledger {
-    uint64_t starts[MIGRATION_PHASES_LIMIT]; // on CUPTI's clock; 0 for a phase not entered
-    struct migration phases[MIGRATION_PHASES_LIMIT];
+    uint64_t starts[MIGRATION_PHASES_LIMIT + 1]; // on CUPTI's clock; 0 for a phase not entered
+    struct migration phases[MIGRATION_PHASES_LIMIT + 1];
 };
 
 // Records arrive late, so each goes to the phase that was under way at its start.
@@ -28,8 +29,8 @@ MUST_CHECK bool migration_start(struct gpu *gpu, struct error *why);
 // Phases are entered in rising order, with the device idle.
 void migration_enter(unsigned phase);
 
-// Follows the last phase, before its memory is freed.
-void migration_settle(void);
+// Waits for the last phase's records. Call it before the memory that they concern is freed.
+MUST_CHECK bool migration_settle(struct gpu *gpu);
 
 // Takes what was counted since the last call. False, with `why`, if that is not the whole truth.
 MUST_CHECK bool migration_collect(struct migration_ledger *ledger, struct error *why);

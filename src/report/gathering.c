@@ -1,5 +1,7 @@
 #include "report/gathering.h"
 
+#include "core/origin.h"
+
 #include "gpubench/report.h"
 
 #include <string.h>
@@ -13,10 +15,7 @@ struct gathering gathering_start(int argc, char *const *command) {
     for (size_t i = 0; i < COUNT_OF(later_fields); i++) {
         value_set(report, later_fields[i], value_null());
     }
-    struct value *words = value_set(report, "command", value_list());
-    for (int i = 0; i < argc; i++) {
-        value_append(words, value_text(command[i]));
-    }
+    value_set(report, "command", origin_command(argc, command));
     value_set(report, "runs", value_null());
     value_set(report, "devices", value_list());
     value_set(report, "results", value_list());

@@ -1,15 +1,13 @@
 #include "run/outcome.h"
 
 #include "core/allocate.h"
+#include "core/origin.h"
 #include "gpubench/report.h"
 #include "run/device_record.h"
 #include "run/worker.h"
 
-#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
 void outcome_free(struct outcome *outcome, const struct plan *plan) {
     for (struct gpu_outcome *gpu = outcome->gpus; gpu < outcome->gpus + outcome->gpu_count; gpu++) {
@@ -22,26 +20,16 @@ void outcome_free(struct outcome *outcome, const struct plan *plan) {
 }
 
 struct value *report_begin(int argc, char *const *argv, bool injected) {
-    char host[HOST_NAME_MAX + 1] = "";
-    gethostname(host, HOST_NAME_MAX);
-    char started[32];
-    time_t now = time(NULL);
-    struct tm fields;
-    strftime(started, sizeof started, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &fields));
-
     struct value *report = value_record();
     value_set(report, "schema", value_integer(REPORT_SCHEMA));
     value_set(report, "version", value_text(GPUBENCH_VERSION));
     status_set(report, STATUS_SKIP, NULL);
     value_set(report, "simulated", value_bool(SIMULATED));
     value_set(report, "injected", value_bool(injected));
-    value_set(report, "host", value_text(host));
-    value_set(report, "started", value_text(started));
+    value_set(report, "host", origin_host());
+    value_set(report, "started", origin_time());
     value_set(report, "seconds", value_null());
-    struct value *command = value_set(report, "command", value_list());
-    for (int i = 0; i < argc; i++) {
-        value_append(command, value_text(i == 0 ? "gpubench" : argv[i]));
-    }
+    value_set(report, "command", origin_command(argc, argv));
     value_set(report, "devices", value_list());
     value_set(report, "results", value_list());
     return report;

@@ -19,7 +19,9 @@ pivoting_variants = pytest.mark.parametrize(
 
 @pivoting_variants
 @both_precisions
-@pytest.mark.parametrize("n", [1, 2, 31, 33, 170, pytest.param(1000, marks=pytest.mark.gpu_only)])
+@pytest.mark.parametrize(
+    "n", [1, 2, 31, 33, 160, 170, pytest.param(1000, marks=pytest.mark.gpu_only)]
+)
 def test_a_random_system_is_solved_as_numpy_solves_it(gpubench, tmp_path, variant, precision, n):
     a, b = random_system(n)
     text = f"{n}\n" + "".join(" ".join(map(repr, row)) + "\n" for row in [*a.tolist(), b.tolist()])

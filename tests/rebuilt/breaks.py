@@ -21,9 +21,10 @@ BREAKS = {
     ),
     "workloads/matadd_managed/kernel.cu": (
         "test_matadd_managed.py",
-        ("c[column] = sums[k];", "(void)c, (void)sums;"),
-        ("column < width)", "column + 1 < width)"),
-        ("column < width)", "column <= width)"),
+        ("*reinterpret_cast<strip<COLUMNS> *>(m.c + first) = sum;", ""),
+        ("column >= m.width", "column + 1 >= m.width"),
+        ("column >= m.width", "column > m.width"),
+        ("i = 0; i < COLUMNS", "i = 1; i < COLUMNS"),
         ("row * m.width", "row * m.height"),
     ),
     "workloads/bandwidth/pattern.cu": (

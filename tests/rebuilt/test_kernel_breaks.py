@@ -20,13 +20,15 @@ def changed(source, old, new, which=0):
 
 
 def run_suite(tree, tests):
+    if subprocess.run(["build/test_kernels"], cwd=tree.path).returncode != 0:
+        return pytest.ExitCode.TESTS_FAILED
     files = [f"tests/cli/{name}" for name in tests.split()]
     command = [sys.executable, "-m", "pytest", "-q", "-x", "--tb=line", *files]
     return subprocess.run(command, cwd=tree.path).returncode
 
 
 def test_the_suite_is_green_before_any_break(tree):
-    tree.make("sim")
+    tree.make("sim", "build/test_kernels")
     assert run_suite(tree, " ".join(tests for tests, *_ in BREAKS.values())) == pytest.ExitCode.OK
 
 
@@ -36,7 +38,7 @@ def test_a_break_is_noticed(tree, name, tests, change):
     source = path.read_text()
     path.write_text(changed(source, *change))
     try:
-        tree.make("sim", "WERROR=")
+        tree.make("sim", "build/test_kernels", "WERROR=")
         assert run_suite(tree, tests) == pytest.ExitCode.TESTS_FAILED
     finally:
         path.write_text(source)

@@ -1,6 +1,6 @@
-// The threads of one block. A thread runs until it ends or meets a barrier; only then does the
-// next start, so a missing barrier shows as a wrong answer. A fibre whose thread has ended takes
-// the next one, so a kernel with no barrier costs no switches.
+// The threads of one block. A thread runs until it ends or meets a barrier, and after a barrier a
+// warp runs as far as it can before the next does, so a missing barrier shows as a wrong answer.
+// A fibre whose thread has ended takes the next one: a kernel with no barrier costs no switches.
 #include "runtime.h"
 
 #include <stdio.h>
@@ -113,6 +113,18 @@ const uint64_t *sim_warp_exchange(uint64_t offered) {
     return warp->offers[running->generation % 2];
 }
 
+// False when all of them still wait.
+static bool resume(struct fibre *first, unsigned count) {
+    bool moved = false;
+    for (struct fibre *fibre = first; fibre < first + count; fibre++) {
+        if (fibre->awaited && fibre->awaited->generation != fibre->generation) {
+            switch_to(fibre, jump_to);
+            moved = true;
+        }
+    }
+    return moved;
+}
+
 void sim_run_block(void (*thread)(const void *), const void *closure) {
     block.thread = thread;
     block.closure = closure;
@@ -131,9 +143,8 @@ void sim_run_block(void (*thread)(const void *), const void *closure) {
     }
     while (block.whole.live > 0) {
         bool moved = false;
-        for (struct fibre *fibre = fibres; fibre < fibres + used; fibre++) {
-            if (fibre->awaited && fibre->awaited->generation != fibre->generation) {
-                switch_to(fibre, jump_to);
+        for (unsigned first = 0; first < used; first += WARP) {
+            while (resume(&fibres[first], (unsigned)min_u64(WARP, used - first))) {
                 moved = true;
             }
         }

@@ -6,14 +6,6 @@
 
 enum { LARGEST_SHOWN_SOLUTION = 32, LARGEST_SHOWN_FACTORS = 16 };
 
-// Takes over `piece`.
-static void append(char **text, char *piece) {
-    char *joined = must_format("%s%s", *text, piece);
-    free(*text);
-    free(piece);
-    *text = joined;
-}
-
 static void add_note(const struct attempt *attempt, char *text) {
     result_note(attempt->result, "%s", text);
     free(text);
@@ -26,7 +18,7 @@ void show_solution(const struct attempt *attempt) {
     const int digits = attempt->solver.matrix.precision == PRECISION_FP64 ? 12 : 6;
     char *text = must_copy_text("Solution:");
     for (int i = 0; i < attempt->system.n; i++) {
-        append(&text, must_format("\n  x[%d] = %.*g", i, digits, attempt->x[i] + 0.0));
+        text_append(&text, "\n  x[%d] = %.*g", i, digits, attempt->x[i] + 0.0);
     }
     add_note(attempt, text);
 }
@@ -37,13 +29,13 @@ static void show_triangle(const struct attempt *attempt, const void *factors, co
     const struct lu_matrix *matrix = &attempt->solver.matrix;
     char *text = must_copy_text(title);
     for (int i = 0; i < matrix->n; i++) {
-        append(&text, must_copy_text("\n"));
+        text_append(&text, "\n");
         for (int j = 0; j < matrix->n + with_b; j++) {
             const bool is_b = j == matrix->n;
             const double value =
                 lu_get(matrix->precision, factors, lu_index(matrix, i, is_b ? matrix->side : j));
-            append(&text, must_format("%s %11.5g", is_b ? "  |" : "",
-                                      (j < i) == lower ? value + 0.0 : 0.0));
+            text_append(&text, "%s %11.5g", is_b ? "  |" : "",
+                        (j < i) == lower ? value + 0.0 : 0.0);
         }
     }
     add_note(attempt, text);
@@ -54,7 +46,7 @@ static bool show_row_order(const struct attempt *attempt) {
     TRY(gpu_copy(attempt->run->gpu, rows, attempt->solver.pivots, attempt->system.n * sizeof(int)));
     char *text = must_copy_text("Pivoting took the rows in this order:");
     for (int i = 0; i < attempt->system.n; i++) {
-        append(&text, must_format(" %d", rows[i] + 1));
+        text_append(&text, " %d", rows[i] + 1);
     }
     add_note(attempt, text);
     return true;

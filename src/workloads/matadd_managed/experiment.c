@@ -113,7 +113,8 @@ static bool count_migrations(struct experiment *work) {
         struct pass_outcome outcome;
         struct migration_ledger ledger;
         TRY(!counting || run_pass(work, i, PASS_COUNTS_MIGRATIONS, &outcome));
-        if (counting && migration_collect(&ledger, &why)) {
+        counting = counting && migration_collect(&ledger, &why);
+        if (counting) {
             record_migrations(result, &ledger);
         } else {
             record_migrations_unavailable(result, why.message);

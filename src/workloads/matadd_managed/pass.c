@@ -241,9 +241,7 @@ static bool run_phases(struct pass *pass) {
         TRY(steps[phase](pass));
         pass->outcome->seconds[phase] = clock_seconds() - start;
     }
-    if (pass->purpose == PASS_COUNTS_MIGRATIONS) {
-        migration_settle();
-    }
+    TRY(pass->purpose != PASS_COUNTS_MIGRATIONS || migration_settle(pass->run->gpu));
     run_phase(pass->run, "%s: checking", variant);
     return for_each_chunk(pass, check_chunk);
 }

@@ -1,4 +1,5 @@
 // What an auditor asks of a wipe: which GPU, where, for which job, when, and what was left out.
+#include "core/origin.h"
 #include "core/units.h"
 #include "gpu/health.h"
 #include "gpu/sensors_processes.h"
@@ -7,8 +8,6 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
-#include <sys/utsname.h>
-#include <time.h>
 
 static void write_job(struct value *receipt) {
     static const struct {
@@ -29,26 +28,16 @@ static void write_job(struct value *receipt) {
     }
 }
 
-static struct value *time_now(void) {
-    char text[32] = "";
-    struct tm parts;
-    time_t now = time(NULL);
-    (void)strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", gmtime_r(&now, &parts));
-    return value_text(text);
-}
-
 struct value *receipt_write(struct run *run, struct result *result) {
     const struct scrub_settings *settings = run->job->settings;
     struct card_identity identity = sensors_identity(&run->gpu->device);
-    struct utsname host = {0};
-    uname(&host);
 
     struct value *receipt = value_set(result->details, "receipt", value_record());
     value_set(receipt, "uuid", value_text(run->gpu->device.uuid));
     value_set(receipt, "serial", value_text(identity.serial[0] ? identity.serial : NULL));
-    value_set(receipt, "host", value_text(host.nodename));
+    value_set(receipt, "host", origin_host());
     write_job(receipt);
-    value_set(receipt, "finished", time_now());
+    value_set(receipt, "finished", origin_time());
     value_set(receipt, "passes", value_integer((int64_t)settings->passes));
     value_set(receipt, "value", value_format("0x%08" PRIx64, settings->value));
     if (identity.why_no_serial) {

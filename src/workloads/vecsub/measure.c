@@ -206,13 +206,17 @@ static void describe_launch(const struct subtraction *work, struct result *resul
 
 static void note_what_is_measured(const struct subtraction *work, struct result *result) {
     const struct device *device = &work->run->gpu->device;
-    uint64_t bytes = VECTORS * work->bytes;
-    if ((double)bytes / device->peak_bytes_per_second < TYPICAL_LAUNCH_SECONDS) {
-        result_note(result, "This size measures the cost of launching a kernel and its blocks, "
-                            "not the memory: try --size 256M.");
+    const double launch_bytes = TYPICAL_LAUNCH_SECONDS * device->peak_bytes_per_second / VECTORS;
+    if ((double)work->bytes < launch_bytes) {
+        result_note(result,
+                    "A size under %.0f measures the cost of launching a kernel and its "
+                    "blocks, not the memory: try --size 256M.",
+                    launch_bytes / sizeof(float));
     } else if (work->bytes < device->l2_bytes) {
-        result_note(result, "This size measures the cache as well as the memory, since c fits in "
-                            "the L2: try --size 256M.");
+        result_note(result,
+                    "A size under %.0f measures the cache as well as the memory, since c "
+                    "fits in the L2: try --size 256M.",
+                    (double)device->l2_bytes / sizeof(float));
     }
 }
 
