@@ -9,7 +9,7 @@ RUNS = 20
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    seconds = [bench.timed("check").seconds for _ in range(RUNS)]
+    seconds = [bench.cost("check", "--device", 0).seconds for _ in range(RUNS)]
     claim = f"check, seconds for the slowest of {RUNS} passes in a row"
     ours = f"median {statistics.median(seconds):.2f} s"
     yield Row(claim, ours, "", max(seconds), bench.by_card(5, 6), at_most=True)

@@ -1,6 +1,7 @@
 """What the measuring modules share. Each has `measure(bench) -> Iterator[Row]`."""
 
 import json
+import os
 import subprocess
 import time
 from dataclasses import dataclass
@@ -26,9 +27,10 @@ class Row:
 
 
 @dataclass
-class TimedRun:
-    results: list[dict[str, Any]]
+class Cost:
+    output: str
     seconds: float
+    host_bytes: int  # the largest resident size among the process and its workers
 
 
 @dataclass
@@ -49,10 +51,17 @@ class Bench:
         report = self.program("gpubench", *arguments, "--device", 0, "--json", "--quiet")
         return list(report["results"])
 
-    def timed(self, *arguments: object) -> TimedRun:
+    def cost(self, *arguments: object) -> Cost:
+        """What a whole gpubench process takes. It must exit 0."""
+        command = [str(self.build / "gpubench"), *map(str, arguments), "--quiet"]
         start = time.monotonic()
-        results = self.results(*arguments)
-        return TimedRun(results, time.monotonic() - start)
+        with subprocess.Popen(command, stdout=subprocess.PIPE, text=True) as process:
+            assert process.stdout
+            output = process.stdout.read()
+            _, status, usage = os.wait4(process.pid, 0)
+        if status != 0:
+            raise RuntimeError(f"{' '.join(command)} did not pass\n{output}")
+        return Cost(output, time.monotonic() - start, usage.ru_maxrss * 1024)
 
     def by_card(self, on_h100: float, on_h200: float) -> float:
         """A limit on time, which grows with the memory that the card has."""

@@ -4,7 +4,7 @@ Rates count the bytes that a sweep really reads and writes, over the time of its
 and host memory are those of the whole process with its worker.
 """
 
-import os
+import json
 import statistics
 from collections.abc import Iterator
 
@@ -12,18 +12,6 @@ from bench.harness import Bench, Row
 
 SCRUB_RUNS = 5
 SCATTERED_TESTS = ("modulo-20",)  # it skips bursts, so it does not move words in sequence
-BRIEF_TEST = ("--variant", "own-address,block-move")
-
-
-def host_bytes(bench: Bench, *arguments: str) -> int:
-    """The largest resident size among the process and its worker."""
-    command = [str(bench.build / "gpubench"), *arguments, "--device", "0", "--quiet"]
-    discard_output = (os.POSIX_SPAWN_OPEN, 1, os.devnull, os.O_WRONLY, 0)
-    process = os.posix_spawn(command[0], command, os.environ, file_actions=[discard_output])
-    _, status, usage = os.wait4(process, 0)
-    if status != 0:
-        raise RuntimeError(f"{' '.join(command)} did not pass")
-    return usage.ru_maxrss * 1024
 
 
 def rate_row(bench: Bench, claim: str, rate: float, target: float) -> Row:
@@ -33,8 +21,8 @@ def rate_row(bench: Bench, claim: str, rate: float, target: float) -> Row:
 
 
 def measure(bench: Bench) -> Iterator[Row]:
-    scrubs = [bench.timed("scrub") for _ in range(SCRUB_RUNS)]
-    metrics = scrubs[-1].results[0]["metrics"]
+    scrubs = [bench.cost("scrub", "--device", 0, "--json") for _ in range(SCRUB_RUNS)]
+    metrics = json.loads(scrubs[-1].output)["results"][0]["metrics"]
     yield rate_row(bench, "scrub, writing", metrics["write_bytes_per_second"], 0.97)
     yield rate_row(bench, "scrub, verifying", metrics["read_bytes_per_second"], 0.97)
     texts = (f"{metrics[name] / 2**20:.0f} MiB" for name in ("bytes_covered", "bytes_total"))
@@ -43,8 +31,8 @@ def measure(bench: Bench) -> Iterator[Row]:
     claim = f"scrub, seconds for the whole process (median of {SCRUB_RUNS})"
     yield Row(claim, f"{seconds:.2f} s", "", seconds, bench.by_card(0.8, 1.1), at_most=True)
 
-    memtest = bench.timed("memtest")
-    for result in memtest.results:
+    memtest = bench.cost("memtest", "--device", 0, "--json")
+    for result in json.loads(memtest.output)["results"]:
         if result["variant"] not in SCATTERED_TESTS:
             rate = result["metrics"]["bytes_per_second"]
             yield rate_row(bench, f"memtest {result['variant']}", rate, 0.85)
@@ -52,6 +40,6 @@ def measure(bench: Bench) -> Iterator[Row]:
     claim = "memtest, seconds for a default pass"
     yield Row(claim, f"{seconds:.1f} s", "", seconds, bench.by_card(15, 19), at_most=True)
 
-    megabytes = max(host_bytes(bench, "scrub"), host_bytes(bench, "memtest", *BRIEF_TEST)) / 1e6
+    megabytes = max(run.host_bytes for run in (*scrubs, memtest)) / 1e6
     claim = "scrub and memtest, MB of host memory"
     yield Row(claim, f"{megabytes:.0f} MB", "", megabytes, 500, at_most=True)

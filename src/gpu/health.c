@@ -23,7 +23,7 @@ static const char *const hardware_xids[XID_LIMIT] = {
     [143] = "a failed initialisation",
 };
 
-struct value *slowdown_names(unsigned slowdowns) {
+static struct value *slowdown_names(unsigned slowdowns) {
     static const struct {
         enum slowdown bit;
         const char *name;

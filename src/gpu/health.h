@@ -23,10 +23,6 @@ void health_begin(struct health *health, const struct device *device);
 // is worth calling after a CUDA error too. A passing slowdown counts if telemetry sampled it.
 void health_judge(const struct health *health, struct result *result);
 
-// The names of a set of enum slowdown, as a list: "power-cap", "hardware", "software-thermal",
-// "hardware-thermal", "power-brake".
-struct value *slowdown_names(unsigned slowdowns);
-
 // A sensor's reading as a report shows it. When it is unknown that is null, and the reason goes
 // into the result's `details.unknown_sensors`.
 struct value *reading_value(struct result *result, enum sensor sensor, struct reading reading);

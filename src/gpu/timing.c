@@ -26,10 +26,6 @@ bool stopwatch_read(struct gpu *gpu, const struct stopwatch *watch, double *seco
     return true;
 }
 
-uint64_t gpu_time_bytes(const struct device *device) {
-    return round_up(max_u64(3 * device->l2_bytes, 1), 4 * KIB);
-}
-
 struct timer {
     struct stopwatch watch;
     void *zeros;
@@ -50,7 +46,7 @@ static bool time_once(struct gpu *gpu, const struct timed_work *work, const stru
 bool gpu_time(struct gpu *gpu, const struct timed_work *work, struct summary *seconds) {
     size_t repeats = work->repeats ? work->repeats : DEFAULT_REPEATS;
     size_t mark = gpu_mark(gpu);
-    struct timer timer = {.zero_bytes = gpu_time_bytes(&gpu->device)};
+    struct timer timer = {.zero_bytes = round_up(max_u64(3 * gpu->device.l2_bytes, 1), 4 * KIB)};
     double *samples = NULL;
     TRY(gpu_allocate_host(gpu, (void *)&samples, repeats * sizeof *samples));
     TRY(gpu_allocate(gpu, (void *)&timer.zeros, timer.zero_bytes));

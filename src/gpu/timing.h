@@ -31,7 +31,4 @@ struct timed_work {
 // A stop request ends it with ERROR_STOPPED.
 MUST_CHECK bool gpu_time(struct gpu *gpu, const struct timed_work *work, struct summary *seconds);
 
-// The device memory that gpu_time takes for itself while it runs.
-uint64_t gpu_time_bytes(const struct device *device);
-
 C_API_END

@@ -28,7 +28,7 @@ struct norm {
     double spread;    // the median of the GPUs' own spreads
 };
 
-static bool add_run(void *context, const char *path, struct value *run, struct error *error) {
+static bool add_run(void *context, const char *path, const struct value *run, struct error *error) {
     struct comparison *comparison = context;
     bool is_run = !value_get(run, "groups");
     if (is_run) {
@@ -39,7 +39,6 @@ static bool add_run(void *context, const char *path, struct value *run, struct e
         fleet_add(&comparison->groups, &roster, comparison->reading_baseline);
         roster_close(&roster);
     }
-    value_free(run);
     return is_run || FAIL(error, ERROR_INPUT, "%s: is a comparison; name the runs instead", path);
 }
 

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
+#include <obstack.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,13 +23,27 @@ struct source {
     int failure; // an errno
 };
 
-static void *allocate_for_jansson(size_t bytes) {
+// Jansson's tree lasts only until it is converted, and a quarter of the time went to malloc and
+// free for its nodes. So they are carved from an obstack, which is dropped whole.
+static _Thread_local struct obstack nodes;
+
+static void *obstack_chunk_alloc(size_t bytes) {
     return must_resize(NULL, bytes, 1);
+}
+
+#define obstack_chunk_free free
+
+static void *allocate_node(size_t bytes) {
+    return obstack_alloc(&nodes, (int)bytes);
+}
+
+static void keep_node(void *node) {
+    (void)node;
 }
 
 bool load_prepare(struct error *error) {
     (void)error;
-    json_set_alloc_funcs(allocate_for_jansson, free);
+    json_set_alloc_funcs(allocate_node, keep_node);
     return true;
 }
 
@@ -89,7 +104,9 @@ static struct value *convert(json_t *json, int depth, bool *within_limits) {
     case JSON_OBJECT:
         parent = value_record();
         json_object_foreach(json, name, child) {
-            value_set(parent, name, convert(child, depth + 1, within_limits));
+            // No name repeats, so value_set's search is not needed.
+            value_append(parent, convert(child, depth + 1, within_limits))->name =
+                must_copy_text(name);
         }
         return parent;
     case JSON_ARRAY:
@@ -112,13 +129,14 @@ static struct value *convert(json_t *json, int depth, bool *within_limits) {
 }
 
 static struct value *read_report(int descriptor, struct error *error) {
+    obstack_begin(&nodes, MIB);
     json_t *document = parse(descriptor, error);
-    if (!document) {
+    bool within_limits = true;
+    struct value *report = document ? convert(document, 1, &within_limits) : NULL;
+    obstack_free(&nodes, NULL);
+    if (!report) {
         return NULL;
     }
-    bool within_limits = true;
-    struct value *report = convert(document, 1, &within_limits);
-    json_decref(document);
     if (!within_limits) {
         error_record(error, ERROR_INPUT, "is past the limit of %d levels, or %d fields an object",
                      DEPTH_LIMIT, FIELD_LIMIT);

@@ -6,7 +6,7 @@ struct merger {
     bool holds_comparison;
 };
 
-static bool add_run(void *context, const char *path, struct value *run, struct error *error) {
+static bool add_run(void *context, const char *path, const struct value *run, struct error *error) {
     struct merger *merger = context;
     struct roster roster = roster_open(run);
     gathering_add(&merger->gathering, &roster, path);
@@ -23,10 +23,9 @@ static bool add_run(void *context, const char *path, struct value *run, struct e
     roster_close(&roster);
     merger->holds_comparison |= value_get(run, "groups") != NULL;
     if (!merger->first_run) {
-        merger->first_run = run;
+        merger->first_run = value_copy(run);
         return true;
     }
-    value_free(run);
     return !merger->holds_comparison ||
            FAIL(error, ERROR_INPUT, "%s: a saved comparison can only be drawn alone", path);
 }

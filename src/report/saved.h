@@ -6,8 +6,8 @@
 
 // Start with `visit` and `context`, and the rest zero. One reader may read several lists of paths.
 struct saved_reader {
-    // Takes over the report. False stops the reading.
-    bool (*visit)(void *context, const char *path, struct value *report, struct error *error);
+    // False stops the reading. Calls come in order, from any thread.
+    bool (*visit)(void *context, const char *path, const struct value *report, struct error *error);
     void *context;
     struct value *damaged; // a list that takes each unreadable file's message; NULL refuses them
 

@@ -93,7 +93,7 @@ static bool choose_precisions(struct job *job, const char *text, struct choice *
     return true;
 }
 
-const struct option_spec *shape_option(const struct workload *workload) {
+static const struct option_spec *shape_option(const struct workload *workload) {
     for (const struct option_spec *option = workload->options; option && option->name; option++) {
         if (option->kind == OPTION_SHAPES) {
             return option;

@@ -37,8 +37,5 @@ void job_free(struct job *job);
 // Starts the trial's result, with its params. `device` may be NULL.
 void trial_begin(const struct job *job, struct trial *trial, const char *device);
 
-// The workload's OPTION_SHAPES option, or NULL.
-const struct option_spec *shape_option(const struct workload *workload);
-
 size_t plan_trial_count(const struct plan *plan);
 double plan_default_timeout(const struct plan *plan);

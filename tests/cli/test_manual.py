@@ -39,7 +39,7 @@ def test_the_man_page_is_well_formed(gpubench):
 @needs("mandoc")
 def test_the_man_page_describes_every_option_of_every_command(gpubench, options_in_help):
     text = re.sub(
-        ".\b", "", mandoc(gpubench("manual").out, "-T", "ascii", "-O", "width=2000").stdout
+        ".\b", "", mandoc(gpubench("manual").out, "-T", "ascii", "-O", "width=1000").stdout
     )
     shared, commands = text.split("\nCOMMANDS\n")
     _, *parts = re.split(r"^   ([a-z-]+).*\n", commands.split("\nEXIT STATUS")[0], flags=re.M)

@@ -126,31 +126,23 @@ static void spend_on(double bytes) {
     sim_spend(1e-8 + bytes / (0.9 * SIM_PEAK_BYTES_PER_SECOND));
 }
 
-cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
-                              size_t width, size_t height, enum cudaMemcpyKind kind,
-                              cudaStream_t stream) {
-    SIM_CHECK(sim_context_call("cudaMemcpyAsync"));
+cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
+                            cudaStream_t stream) {
+    SIM_CHECK(sim_context_call(__func__));
     SIM_CHECK(sim_check_stream(stream));
-    if (width == 0 || height == 0) {
+    if (count == 0) {
         return cudaSuccess;
     }
     int direction = 2 * on_gpu(src) + on_gpu(dst); // as enum cudaMemcpyKind counts
     if (kind != cudaMemcpyDefault && (int)kind != direction) {
         return sim_misuse("a copy's direction does not match its addresses");
     }
-    SIM_CHECK(check_range(dst, (height - 1) * dpitch + width));
-    SIM_CHECK(check_range(src, (height - 1) * spitch + width));
-    for (size_t row = 0; row < height; row++) {
-        memcpy((char *)dst + row * dpitch, (const char *)src + row * spitch, width);
-    }
-    spend_on((double)(width * height) * (direction == cudaMemcpyDeviceToDevice ? 2 : 5));
+    SIM_CHECK(check_range(dst, count));
+    SIM_CHECK(check_range(src, count));
+    memcpy(dst, src, count);
+    spend_on((double)count * (direction == cudaMemcpyDeviceToDevice ? 2 : 5));
     sim_memory_settle();
     return cudaSuccess;
-}
-
-cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
-                            cudaStream_t stream) {
-    return cudaMemcpy2DAsync(dst, count, src, count, count, 1, kind, stream);
 }
 
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
