@@ -57,13 +57,13 @@ def test_a_bad_gpu_drains_the_node_with_our_reason_before_the_job_starts(cluster
     state, reason = cluster.node("node1")
     assert state == "drained"
     assert reason.startswith("gpubench prolog: GPU 1 (GPU-51000001")
-    assert f"FAIL: {bad['reason'][:100]}" in reason
+    assert f"FAIL (simulated): {bad['reason'][:100]}" in reason
     assert "GPU 0" not in reason
     assert cluster.node("node2") == ("idle", "none")
 
 
 def test_memory_that_goes_bad_during_a_job_drains_the_node_after_it(cluster):
-    ran, reports = work_on_node1(cluster, gpus=1, work="echo ,STUCK > node1.sim")
+    ran, reports = work_on_node1(cluster, gpus=1, work="echo ,stuck-high=8192 > node1.sim")
     assert ran
     assert (reports["prolog"]["status"], reports["epilog"]["status"]) == ("pass", "fail")
     state, reason = cluster.node("node1")

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
+FOLDERS = ["build/flags", "build/sim", "data", "docs", "include", "mk", "scripts", "src", "tests"]
 
 
 @dataclass
@@ -26,7 +27,7 @@ def tree(tmp_path_factory):
     path = tmp_path_factory.mktemp("tree")
     shutil.copy2(ROOT / "Makefile", path)
     shutil.copy2(ROOT / "pyproject.toml", path)
-    for folder in "build/flags build/sim bench data docs include mk scripts src tests".split():
+    for folder in FOLDERS:
         if (ROOT / folder).exists():
             shutil.copytree(ROOT / folder, path / folder)
     return Tree(path)

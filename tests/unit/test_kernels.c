@@ -57,9 +57,9 @@ TEST(a_dead_memory_is_counted_whole_and_logged_in_part) {
     enum { CELLS = 1500 };
     struct piece piece = {.count = CELLS};
     struct fault_log *log = NULL;
+    assert_true(gpu_allocate(&gpu, &log, sizeof *log) && gpu_fill(&gpu, log, 0, sizeof *log));
     assert_true(gpu_allocate(&gpu, &piece.cells, CELLS * sizeof *piece.cells) &&
-                gpu_fill(&gpu, piece.cells, 0, CELLS * sizeof *piece.cells) &&
-                gpu_allocate(&gpu, &log, sizeof *log) && gpu_fill(&gpu, log, 0, sizeof *log));
+                gpu_fill(&gpu, piece.cells, 0, CELLS * sizeof *piece.cells));
     const struct sweep sweep = {.checks = true, .expected = {.kind = PATTERN_SOLID, .key = 0x81}};
     assert_int_equal(launch_sweep(piece, &sweep, log, gpu.stream), cudaSuccess);
     assert_int_equal(log->count, CELLS * CELL_WORDS);
