@@ -8,7 +8,7 @@ SIM_KERNEL_FLAGS := -x c++ -std=c++17 -include tests/sim/shim.cuh $(INCLUDES) $(
 PORTABLE_KERNELS := $(filter-out %_sm80.cu %_sm90.cu %_sm90a.cu,$(CUDA_SOURCES))
 SIM_SOURCES := $(C_SOURCES) $(PORTABLE_KERNELS) $(wildcard tests/sim/*.c) $(SIM_EXTRA_SOURCES)
 SIM_OBJECTS := $(patsubst %,$(BUILD)/sim/%.o,$(SIM_SOURCES))
-SIM_NVML := $(if $(wildcard tests/sim/nvml/*.c),$(BUILD)/sim/lib/libnvidia-ml.so.1)
+SIM_LIBRARIES := $(addprefix $(BUILD)/sim/lib/,libnvidia-ml.so.1 libsimulated-cupti.so)
 
 # Allocations pass through the simulator, which can refuse the Nth.
 SIM_LINK_FLAGS := $(SANITIZE) $(SIM_EXTRA_FLAGS) -Wl,--wrap=calloc,--wrap=realloc \
@@ -21,12 +21,13 @@ flags.sim-link := $(SIM_LINK_FLAGS) $(SIM_OBJECTS) $(JANSSON)
 .PHONY: sim
 sim: $(BUILD)/gpubench-sim
 
-$(BUILD)/gpubench-sim: $(SIM_OBJECTS) $(BUILD)/flags/sim-link | $(SIM_NVML)
+$(BUILD)/gpubench-sim: $(SIM_OBJECTS) $(BUILD)/flags/sim-link | $(SIM_LIBRARIES)
 	$(call say,LINK,$@)
 	$(Q)$(CXX) $(SIM_LINK_FLAGS) -o $@ $(LINKED) $(JANSSON) $(SYSTEM_LIBRARIES)
 
-$(BUILD)/sim/lib/libnvidia-ml.so.1: $(wildcard tests/sim/nvml/*.[ch] tests/sim/*.h src/gpu/nvml*.h) \
-    tests/sim/settings.c $(BUILD)/flags/sim-c
+$(BUILD)/sim/lib/libnvidia-ml.so.1: tests/sim/libraries/nvml.c $(wildcard src/gpu/nvml*.h)
+$(BUILD)/sim/lib/libsimulated-cupti.so: tests/sim/libraries/cupti.c src/gpu/migration_cupti.h
+$(SIM_LIBRARIES): tests/sim/settings.c tests/sim/sim.h $(BUILD)/flags/sim-c
 	$(call say,LINK,$@)
 	$(Q)$(CC) $(HOST_FLAGS) $(HOST_WERROR) $(SIM_FLAGS) -shared -fPIC -o $@ $(filter %.c,$^)
 

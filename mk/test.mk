@@ -7,7 +7,7 @@ CMOCKA := $(foreach d,$(UNPACKED_LIBRARIES),-L$d -Xlinker -rpath=$d) -lcmocka
 $(BUILD)/sim/libgpubench.a: $(filter-out %/main.c.o,$(SIM_OBJECTS)) $(BUILD)/flags/sim-link
 	$(Q)rm -f $@ && $(AR) rcs $@ $(LINKED)
 
-$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/sim/tests/unit/%.c.o $(BUILD)/sim/libgpubench.a | $(SIM_NVML)
+$(UNIT_TESTS): $(BUILD)/%: $(BUILD)/sim/tests/unit/%.c.o $(BUILD)/sim/libgpubench.a | $(SIM_LIBRARIES)
 	$(call say,LINK,$@)
 	$(Q)$(CXX) $(SIM_LINK_FLAGS) -o $@ $(LINKED) $(JANSSON) $(CMOCKA) $(SYSTEM_LIBRARIES)
 

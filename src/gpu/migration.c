@@ -5,9 +5,12 @@
 #include "gpu/library.h"
 
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdlib.h>
 
-#if CUDART_VERSION >= 13000
+#if SIMULATED
+#define CUPTI_FILE "libsimulated-cupti.so"
+#elif CUDART_VERSION >= 13000
 #define CUPTI_FILE "libcupti.so.13"
 #else
 #define CUPTI_FILE "libcupti.so.12"
@@ -16,9 +19,6 @@
 // GPU faults are stamped by the GPU's clock, so a pause on each side of a boundary absorbs the
 // error in matching it to the host's.
 static const double BOUNDARY_PAUSE_SECONDS = 0.001;
-
-// The slot of the ledger that migration_settle's own faults go to.
-enum { MARKER_PHASE = MIGRATION_PHASES_LIMIT };
 
 static const struct library_symbol symbols[] = {
     {"cuptiActivityRegisterCallbacks", offsetof(struct cupti, register_callbacks), false},
@@ -36,15 +36,16 @@ static const struct library_symbol symbols[] = {
 // CUPTI's callbacks take no context, and come on a thread of its own.
 static struct cupti cupti;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static atomic_int buffers_lent;
+static bool buffer_kept; // after the last drain
 static struct tally {
     struct migration_ledger ledger;
     size_t dropped;
-    bool settled;
 } tally;
 
 void migration_book(struct migration_ledger *ledger, const struct counter_record *record) {
     struct migration *phase = NULL;
-    for (size_t i = 0; i <= MARKER_PHASE; i++) {
+    for (size_t i = 0; i < MIGRATION_PHASES_LIMIT; i++) {
         if (ledger->starts[i] != 0 && ledger->starts[i] <= record->start) {
             phase = &ledger->phases[i];
         }
@@ -74,6 +75,7 @@ static void give_buffer(uint8_t **buffer, size_t *size, size_t *record_limit) {
     *size = MIB;
     *buffer = must_allocate(*size, 1);
     *record_limit = 0;
+    buffers_lent++;
 }
 
 static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t size, size_t used) {
@@ -90,6 +92,7 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     }
     pthread_mutex_unlock(&lock);
     free(buffer);
+    buffers_lent--;
 }
 
 static bool succeeded(int result, struct error *why) {
@@ -134,49 +137,36 @@ void migration_enter(unsigned phase) {
     clock_sleep(BOUNDARY_PAUSE_SECONDS);
 }
 
-static uint64_t markers_arrived(void) {
-    cupti.flush(ACTIVITY_FLUSH_FORCED);
-    pthread_mutex_lock(&lock);
-    uint64_t count = tally.ledger.phases[MARKER_PHASE].cpu_faults;
-    pthread_mutex_unlock(&lock);
-    return count;
+// A flush can return while CUPTI's thread is still handing the last buffer over.
+void migration_drain(void) {
+    const double most_seconds = 0.5;
+    const double pause_seconds = 0.001;
+    cupti.flush(ACTIVITY_FLUSH_COMPLETED);
+    double deadline = clock_seconds() + most_seconds;
+    while (buffers_lent > 0 && clock_seconds() < deadline) {
+        clock_sleep(pause_seconds);
+    }
+    buffer_kept = buffers_lent > 0;
 }
 
-// CUPTI collects the driver's events when many have gathered or after a spell of its own choosing.
-// A flush does not fetch the rest, and they are lost without a word once their memory is freed.
-// So lone page faults are made until they are seen to arrive. It takes two deliveries, since the
-// first may only have been set off by the number of events.
-bool migration_settle(struct gpu *gpu) {
-    enum { DELIVERIES = 2, MOST_MARKERS = 50 };
-    const double pause_seconds = 0.06;
-    uint64_t arrived = 0;
-    int deliveries = 0;
-    migration_enter(MARKER_PHASE);
-    for (int marker = 0; marker < MOST_MARKERS && deliveries < DELIVERIES; marker++) {
-        volatile char *fresh_page = NULL;
-        TRY(gpu_continues(gpu) && gpu_allocate_managed(gpu, (void *)&fresh_page, 2 * MIB));
-        *fresh_page = 0;
-        clock_sleep(pause_seconds);
-        uint64_t before = arrived;
-        arrived = markers_arrived();
-        deliveries += arrived > before;
+bool migration_same_bytes(const struct migration_ledger *a, const struct migration_ledger *b) {
+    for (size_t i = 0; i < MIGRATION_PHASES_LIMIT; i++) {
+        TRY(a->phases[i].bytes_to_device == b->phases[i].bytes_to_device &&
+            a->phases[i].bytes_to_host == b->phases[i].bytes_to_host);
     }
-    tally.settled = deliveries == DELIVERIES;
     return true;
 }
 
 bool migration_collect(struct migration_ledger *ledger, struct error *why) {
-    int flushed = cupti.flush(ACTIVITY_FLUSH_FORCED);
     pthread_mutex_lock(&lock);
     struct tally taken = tally;
     tally = (struct tally){0};
     pthread_mutex_unlock(&lock);
 
-    TRY(succeeded(flushed, why));
     if (taken.dropped > 0) {
         return FAIL(why, ERROR_UNSUPPORTED, "CUPTI dropped %zu records", taken.dropped);
     }
-    if (!taken.settled) {
+    if (buffer_kept) {
         return FAIL(why, ERROR_UNSUPPORTED, "CUPTI did not deliver all its records");
     }
     *ledger = taken.ledger;

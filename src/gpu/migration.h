@@ -14,10 +14,9 @@ struct migration {
     uint64_t cpu_faults;
 };
 
-// The last slot is migration_settle's.
 struct migration_ledger {
-    uint64_t starts[MIGRATION_PHASES_LIMIT + 1]; // on CUPTI's clock; 0 for a phase not entered
-    struct migration phases[MIGRATION_PHASES_LIMIT + 1];
+    uint64_t starts[MIGRATION_PHASES_LIMIT]; // on CUPTI's clock; 0 for a phase not entered
+    struct migration phases[MIGRATION_PHASES_LIMIT];
 };
 
 // Records arrive late, so each goes to the phase that was under way at its start.
@@ -29,8 +28,11 @@ MUST_CHECK bool migration_start(struct gpu *gpu, struct error *why);
 // Phases are entered in rising order, with the device idle.
 void migration_enter(unsigned phase);
 
-// Waits for the last phase's records. Call it before the memory that they concern is freed.
-MUST_CHECK bool migration_settle(struct gpu *gpu);
+// Fetches the driver's events. Its queue holds about 20 ms of GPU faults, and neither it nor CUPTI
+// tells when it overflows: so drain it between short kernels, and trust only counts that repeat.
+void migration_drain(void);
 
-// Takes what was counted since the last call. False, with `why`, if that is not the whole truth.
+bool migration_same_bytes(const struct migration_ledger *a, const struct migration_ledger *b);
+
+// Takes what was drained since the last call. False, with `why`, if CUPTI lost or kept records.
 MUST_CHECK bool migration_collect(struct migration_ledger *ledger, struct error *why);

@@ -62,11 +62,36 @@ def test_counters_that_cannot_be_had_are_unknown_with_the_reason(gpubench):
     assert any("unavailable" in note for note in result["notes"])
 
 
+@pytest.mark.sim_only
+@pytest.mark.parametrize("sim", ["cupti", "cupti,cupti-lost=3"])
+@pytest.mark.parametrize(("size", "bands"), [("64", 4), ("33x70", 3), ("2000x3", 1)])
+def test_counted_passes_add_in_bands_until_two_agree(gpubench, sim, size, bands):
+    arguments = ("-s", size, "--variant", "memset", "--block", "32x8")
+    result = gpubench.json(*QUICK, *arguments, sim=sim).result
+    assert result["details"]["migration"]["first_kernel"]["bytes_to_device"] == 4096 * bands
+
+
+@pytest.mark.sim_only
+@pytest.mark.parametrize(
+    ("sim", "why"),
+    [
+        ("cupti-lost=99", "differed from pass to pass"),
+        ("cupti-dropped=1", "dropped 2 records"),
+        ("cupti-keeps-buffer", "did not deliver"),
+    ],
+)
+def test_counts_that_may_be_short_are_withheld(gpubench, sim, why):
+    result = gpubench.json(*QUICK, 3, "--variant", "memset", sim=f"cupti,{sim}").result
+    assert result["metrics"]["bytes_to_device"] is None
+    assert why in result["details"]["migration_unavailable"]
+
+
 @pytest.mark.whole_gpu
 def test_the_bytes_migrated_are_the_matrices(gpubench):
-    results = gpubench.json(*QUICK, "-s", "1024,2048", "--variant", ",".join(MANAGED)).results
+    results = gpubench.json(*QUICK, "-s", "1024,4096", "--variant", ",".join(MANAGED)).results
     for result in results:
         if why := result["details"].get("migration_unavailable"):
+            assert "records" not in why, "CUPTI ran, but its counts were withheld"
             pytest.skip(why)
         variant, phases = result["variant"], result["details"]["migration"]
         matrix = 4 * result["params"]["size"] ** 2

@@ -1,4 +1,4 @@
-// Shared with the stand-in NVML, which is a library of its own.
+// Shared with the stand-ins in libraries/, which are linked apart.
 #include "sim.h"
 
 #include <stdlib.h>

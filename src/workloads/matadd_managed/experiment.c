@@ -58,8 +58,8 @@ static bool run_pass(struct experiment *work, size_t index, enum pass_purpose pu
         elements_judge(&trial->result, entry->mismatches, entry->compared);
         run_publish(work->run, trial);
     }
-    run_progress(work->run,
-                 (double)work->inputs.passes / (double)(work->count * (work->repeats + 2)));
+    size_t most_passes = work->count * (1 + work->repeats + MOST_COUNTED_PASSES);
+    run_progress(work->run, (double)work->inputs.passes / (double)most_passes);
     return true;
 }
 
@@ -98,11 +98,32 @@ static bool time_other_phases(struct experiment *work) {
     return true;
 }
 
+// Lost events would leave a different sum each time, so two passes in a row must agree.
+static bool count_one_trial(struct experiment *work, size_t index) {
+    struct result *result = &work->trials[index]->result;
+    struct migration_ledger ledger = {0};
+    for (int pass = 0; pass < MOST_COUNTED_PASSES; pass++) {
+        const struct migration_ledger previous = ledger;
+        struct pass_outcome outcome;
+        struct error why = {0};
+        TRY(run_pass(work, index, PASS_COUNTS_MIGRATIONS, &outcome));
+        if (!migration_collect(&ledger, &why)) {
+            record_migrations_unavailable(result, why.message);
+            return true;
+        }
+        if (pass > 0 && migration_same_bytes(&previous, &ledger)) {
+            record_migrations(result, &ledger);
+            return true;
+        }
+    }
+    record_migrations_unavailable(result, "the driver's records differed from pass to pass");
+    return true;
+}
+
 static bool count_migrations(struct experiment *work) {
     struct error why = {0};
     bool counting = false;
     for (size_t i = 0; i < work->count; i++) {
-        struct result *result = &work->trials[i]->result;
         if (!is_managed(work->trials[i]->variant)) {
             continue;
         }
@@ -110,14 +131,10 @@ static bool count_migrations(struct experiment *work) {
             run_phase(work->run, "loading CUPTI");
             counting = migration_start(work->run->gpu, &why);
         }
-        struct pass_outcome outcome;
-        struct migration_ledger ledger;
-        TRY(!counting || run_pass(work, i, PASS_COUNTS_MIGRATIONS, &outcome));
-        counting = counting && migration_collect(&ledger, &why);
         if (counting) {
-            record_migrations(result, &ledger);
+            TRY(count_one_trial(work, i));
         } else {
-            record_migrations_unavailable(result, why.message);
+            record_migrations_unavailable(&work->trials[i]->result, why.message);
         }
     }
     return true;

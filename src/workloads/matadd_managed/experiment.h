@@ -3,6 +3,8 @@
 
 #include "gpubench/workload.h"
 
+enum { MOST_COUNTED_PASSES = 4 };
+
 struct matadd_settings {
     uint64_t repeats;
 };

@@ -124,7 +124,8 @@ static double seconds_needed(const struct job *job, const struct trial *trial) {
     const struct matadd_settings *settings = job->settings;
     const double slowest_elements_per_second = SIMULATED ? 2e4 : 5e6;
     double elements = (double)(trial->size.x * height_of(trial->size));
-    return 10 + (double)(settings->repeats + 2) * elements / slowest_elements_per_second;
+    double passes = (double)(1 + settings->repeats + MOST_COUNTED_PASSES);
+    return 10 + passes * elements / slowest_elements_per_second;
 }
 
 const struct workload matadd_managed_workload = {

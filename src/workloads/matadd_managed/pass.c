@@ -155,6 +155,28 @@ static bool add_once(struct pass *pass) {
     return queue_kernel(pass->run->gpu, pass) && gpu_wait(pass->run->gpu);
 }
 
+// Each band of rows is short enough for its page faults to fit in the driver's queue of events.
+static bool add_in_bands(const struct pass *pass) {
+    const uint64_t band_elements = SIMULATED ? KIB : 2 * MIB;
+    const struct matrices *whole = &pass->device;
+    const struct block_shape block = block_of(pass->trial);
+    const uint64_t rows = divide_up(band_elements, whole->width * block.y) * block.y;
+    struct gpu *gpu = pass->run->gpu;
+    for (uint64_t row = 0; row < whole->height; row += rows) {
+        const uint64_t first = row * whole->width;
+        const struct matrices band = {whole->a + first, whole->b + first, whole->c + first,
+                                      whole->width, min_u64(rows, whole->height - row)};
+        TRY(run_continues(pass->run));
+        TRY(GPU_OK(gpu, launch_matadd(&band, block, gpu->stream)) && gpu_wait(gpu));
+        migration_drain();
+    }
+    return true;
+}
+
+static bool add_first(struct pass *pass) {
+    return pass->purpose == PASS_COUNTS_MIGRATIONS ? add_in_bands(pass) : add_once(pass);
+}
+
 static bool poison_output(struct gpu *gpu, void *context) {
     const struct pass *pass = context;
     return gpu_fill(gpu, pass->device.c, POISON_BYTE, pass->bytes);
@@ -227,7 +249,7 @@ static bool has_phase(const struct pass *pass, enum phase phase) {
 
 static bool run_phases(struct pass *pass) {
     static bool (*const steps[PHASE_COUNT])(struct pass *) = {initialise, zero_output,  send_ahead,
-                                                              add_once,   add_resident, read_back};
+                                                              add_first,  add_resident, read_back};
     const char *variant = pass->run->job->workload->variants[pass->trial->variant].name;
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         if (!has_phase(pass, phase)) {
@@ -241,7 +263,9 @@ static bool run_phases(struct pass *pass) {
         TRY(steps[phase](pass));
         pass->outcome->seconds[phase] = clock_seconds() - start;
     }
-    TRY(pass->purpose != PASS_COUNTS_MIGRATIONS || migration_settle(pass->run->gpu));
+    if (pass->purpose == PASS_COUNTS_MIGRATIONS) {
+        migration_drain();
+    }
     run_phase(pass->run, "%s: checking", variant);
     return for_each_chunk(pass, check_chunk);
 }
