@@ -127,3 +127,10 @@ def test_a_users_floor_reaches_the_verdict(gpubench):
     floor = "vecsub.bytes_per_second>=2e12"
     (verdict,) = gpubench.json("check", "--require", floor, expect=1).report["verdicts"]
     assert floor in verdict["reason"]
+
+
+@on_simulator
+def test_no_csv_column_of_any_workload_needs_a_prefix_to_be_unique(gpubench):
+    header = gpubench("check", "--level", "standard", "--format", "csv").out.partition("\n")[0]
+    assert {"passes", "passes_done"} <= set(header.split(","))
+    assert not re.search(",(param|metric)_", header)

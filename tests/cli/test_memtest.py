@@ -64,7 +64,7 @@ def test_the_default_pass_runs_nine_tests(gpubench):
     results = gpubench.json("memtest", "-d", 0, "-s", 100001).results
     assert [result["variant"] for result in results] == TESTS
     for metrics in (result["metrics"] for result in results):
-        assert (metrics["bytes_covered"], metrics["passes"], metrics["mismatches"]) == (
+        assert (metrics["bytes_covered"], metrics["passes_done"], metrics["mismatches"]) == (
             100016,
             1,
             0,
@@ -134,7 +134,7 @@ def test_stop_on_fault_leaves_the_other_tests_unrun(gpubench):
 
 def test_passes_duration_and_fade_set_the_length(gpubench):
     one = (*SMALL, "--variant", "own-address")
-    assert gpubench.json(*one, "--passes", 3).result["metrics"]["passes"] == 3
+    assert gpubench.json(*one, "--passes", 3).result["metrics"]["passes_done"] == 3
     assert gpubench.json(*one, "--duration", "300ms").result["metrics"]["total_seconds"] >= 0.3
     faded = gpubench.json(*SMALL, "--variant", "bit-fade", "--fade", "200ms").result
     assert faded["metrics"]["total_seconds"] >= 0.4

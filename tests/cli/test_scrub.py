@@ -21,7 +21,7 @@ def test_both_variants_run_and_every_sm_is_reached(gpubench):
     in_global, in_shared = (result["metrics"] for result in report["results"])
     (device,) = report["devices"]
     assert [result["variant"] for result in report["results"]] == ["global", "shared"]
-    assert (in_global["bytes_covered"], in_global["passes"]) == (256 * 1024, 2)
+    assert (in_global["bytes_covered"], in_global["passes_done"]) == (256 * 1024, 2)
     assert in_shared["sms_reached"] == device["sm_count"]
     assert in_shared["bytes_covered"] == device["sm_count"] * device["max_shared_bytes_per_block"]
     assert in_global["mismatches"] == in_shared["mismatches"] == 0

@@ -53,7 +53,7 @@ static const struct variant variants[] = {MEMORY_TESTS(AS_VARIANT){0}};
 
 static const struct metric metrics[] = {
     CLAIM_METRICS,
-    {"passes", "passes", UNIT_NUMBER, BETTER_NEITHER, METRIC_COLUMN,
+    {"passes_done", "passes", UNIT_NUMBER, BETTER_NEITHER, METRIC_COLUMN,
      "passes made; --duration can end within one"},
     {"total_seconds", "time", UNIT_SECONDS, BETTER_NEITHER, METRIC_COLUMN, "the test's wall time"},
     {"bytes_moved", "moved", UNIT_BYTES, BETTER_NEITHER, 0, "bytes read plus bytes written"},
@@ -102,7 +102,8 @@ static void update_metrics(struct sweeper *sweeper, const struct course *course)
     struct result *result = &tally->trial->result;
     struct traffic all = {tally->writing.bytes + tally->checking.bytes + tally->both.bytes,
                           tally->writing.seconds + tally->checking.seconds + tally->both.seconds};
-    result_metric(result, "passes", (double)course->rounds_done / test_of(tally->trial)->rounds);
+    result_metric(result, "passes_done",
+                  (double)course->rounds_done / test_of(tally->trial)->rounds);
     result_metric(result, "total_seconds", course->seconds);
     result_metric(result, "bytes_moved", all.bytes);
     result_metric(result, "bytes_per_second", traffic_rate(all));

@@ -48,7 +48,7 @@ static bool overwrite(struct sweeper *sweeper, struct result *result) {
         TRY(sweep_check(sweeper, pattern));
         TRY(sweep_fill(sweeper, value));
         TRY(sweep_check(sweeper, value));
-        result_metric(result, "passes", (double)(pass + 1));
+        result_metric(result, "passes_done", (double)(pass + 1));
         run_progress(run, (double)(pass + 1) / (double)settings->passes);
     }
     return true;

@@ -42,7 +42,7 @@ static const struct metric metrics[] = {
      "the rate of the verifying sweeps (global only)"},
     {"bytes_found_nonzero", "found non-zero", UNIT_BYTES, BETTER_NEITHER, METRIC_COLUMN,
      "bytes that were not zero before anything was written"},
-    {"passes", "passes", UNIT_COUNT, BETTER_NEITHER, 0, "passes completed"},
+    {"passes_done", "passes", UNIT_COUNT, BETTER_NEITHER, 0, "passes completed"},
     {"bytes_not_covered", "not covered", UNIT_BYTES, BETTER_LOWER, 0,
      "bytes_total less bytes_covered"},
     {"bytes_own_context", "own context", UNIT_BYTES, BETTER_LOWER, 0,

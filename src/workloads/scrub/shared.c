@@ -92,7 +92,7 @@ bool scrub_shared(struct run *run, struct trial *trial) {
         pass.injected_bits = 0;
         reached = (int)min_u64(reached, count_reached(&outcome));
         findings_add(&findings, &outcome.log, result);
-        result_metric(result, "passes", (double)(done + 1));
+        result_metric(result, "passes_done", (double)(done + 1));
     }
     name_sms(result, pass.bytes);
     findings_describe(&findings, result);
