@@ -34,6 +34,7 @@ struct child {
     struct bytes inbox;
     struct worker_state *state;
     struct gpu_outcome *gpu;
+    double kill_at; // its own, since a signal can go to one worker alone
     double killed_at;
 };
 
@@ -90,7 +91,7 @@ static void start_worker(struct supervisor *supervisor, int index) {
     struct child *child = &supervisor->children[place];
     gpu->index = index;
     gpu->slots = must_allocate(plan_trial_count(supervisor->plan), sizeof *gpu->slots);
-    *child = (struct child){.pipe = -1, .gpu = gpu};
+    *child = (struct child){.pipe = -1, .gpu = gpu, .kill_at = INFINITY};
     if (!fork_worker(supervisor->plan, child)) {
         BLAME(child, ERROR_CANNOT_RUN, "cannot start a worker: %s", strerror(errno));
     }
@@ -181,17 +182,19 @@ static void reap(struct child *child) {
 static void kill_if_due(const struct supervisor *supervisor, struct child *child, double now) {
     double since = child->state->watch.waiting_since;
     double waited = since > 0 ? now - since : 0;
-    if (child->killed_at > 0 || (now < supervisor->kill_at && waited < STALL_SECONDS)) {
+    double kill_at = fmin(supervisor->kill_at, child->kill_at);
+    if (child->killed_at > 0 || (now < kill_at && waited < STALL_SECONDS)) {
         return;
     }
     double hang_seconds = fmin(fmax(supervisor->plan->timeout / 4, 1), 5);
     const char *phase = child->state->phase;
-    if (waited >= (caught_signal ? STALL_SECONDS : hang_seconds)) {
+    int stop = caught_signal ? caught_signal : child->state->watch.stop;
+    if (waited >= (stop > 0 ? STALL_SECONDS : hang_seconds)) {
         BLAME(child, ERROR_DEVICE, "the GPU hung in phase '" PHASE_FORMAT "': no answer for %s",
               phase, quantity(waited, UNIT_SECONDS).text);
-    } else if (caught_signal) {
-        BLAME(child, ERROR_STOPPED, "stopped by signal %d in phase '" PHASE_FORMAT "'",
-              (int)caught_signal, phase);
+    } else if (stop > 0) {
+        BLAME(child, ERROR_STOPPED, "stopped by signal %d in phase '" PHASE_FORMAT "'", stop,
+              phase);
     } else {
         BLAME(child, ERROR_STOPPED, "the timeout came first, in phase '" PHASE_FORMAT "'", phase);
     }
@@ -206,6 +209,9 @@ static bool tend(struct supervisor *supervisor, struct child *child, double now)
     if (now >= supervisor->stop_at) {
         atomic_compare_exchange_strong(&child->state->watch.stop, &none,
                                        caught_signal ? (int)caught_signal : STOP_FOR_DEADLINE);
+    }
+    if (child->state->watch.stop > 0) {
+        child->kill_at = fmin(child->kill_at, now + GRACE_SECONDS);
     }
     reap(child);
     TRY(child->pid);

@@ -7,9 +7,20 @@ import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).resolve().parents[2]
 SANITIZER_EXIT = 99
 COMPLAINTS = ("Sanitizer", "runtime error:", "simulator: leak", "simulator: misuse")
+
+# For a test that runs on both binaries, but needs a real card to itself.
+alone = pytest.mark.parametrize(
+    "card",
+    [
+        pytest.param("simulated", marks=pytest.mark.sim_only),
+        pytest.param("real", marks=pytest.mark.whole_gpu),
+    ],
+)
 
 
 def refuse_constant(name):

@@ -3,16 +3,10 @@
 import re
 
 import pytest
+from harness import alone
 
 QUICK = ["sensors", "memtest", "matmul-stress", "gaussian", "vecsub", "bandwidth", "scrub"]
 on_simulator = pytest.mark.sim_only
-alone = pytest.mark.parametrize(
-    "card",
-    [
-        pytest.param("simulated", marks=on_simulator),
-        pytest.param("real", marks=pytest.mark.whole_gpu),
-    ],
-)
 
 
 def workloads(report):

@@ -6,6 +6,7 @@ import time
 from pathlib import Path
 
 import pytest
+from harness import alone
 
 TWO_SIZES = ("vecsub", "--variant", "tuned", "-s", "100,200", "-d", "all")
 ENDLESS = ("matmul-stress", "--precision", "fp32", "--duration", "1h", "-d", 0, "--json")
@@ -101,9 +102,10 @@ def test_a_timeout_shorter_than_the_work_does_not_blame_the_gpu(gpubench, timeou
     assert "timeout" in gpubench(*ENDLESS, "--timeout", timeout, expect=4).report["reason"]
 
 
+@alone
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
 @pytest.mark.parametrize("target", ["parent", "worker"])
-def test_a_signal_ends_the_run_within_two_seconds_with_a_report(gpubench, number, target):
+def test_a_signal_ends_the_run_within_two_seconds_with_a_report(gpubench, number, target, card):
     if signal.getsignal(number) == signal.SIG_IGN and number == signal.SIGHUP:
         pytest.skip("the suite runs under nohup")
     process = start_endless(gpubench)
@@ -115,13 +117,14 @@ def test_a_signal_ends_the_run_within_two_seconds_with_a_report(gpubench, number
 
 
 @pytest.mark.sim_only
-def test_a_signal_during_a_hang_keeps_finished_results(gpubench):
+@pytest.mark.parametrize("target", ["parent", "worker"])
+def test_a_signal_during_a_hang_keeps_finished_results(gpubench, target):
     process = gpubench.start(
         *TWO_SIZES, "--json", sim=f"trace,hang={(call := last_launch(gpubench))}"
     )
     while f"call {call} " not in process.stderr.readline():
         assert process.poll() is None
-    process.send_signal(signal.SIGINT)
+    os.kill(process.pid if target == "parent" else worker_of(process), signal.SIGINT)
     sent = time.monotonic()
     outcome = gpubench.finish(process, expect=130)
     assert time.monotonic() - sent < 2
