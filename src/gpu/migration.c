@@ -40,7 +40,7 @@ static atomic_int buffers_lent;
 static bool buffer_kept; // after the last drain
 static struct tally {
     struct migration_ledger ledger;
-    size_t dropped;
+    size_t records, dropped;
 } tally;
 
 void migration_book(struct migration_ledger *ledger, const struct counter_record *record) {
@@ -88,6 +88,7 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     while (cupti.next_record(buffer, used, &record) == ACTIVITY_SUCCESS) {
         if (record->activity == ACTIVITY_UNIFIED_MEMORY) {
             migration_book(&tally.ledger, record);
+            tally.records++;
         }
     }
     pthread_mutex_unlock(&lock);
@@ -168,6 +169,9 @@ bool migration_collect(struct migration_ledger *ledger, struct error *why) {
     }
     if (buffer_kept) {
         return FAIL(why, ERROR_UNSUPPORTED, "CUPTI did not deliver all its records");
+    }
+    if (taken.records == 0) {
+        return FAIL(why, ERROR_UNSUPPORTED, "CUPTI gave no records of faults or migrations");
     }
     *ledger = taken.ledger;
     return true;

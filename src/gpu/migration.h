@@ -34,5 +34,5 @@ void migration_drain(void);
 
 bool migration_same_bytes(const struct migration_ledger *a, const struct migration_ledger *b);
 
-// Takes what was drained since the last call. False, with `why`, if CUPTI lost or kept records.
+// Takes what was drained since the last call. False, with `why`, if that is not the whole truth.
 MUST_CHECK bool migration_collect(struct migration_ledger *ledger, struct error *why);

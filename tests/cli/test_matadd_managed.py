@@ -78,6 +78,7 @@ def test_counted_passes_add_in_bands_until_two_agree(gpubench, sim, size, bands)
         ("cupti-lost=99", "differed from pass to pass"),
         ("cupti-dropped=1", "dropped 2 records"),
         ("cupti-keeps-buffer", "did not deliver"),
+        ("cupti-silent", "no records"),
     ],
 )
 def test_counts_that_may_be_short_are_withheld(gpubench, sim, why):

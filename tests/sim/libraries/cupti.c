@@ -54,7 +54,8 @@ int cuptiActivityFlushAll(uint32_t flags) {
                                           4 * KIB - lost, ticks};
     memcpy(buffer, &record, sizeof record);
     if (!sim_setting("cupti-keeps-buffer", 0, 0)) {
-        hand_over(NULL, 0, buffer, sizeof record, sizeof record);
+        size_t used = sim_setting("cupti-silent", 0, 0) ? 0 : sizeof record;
+        hand_over(NULL, 0, buffer, sizeof record, used);
         buffer = NULL;
     }
     return ACTIVITY_SUCCESS;
