@@ -77,7 +77,7 @@ def read_json(text):
 
 
 def read_csv(text):
-    return pandas.read_csv(io.BytesIO(text.encode()))
+    return pandas.read_csv(io.BytesIO(text.encode()), float_precision="round_trip")
 
 
 def read_markup(text):

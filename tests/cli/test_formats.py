@@ -36,7 +36,7 @@ def test_a_sweep_has_the_same_figures_in_every_format(gpubench, tmp_path):
     assert len(rates) == 6
 
     table = drawn[".csv"]
-    assert list(table.bytes_per_second) == pytest.approx(rates, rel=1e-12)
+    assert list(table.bytes_per_second) == rates
     assert list(table["size"]) == [256, 256, 512, 512, 1024, 1024]
     assert table.simulated.dtype == bool and table.simulated.all()
     assert list(table.blocks.isna()) == [r["metrics"]["blocks"] is None for r in results]

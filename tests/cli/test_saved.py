@@ -24,7 +24,7 @@ def test_a_released_report_opens_whole_in_every_format(gpubench, tmp_path, path)
     gauges = {value for _, _, value in drawn[".prom"]}
     for row, result in zip(drawn[".csv"].to_dict("records"), results, strict=True):
         known = {name: figure for name, figure in result["metrics"].items() if figure is not None}
-        assert {name: row[name] for name in known} == pytest.approx(known, rel=1e-12)
+        assert {name: row[name] for name in known} == known
         assert gauges >= set(known.values())
         for text in drawn[".txt"], text_of(drawn[".html"]):
             assert result["workload"] in text and report["devices"][0]["name"] in text
