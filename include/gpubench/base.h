@@ -14,6 +14,9 @@
 #define SIMULATED false
 #endif
 
+// Fills an output before it is computed: NaN in floating point, and -1 in integers.
+enum { POISON_BYTE = 0xff };
+
 // Brackets C declarations that .cu files also see.
 #ifdef __cplusplus
 #define C_API_BEGIN extern "C" {

@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from harness import ROOT
+from harness import CLAIM_START, ROOT
 
 TESTS = [
     "address-lines",
@@ -18,8 +18,6 @@ TESTS = [
 ]
 SIZE = 64 * 1024
 SMALL = ("memtest", "-d", 0, "-s", SIZE)
-# The simulator's planted faults count from the 4 KiB of counters that come before the claim.
-CLAIM_START = 4096
 PLANTED_BIT = 5
 on_simulator = pytest.mark.sim_only
 

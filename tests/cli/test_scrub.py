@@ -5,10 +5,9 @@ import socket
 import time
 
 import pytest
+from harness import CLAIM_START
 
 MIB, GIB = 2**20, 2**30
-# The simulator's planted faults count from the 4 KiB of counters that come before the claim.
-CLAIM_START = 4096
 SMALL = ("scrub", "-d", 0, "-s", "256K")
 GLOBAL = ("scrub", "-d", 0, "--variant", "global")
 SHARED = ("scrub", "-d", 0, "--variant", "shared")

@@ -8,8 +8,6 @@
 
 C_API_BEGIN
 
-enum { POISON_BYTE = 0xff };
-
 struct pattern {
     uint64_t key;
     uint64_t bytes;

@@ -126,7 +126,7 @@ static bool reload(struct gpu *gpu, void *context) {
     uint64_t total_bytes = 0;
     TRY(repeats->solves == 0 || fetch_answer(repeats));
     TRY(repeats->solves != 1 || gpu_memory(gpu, &repeats->free_bytes, &total_bytes));
-    return gpu_fill(gpu, solver->x, 0xff, x_bytes) && stopwatch_start(gpu, &repeats->load) &&
+    return gpu_fill(gpu, solver->x, POISON_BYTE, x_bytes) && stopwatch_start(gpu, &repeats->load) &&
            system_load(gpu, &attempt->system, &solver->matrix) &&
            stopwatch_stop(gpu, &repeats->load);
 }

@@ -12,7 +12,7 @@ struct system {
     const struct linear_system *file;
     const double *solution; // NULL where it is not known
     double *entries;        // Rodinia's diagonals, or room for a random row
-    void *image;            // a file's system as the device holds it, once it has been loaded
+    void *image;            // a file's system as the device holds it, once it is staged
 };
 
 // In the infinity norm. NaN where x is not finite.
@@ -28,9 +28,11 @@ MUST_CHECK bool system_generate(struct gpu *gpu, enum system_kind kind, int n, u
 MUST_CHECK bool system_from_file(struct gpu *gpu, const struct linear_system *file,
                                  struct system *system);
 
-// Puts the system into `matrix`. All the matrices that one system is loaded into have one layout.
+// Lays a file's system out on the host as `matrix` holds it, so that loading it is one copy.
 MUST_CHECK bool system_stage(struct gpu *gpu, struct system *system,
                              const struct lu_matrix *matrix);
+
+// All the matrices that one system is loaded into have one layout.
 MUST_CHECK bool system_load(struct gpu *gpu, const struct system *system,
                             const struct lu_matrix *matrix);
 

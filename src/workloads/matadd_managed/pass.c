@@ -19,9 +19,8 @@
 #endif
 
 enum {
-    CHUNK = 4096,       // elements that the host handles at a time
-    STARTS = 1021,      // places in the numbers at which an A can start; its B starts this far on
-    POISON_BYTE = 0xff, // makes a NaN, which no sum of the inputs is
+    CHUNK = 4096,  // elements that the host handles at a time
+    STARTS = 1021, // places in the numbers at which an A can start; its B starts this far on
     CACHE_LINE_ELEMENTS = 16,
     RESIDENT_REPEATS_ON_CPU = 3,
 };

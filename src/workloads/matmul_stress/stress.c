@@ -7,8 +7,6 @@
 
 static const uint64_t RECORD_BYTES = SIMULATED ? MIB : 32 * MIB;
 
-enum { POISON = 0xff }; // NaN, or -1 where outputs are integers
-
 static bool allocate_evidence(struct stress *stress) {
     struct gpu *gpu = stress->run->gpu;
     const struct layout *layout = &stress->multiplier.layout;
@@ -104,7 +102,7 @@ static bool queue_set(struct stress *stress, uint32_t products) {
         product.injection = stress->injection;
         product.shift = (uint32_t)(iteration % product.slots);
         product.starts_early = i > 0 && !read_back;
-        TRY(!read_back || gpu_fill(gpu, c, POISON, layout->c_bytes));
+        TRY(!read_back || gpu_fill(gpu, c, POISON_BYTE, layout->c_bytes));
         TRY(multiplier_queue(multiplier, product));
         TRY(multiplier->kernel || record_from_memory(stress, &product));
     }

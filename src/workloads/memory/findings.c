@@ -1,7 +1,8 @@
 #include "workloads/memory/findings.h"
 
+#include "core/allocate.h"
+
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 size_t faults_logged(const struct fault_log *log) {
@@ -74,17 +75,17 @@ void findings_report(const struct findings *findings, struct result *result) {
 
 void findings_describe(const struct findings *findings, struct result *result) {
     const struct fault_log *total = &findings->total;
-    char bits[WORD_BITS * sizeof ", 31 (18446744073709551615)"] = "";
-    size_t length = 0;
+    if (!total->count) {
+        return;
+    }
+    char *bits = must_copy_text("");
     for (int bit = 0; bit < WORD_BITS; bit++) {
         if (total->bits[bit]) {
-            length += snprintf(bits + length, sizeof bits - length, "%s%d (%llu)",
-                               length ? ", " : "", bit, total->bits[bit]);
+            text_append(&bits, "%s%d (%llu)", *bits ? ", " : "", bit, total->bits[bit]);
         }
     }
-    if (total->count) {
-        result_note(result, "%s: wrong words lie from offset %llu to %llu. Wrong bits (times): %s.",
-                    value_get_text(result->record, "variant"), ~total->lowest_complement,
-                    total->highest, bits);
-    }
+    result_note(result, "%s: wrong words lie from offset %llu to %llu. Wrong bits (times): %s.",
+                value_get_text(result->record, "variant"), ~total->lowest_complement,
+                total->highest, bits);
+    free(bits);
 }

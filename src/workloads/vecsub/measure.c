@@ -10,8 +10,7 @@
 
 enum {
     VECTORS = 3,
-    POISON_BYTE = 0xff, // makes a NaN, which no difference of the inputs is
-    CHUNK = 4096,       // elements that the host handles between looks for a stop request
+    CHUNK = 4096, // elements that the host handles between looks for a stop request
     CPU_REPEATS = 15,
 };
 
