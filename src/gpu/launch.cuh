@@ -2,12 +2,10 @@
 // On the simulator, tests/sim/shim.cuh stands in for what nvcc provides.
 #pragma once
 
+#include "gpu/warp.cuh"
 #include "gpubench/base.h"
 
 #include <cuda_runtime_api.h>
-
-constexpr unsigned WARP_SIZE = 32;
-constexpr unsigned WHOLE_WARP = 0xffffffffU;
 
 struct launch_shape {
     dim3 grid;
@@ -55,6 +53,12 @@ inline unsigned blocks_for(uint64_t count, uint64_t per_block) {
     return static_cast<unsigned>(divide_up(count, per_block));
 }
 
+// The same along y, where a grid is short: the kernel loops over what lies past the last block.
+inline unsigned block_rows_for(uint64_t count, uint64_t per_block) {
+    constexpr unsigned MAX_GRID_HEIGHT = 65535;
+    return static_cast<unsigned>(min_u64(divide_up(count, per_block), MAX_GRID_HEIGHT));
+}
+
 __device__ inline uint64_t global_thread() {
     return static_cast<uint64_t>(blockIdx.x) * blockDim.x + threadIdx.x;
 }
@@ -68,6 +72,11 @@ __device__ inline unsigned sm_id() {
     unsigned id = 0;
     asm volatile("mov.u32 %0, %%smid;" : "=r"(id));
     return id;
+}
+
+// The 32-bit address that PTX takes for shared memory.
+__device__ __forceinline__ uint32_t shared_address(const void *pointer) {
+    return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
 }
 
 // The launch's `shared_bytes`, aligned to 16.

@@ -1,12 +1,8 @@
 // How the blocks of a cluster (sm_90 and later) signal one another: barriers in shared memory that
-// count arrivals and bytes. Addresses in shared memory are 32-bit.
+// count arrivals and bytes. Addresses come from shared_address.
 #pragma once
 
-#include <cstdint>
-
-__device__ __forceinline__ uint32_t shared_address(const void *pointer) {
-    return static_cast<uint32_t>(__cvta_generic_to_shared(pointer));
-}
+#include "gpu/launch.cuh"
 
 __device__ __forceinline__ void cluster_sync() {
     asm volatile("barrier.cluster.arrive; barrier.cluster.wait;" ::: "memory");

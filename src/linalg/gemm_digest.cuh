@@ -61,11 +61,7 @@ __device__ __forceinline__ void flip_lowest_bit(double &output) {
 
 // Called by the whole of a warp.
 __device__ __forceinline__ void add_over_warp(unsigned long long *total, uint64_t term) {
-    unsigned long long sum = term;
-#pragma unroll
-    for (unsigned distance = WARP_SIZE / 2; distance > 0; distance /= 2) {
-        sum += __shfl_xor_sync(WHOLE_WARP, sum, distance);
-    }
+    const auto sum = warp_sum<unsigned long long>(term);
     if ((threadIdx.y * blockDim.x + threadIdx.x) % WARP_SIZE == 0) {
         atomicAdd(total, sum);
     }

@@ -134,7 +134,7 @@ __device__ __forceinline__ void multiply_fragment(word_pair &upper, word_pair &l
 __device__ __forceinline__ void load_matrices(uint32_t (&to)[4], const void *row) {
     asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
                  : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-                 : "r"(static_cast<unsigned>(__cvta_generic_to_shared(row))));
+                 : "r"(shared_address(row)));
 }
 
 using narrow_grid = fragment_grid<uint32_t, 2, 4, 64, 64>; // 128 by 256

@@ -16,21 +16,13 @@
 #pragma once
 
 #include "gpu/launch.cuh"
-
-constexpr unsigned VECTOR_BYTES = 16;
-
-template <typename T, unsigned COUNT> struct alignas(sizeof(T) * COUNT) run_of {
-    static constexpr unsigned LENGTH = COUNT;
-    T at[COUNT];
-};
-
-template <typename T> using vector_of = run_of<T, VECTOR_BYTES / sizeof(T)>;
+#include "gpu/runs.cuh"
 
 // Writes zero where the source is not `present`. Before sm_80 the copy is an ordinary one.
 template <typename T>
 __device__ __forceinline__ void copy_async(T *to, const T *from, bool present = true) {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
-    const auto address = static_cast<unsigned>(__cvta_generic_to_shared(to));
+    const uint32_t address = shared_address(to);
     const unsigned bytes = present ? sizeof(T) : 0;
     if constexpr (sizeof(T) == VECTOR_BYTES) {
         asm volatile("cp.async.cg.shared.global.L2::128B [%0], [%1], 16, %2;" ::"r"(address),

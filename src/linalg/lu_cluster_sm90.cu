@@ -3,6 +3,7 @@
 // every row of the slice in some thread's registers. For each column, every block writes its best
 // row straight into every block's shared memory: one block barrier and one hop, and no trip to
 // device memory. Between slices the blocks update the rest of the panel.
+#include "gpu/runs.cuh"
 #include "linalg/cluster.cuh"
 #include "linalg/lu_device.cuh"
 
@@ -11,13 +12,8 @@ namespace {
 constexpr int THREADS = 256;
 constexpr int WARPS = THREADS / LANES;
 constexpr int MAX_BLOCKS = 16;
-constexpr int PACK_BYTES = 16;
 
-// The widest access.
-template <typename T> struct alignas(PACK_BYTES) pack {
-    static constexpr int SIZE = PACK_BYTES / sizeof(T);
-    T at[SIZE];
-};
+template <typename T> using pack = vector_of<T>;
 
 template <typename T> __device__ pack<T> &pack_at(T *first) {
     return *reinterpret_cast<pack<T> *>(first);
@@ -46,12 +42,12 @@ __device__ int best_lane(uint64_t rank) {
 
 // A thread keeps ROWS rows of a slice: rows threadIdx.x, threadIdx.x + THREADS... of its block's.
 template <typename T, int WIDTH, int ROWS> struct panel_block {
-    static constexpr int PACK = pack<T>::SIZE;
+    static constexpr int PACK = pack<T>::LENGTH;
     static constexpr int SLICE_PACKS = WIDTH / PACK;
 
     // A row that bids to be the pivot, from the current column on.
-    struct alignas(PACK_BYTES) bid {
-        struct alignas(PACK_BYTES) {
+    struct alignas(VECTOR_BYTES) bid {
+        struct alignas(VECTOR_BYTES) {
             rank_of<T> rank;
             int row;
         } head;
@@ -61,8 +57,8 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
     // Bids alternate between two sets: no block can be more than one column ahead of another.
     // Rows are padded by a pack against bank conflicts.
     struct memory {
-        alignas(PACK_BYTES) T slice[THREADS * ROWS][WIDTH + PACK];
-        alignas(PACK_BYTES) T pivot_rows[WIDTH][LU_PANEL_WIDTH + PACK];
+        alignas(VECTOR_BYTES) T slice[THREADS * ROWS][WIDTH + PACK];
+        alignas(VECTOR_BYTES) T pivot_rows[WIDTH][LU_PANEL_WIDTH + PACK];
         bid of_warp[2][WARPS];
         bid of_block[2][MAX_BLOCKS];
         uint64_t arrived[2];
@@ -170,7 +166,7 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
         const uint32_t arrived = shared_address(&shared.arrived[set]);
         const int bidding_warps = min(WARPS, (row_count + LANES - 1) / LANES);
         if (threadIdx.x == THREADS - 1) {
-            barrier_expect(arrived, blocks * PACKS * PACK_BYTES);
+            barrier_expect(arrived, blocks * PACKS * VECTOR_BYTES);
         }
         if (warp_index() < bidding_warps) {
             place_warp_bid<LIVE>(shared.of_warp[set][warp_index()]);

@@ -42,13 +42,6 @@ __device__ inline uint64_t pivot_rank(double value) {
     return (static_cast<uint64_t>(__double_as_longlong(value)) & ~(UINT64_C(1) << 63)) + 1;
 }
 
-template <typename T> __device__ inline T warp_sum(T value) {
-    for (int distance = LANES / 2; distance > 0; distance /= 2) {
-        value += __shfl_xor_sync(WHOLE_WARP, value, distance);
-    }
-    return value;
-}
-
 // A panel's first element.
 template <typename T> __device__ inline T *panel_corner(const lu_panel &panel) {
     return static_cast<T *>(panel.matrix.values) +

@@ -4,8 +4,6 @@
 
 namespace {
 
-constexpr unsigned MAX_GRID_ROWS = 65535;
-
 template <typename T> __global__ void fan1(lu_matrix matrix, int column) {
     T *a = static_cast<T *>(matrix.values);
     const int64_t row = column + 1 + static_cast<int64_t>(global_thread());
@@ -37,7 +35,7 @@ cudaError_t lu_launch_fan(const lu_matrix *matrix, const lu_plan *plan, int colu
                           cudaStream_t stream) {
     const int below = matrix->n - column - 1;
     const dim3 grid(blocks_for(below + 1, plan->fan2_columns),
-                    min_u64(blocks_for(below, plan->fan2_rows), MAX_GRID_ROWS));
+                    block_rows_for(below, plan->fan2_rows));
     const dim3 block(plan->fan2_columns, plan->fan2_rows);
     return with_element_type(*matrix, [&](auto zero) {
         using T = decltype(zero);

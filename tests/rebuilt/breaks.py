@@ -21,7 +21,7 @@ BREAKS = {
     ),
     "workloads/matadd_managed/kernel.cu": (
         "test_matadd_managed.py",
-        ("*reinterpret_cast<strip<COLUMNS> *>(m.c + first) = sum;", ""),
+        ("*reinterpret_cast<strip *>(m.c + first) = sum;", ""),
         ("column >= m.width", "column + 1 >= m.width"),
         ("column >= m.width", "column > m.width"),
         ("i = 0; i < COLUMNS", "i = 1; i < COLUMNS"),
@@ -41,7 +41,11 @@ BREAKS = {
         ("sweep.descending ? gridDim.x - 1 - blockIdx.x : blockIdx.x", "blockIdx.x"),
         ("mark < marks.end", "mark + 1 < marks.end"),
         ("store(cells + at, high);", "(void)high;"),
-        ("distance; distance /= 2", "distance > 1; distance /= 2"),
+        ("count = warp_sum(count);", ""),
+    ),
+    "gpu/warp.cuh": (
+        MEMORY,
+        ("distance > 0; distance /= 2", "distance > 1; distance /= 2"),
     ),
     "workloads/memory/fault_log.cuh": (
         MEMORY,

@@ -124,9 +124,7 @@ __global__ void __launch_bounds__(THREADS) count_kernel(piece piece, unsigned lo
             count += nonzero_bytes(word);
         }
     }
-    for (unsigned distance = WARP_SIZE / 2; distance; distance /= 2) {
-        count += __shfl_xor_sync(WHOLE_WARP, count, distance);
-    }
+    count = warp_sum(count);
     if (count && threadIdx.x % WARP_SIZE == 0) {
         atomicAdd(total, static_cast<unsigned long long>(count));
     }

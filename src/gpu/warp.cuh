@@ -1,0 +1,14 @@
+// What the threads of a warp do together.
+#pragma once
+
+constexpr unsigned WARP_SIZE = 32;
+constexpr unsigned WHOLE_WARP = 0xffffffffU;
+
+// Called by the whole warp; every lane gets the sum.
+template <typename T> __device__ __forceinline__ T warp_sum(T value) {
+#pragma unroll
+    for (unsigned distance = WARP_SIZE / 2; distance > 0; distance /= 2) {
+        value += __shfl_xor_sync(WHOLE_WARP, value, distance);
+    }
+    return value;
+}
