@@ -174,6 +174,14 @@ def test_ctrl_c_ends_it_within_two_seconds_with_what_was_verified(gpubench, size
 
 
 @on_simulator
+def test_compiling_the_kernels_takes_nothing_from_the_duration(gpubench):
+    start = time.monotonic()
+    gpubench(*TINY, "--duration", "2s", sim="compile-ms=2000")
+    last_set = 0.5  # may be left out
+    assert time.monotonic() - start > 2 + 2 - last_set
+
+
+@on_simulator
 def test_telemetry_is_a_series_with_power_and_efficiency(gpubench):
     result = gpubench.json(*TINY, "--duration", "1500ms").result
     metrics, series = result["metrics"], result["series"]

@@ -1,4 +1,5 @@
 // Checks a launch as CUDA would, then runs its blocks one at a time.
+#include "core/clock.h"
 #include "runtime.h"
 
 #include <stdlib.h>
@@ -34,11 +35,21 @@ static cudaError_t check_shape(const cudaLaunchConfig_t *config, const void *ker
     return config->numAttrs ? sim_misuse("a launch attribute that needs sm_90") : cudaSuccess;
 }
 
+// The driver compiles PTX at the first launch, on a card that the binary has no native code for.
+static void compile_once(void) {
+    static bool compiled;
+    if (!compiled) {
+        clock_sleep((double)sim_setting("compile-ms", sim_gpu(), 0) / 1e3);
+        compiled = true;
+    }
+}
+
 cudaError_t sim_launch(const cudaLaunchConfig_t *config, const void *kernel,
                        void (*thread)(const void *), const void *closure) {
     SIM_CHECK(sim_context_call("cudaLaunchKernelEx"));
     SIM_CHECK(sim_check_stream(config->stream));
     SIM_CHECK(check_shape(config, kernel));
+    compile_once();
 
     dim3 grid = config->gridDim;
     dim3 size = config->blockDim;

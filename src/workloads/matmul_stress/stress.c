@@ -177,6 +177,8 @@ static uint32_t products_for_next_set(const struct stress *stress) {
 
 static bool run_sets(struct stress *stress) {
     struct gpu *gpu = stress->run->gpu;
+    // Not before: set-up can outlast the whole share where the driver must compile the kernels.
+    stress->start = clock_seconds();
     GPU_TRY(gpu, cudaEventRecord(stress->set_ends[0], gpu->stream));
     for (uint32_t products; (products = products_for_next_set(stress)) > 0;) {
         TRY(run_set(stress, products));
@@ -188,8 +190,7 @@ bool stress_run(struct run *run, struct trial *const *trials, size_t count) {
     (void)count;
     struct stress stress = {.run = run,
                             .trial = trials[0],
-                            .variant = stress_variant_for(&run->gpu->device, trials[0]),
-                            .start = clock_seconds()};
+                            .variant = stress_variant_for(&run->gpu->device, trials[0])};
     const char *variant = stress_variants[stress.variant].name;
     result_set_variant(&stress.trial->result, variant);
     run_phase(run, "%s %s", variant, precision_name(stress.trial->precision));

@@ -46,7 +46,7 @@ struct stress {
     cudaEvent_t set_ends[2];
     struct health health;
     struct telemetry *telemetry;
-    double start;    // by the host's clock
+    double start;    // of the first set, by the host's clock
     double next_row; // of the running table, in seconds from the start
     struct tally tally;
 };
