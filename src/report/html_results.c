@@ -34,31 +34,47 @@ static void write_finding(FILE *stream, const char *tone, const char *label, con
     write_markup(stream, text);
 }
 
-void html_findings(FILE *stream, const struct section *section) {
-    struct catalogue said = {0};
-    for (size_t i = 0; i < section->count; i++) {
-        const struct value *result = section->results[i];
-        const char *reason = value_get_text(result, "reason");
-        enum status status = status_of(result);
-        char *label = section_label(section, result, false);
-        char *line = must_format("%s %s", status == STATUS_FAIL ? label : "", reason ? reason : "");
-        if (status != STATUS_PASS && is_new(&said, line)) {
-            write_finding(stream, status_name(status), label, reason);
-            VALUE_EACH(fault, value_get(result, "faults")) {
-                char *text = value_to_text(fault, UNIT_NUMBER);
-                write_between(stream, "<br/><code>", text, "</code>");
-                free(text);
-            }
-            fputs("</div>\n", stream);
+static void write_trouble(FILE *stream, const struct section *section, const struct value *result,
+                          struct catalogue *said) {
+    const char *reason = value_get_text(result, "reason");
+    enum status status = status_of(result);
+    char *label = section_label(section, result, false);
+    char *line = must_format("%s %s", status == STATUS_FAIL ? label : "", reason ? reason : "");
+    if (status != STATUS_PASS && is_new(said, line)) {
+        write_finding(stream, status_name(status), label, reason);
+        VALUE_EACH(fault, value_get(result, "faults")) {
+            char *text = value_to_text(fault, UNIT_NUMBER);
+            write_between(stream, "<br/><code>", text, "</code>");
+            free(text);
         }
-        VALUE_EACH(warning, value_get(result, "warnings")) {
-            if (is_new(&said, warning->text)) {
-                write_finding(stream, "warning", label, warning->text);
-                fputs("</div>\n", stream);
-            }
+        fputs("</div>\n", stream);
+    }
+    free(line);
+    free(label);
+}
+
+static void write_warnings(FILE *stream, const struct section *section, const struct value *result,
+                           struct catalogue *said) {
+    VALUE_EACH(warning, value_get(result, "warnings")) {
+        char *label = section_label(section, result, false);
+        char *line = must_format("%s %s", label, warning->text);
+        if (is_new(said, line)) {
+            write_finding(stream, "warning", label, warning->text);
+            fputs("</div>\n", stream);
         }
         free(line);
         free(label);
+    }
+}
+
+// Warnings come last, so that a fleet full of them cannot push a failure off the page.
+void html_findings(FILE *stream, const struct section *section) {
+    struct catalogue said = {0};
+    for (size_t i = 0; i < section->count; i++) {
+        write_trouble(stream, section, section->results[i], &said);
+    }
+    for (size_t i = 0; i < section->count; i++) {
+        write_warnings(stream, section, section->results[i], &said);
     }
     html_left_off(stream, said.count, HTML_ROW_LIMIT);
     catalogue_free(&said, NULL);

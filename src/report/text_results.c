@@ -72,16 +72,45 @@ static void draw_table(FILE *stream, struct result_group group) {
     table_draw(stream, &table);
 }
 
-static bool said_before(struct result_group group, const struct value *result, const char *list,
-                        const struct value *text) {
-    for (const struct value *earlier = group.first; earlier != result; earlier = earlier->next) {
-        VALUE_EACH(said, value_get(earlier, list)) {
-            if (value_equal(said, text)) {
-                return true;
-            }
+static bool says(const struct value *result, const char *list, const struct value *text) {
+    VALUE_EACH(said, value_get(result, list)) {
+        if (value_equal(said, text)) {
+            return true;
         }
     }
     return false;
+}
+
+static bool noted_before(struct result_group group, const struct value *result,
+                         const struct value *note) {
+    for (const struct value *earlier = group.first; earlier != result; earlier = earlier->next) {
+        if (says(earlier, "notes", note)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static bool all_warn(struct result_group group, const struct value *warning) {
+    GROUP_EACH(result, group) {
+        if (!says(result, "warnings", warning)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// A warning names its row, unless every row has it.
+static void draw_warnings(FILE *stream, struct result_group group, const struct value *result) {
+    VALUE_EACH(warning, value_get(result, "warnings")) {
+        if (!all_warn(group, warning)) {
+            fputs("  warning: ", stream);
+            put_and_free(stream, result_label(group, result));
+            text_draw_line(stream, ": ", warning);
+        } else if (result == group.first) {
+            text_draw_line(stream, "  warning: ", warning);
+        }
+    }
 }
 
 static void draw_findings(FILE *stream, struct result_group group, struct render_style style) {
@@ -96,18 +125,14 @@ static void draw_findings(FILE *stream, struct result_group group, struct render
         VALUE_EACH(fault, value_get(result, "faults")) {
             text_draw_line(stream, "    fault: ", fault);
         }
-        VALUE_EACH(warning, value_get(result, "warnings")) {
-            if (!said_before(group, result, "warnings", warning)) {
-                text_draw_line(stream, "  warning: ", warning);
-            }
-        }
+        draw_warnings(stream, group, result);
     }
 }
 
 static void draw_notes(FILE *stream, struct result_group group) {
     GROUP_EACH(result, group) {
         VALUE_EACH(note, value_get(result, "notes")) {
-            const char *line = said_before(group, result, "notes", note) ? NULL : note->text;
+            const char *line = noted_before(group, result, note) ? NULL : note->text;
             while (line && *line) {
                 int length = (int)strcspn(line, "\n");
                 put_and_free(stream, must_format("%s%.*s", length ? "  " : "", length, line));

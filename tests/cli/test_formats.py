@@ -5,7 +5,7 @@ import os
 import re
 
 import pytest
-from reports import draw_all, make_report, make_result, save, text_of
+from reports import draw_all, make_report, make_result, save, save_all, text_of
 
 pytestmark = pytest.mark.sim_only
 
@@ -103,6 +103,31 @@ def test_trouble_that_no_result_shows_is_in_every_format(draw, fields):
     assert [error.get("message") for error in drawn[".xml"].iter("error")] == ["the cause"]
     assert samples(drawn, "gpubench_status")[0][1] == 3
     assert "the cause" in text_of(drawn[".html"].find("body"))
+
+
+def test_a_warning_names_its_rows_unless_all_have_it(gpubench, tmp_path):
+    warnings = {"a": ["of all"], "b": ["of all", "of two"], "c": ["of two", "of all"]}
+    results = [make_result("GPU-0", variant=name, warnings=warnings[name]) for name in warnings]
+    text = gpubench("report", save(tmp_path / "run.json", make_report(0, results=results))).out
+    assert [line.strip() for line in text.splitlines() if "warning" in line] == [
+        "warning: of all",
+        "warning: b: of two",
+        "warning: c: of two",
+    ]
+
+
+def test_the_page_names_each_gpu_that_has_the_same_warning(gpubench, tmp_path):
+    reports = [make_report(n, result={"warnings": ["narrow"] if n else []}) for n in range(3)]
+    page = draw_all(gpubench, tmp_path, "report", save_all(tmp_path / "runs", reports))[".html"]
+    remarks = page.findall(".//section/div[@class='remark warning']")
+    assert [text_of(remark).split()[1] for remark in remarks] == ["node1", "node2"]
+
+
+def test_warnings_cannot_push_a_failure_off_the_page(draw):
+    results = [make_result("GPU-0", variant=f"v{n}", warnings=[f"w{n}"]) for n in range(600)]
+    results.append(make_result("GPU-0", variant="last", status="fail", reason="the cause"))
+    page = draw(make_report(0, status="fail", results=results), expect=1)[".html"]
+    assert "the cause" in text_of(page.find(".//section/div[@class='remark fail']"))
 
 
 def test_names_stay_text(draw):
