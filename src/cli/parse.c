@@ -127,12 +127,31 @@ static bool store_argument(const struct parser *parser, char *text) {
                     meant_as_place ? "a place is written --inject-fault=WHERE" : "see --help");
     }
     invocation->arguments[invocation->argument_count++] = text;
-    value_append(invocation->files_read, value_text(text));
-    value_append(invocation->work_words, value_text(text));
     return true;
 }
 
-static error_t parse_key(int key, char *text, struct argp_state *state) {
+static const struct option_spec *option_with_key(const struct parser *parser, int key) {
+    for (const struct option_spec *option = parser->options; option->name; option++) {
+        if (key == key_of(parser, option)) {
+            return option;
+        }
+    }
+    return NULL;
+}
+
+static error_t note_key(int key, char *text, struct argp_state *state) {
+    const struct parser *parser = state->input;
+    const struct option_spec *option = option_with_key(parser, key);
+    if (option) {
+        note_typed(parser, option, text);
+    } else if (key == ARGP_KEY_ARG) {
+        value_append(parser->invocation->files_read, value_text(text));
+        value_append(parser->invocation->work_words, value_text(text));
+    }
+    return option || key == ARGP_KEY_ARG ? 0 : ARGP_ERR_UNKNOWN;
+}
+
+static error_t store_key(int key, char *text, struct argp_state *state) {
     const struct parser *parser = state->input;
     if (key == 'h' || key == USAGE_KEY) {
         argp_state_help(state, stdout,
@@ -148,13 +167,11 @@ static error_t parse_key(int key, char *text, struct argp_state *state) {
     if (key == ARGP_KEY_ARG) {
         return store_argument(parser, text) ? 0 : EINVAL;
     }
-    for (const struct option_spec *option = parser->options; option->name; option++) {
-        if (key == key_of(parser, option)) {
-            note_typed(parser, option, text);
-            return store(parser, option, text) ? 0 : EINVAL;
-        }
+    const struct option_spec *option = option_with_key(parser, key);
+    if (!option) {
+        return ARGP_ERR_UNKNOWN;
     }
-    return ARGP_ERR_UNKNOWN;
+    return store(parser, option, text) ? 0 : EINVAL;
 }
 
 // The help texts are made only when they are shown. argp frees what this returns.
@@ -166,15 +183,19 @@ static char *help_text(int key, const char *text, void *input) {
     if (key == ARGP_KEY_HELP_DUP_ARGS_NOTE) {
         return NULL;
     }
-    for (const struct option_spec *option = parser->options; option->name; option++) {
-        if (key == key_of(parser, option) && option->preset) {
-            return must_format("%s (default: %s)", text, option->preset);
-        }
-    }
-    return (char *)text;
+    const struct option_spec *option = option_with_key(parser, key);
+    return option && option->preset ? must_format("%s (default: %s)", text, option->preset)
+                                    : (char *)text;
 }
 
-static bool run_argp(struct parser *parser, int argc, char *const *argv) {
+static bool store_presets(const struct parser *parser) {
+    for (const struct option_spec *option = parser->options; option->name; option++) {
+        TRY(!option->preset || store(parser, option, option->preset));
+    }
+    return true;
+}
+
+static bool run_argp(struct parser *parser, argp_parser_t on_key, int argc, char *const *argv) {
     const struct command *command = parser->invocation->command;
     struct argp_option table[LIST_LIMIT] = {{"help", 'h', .doc = "show this help", .group = -1},
                                             {"usage", USAGE_KEY, .flags = OPTION_HIDDEN}};
@@ -188,7 +209,6 @@ static bool run_argp(struct parser *parser, int argc, char *const *argv) {
             .doc = option->help,
             .group = count < own_option_count(command) ? 1 : 2,
         };
-        TRY(!option->preset || store(parser, option, option->preset));
     }
 
     // argp reorders its arguments and takes the program's name from the first.
@@ -200,7 +220,7 @@ static bool run_argp(struct parser *parser, int argc, char *const *argv) {
     char **copy = (char **)must_allocate((size_t)argc + 1, sizeof *copy);
     memcpy((void *)copy, (const void *)argv, (size_t)argc * sizeof *copy);
     copy[0] = name;
-    struct argp argp = {table, parse_key, command->arguments ? usage : NULL, command->description,
+    struct argp argp = {table, on_key, command->arguments ? usage : NULL, command->description,
                         .help_filter = help_text};
     argp_err_exit_status = EXIT_BAD_INPUT;
     error_t failure = argp_parse(&argp, argc, copy, ARGP_NO_HELP, NULL, parser);
@@ -209,15 +229,23 @@ static bool run_argp(struct parser *parser, int argc, char *const *argv) {
            (failure != EINVAL && FAIL(parser->error, ERROR_CANNOT_RUN, "%s", strerror(failure)));
 }
 
+// A pass of its own, since it allocates: should memory run out, the format in which to say so is
+// known by now.
+static bool note_words(struct parser *parser, int argc, char *const *argv) {
+    struct invocation *invocation = parser->invocation;
+    invocation->files_read = value_list();
+    invocation->files_written = value_list();
+    invocation->work_words = value_list();
+    return run_argp(parser, note_key, argc, argv);
+}
+
 bool parse_arguments(struct invocation *invocation, int argc, char *const *argv,
                      struct error *error) {
     invocation->settings = must_allocate(1, invocation->command->settings_size);
     invocation->arguments = (char **)must_allocate((size_t)argc, sizeof *invocation->arguments);
-    invocation->files_read = value_list();
-    invocation->files_written = value_list();
-    invocation->work_words = value_list();
     struct parser parser = {invocation, command_options(invocation->command), error};
-    bool parsed = run_argp(&parser, argc, argv);
+    bool parsed = store_presets(&parser) && run_argp(&parser, store_key, argc, argv) &&
+                  note_words(&parser, argc, argv);
     free(parser.options);
     for (size_t i = 0; parsed && i < invocation->allowed.count; i++) {
         if (!policy_allow(&invocation->policy, invocation->allowed.items[i], error)) {

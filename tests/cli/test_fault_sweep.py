@@ -26,6 +26,7 @@ COMMANDS = {
     "info": "info",
 }
 SAMPLE_STEP = 23
+ALLOCATIONS_BEFORE_OPTIONS = 4
 every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS.keys())
 
 
@@ -34,8 +35,8 @@ def sweep(gpubench, pytestconfig, record_property):
     """Yields the outcome of each planted fault, until the run ends before the fault's turn."""
     step = 1 if pytestconfig.getoption("--whole-sweep") else SAMPLE_STEP
 
-    def outcomes(command, setting):
-        for planted, number in enumerate(itertools.count(1, step)):
+    def outcomes(command, setting, first=1):
+        for planted, number in enumerate(itertools.count(first, step)):
             outcome = gpubench.json(*command.split(), sim=f"sms=2,{setting}={number}", expect=None)
             if "simulator: failing" not in outcome.err:
                 assert outcome.code == 0 and planted > 0
@@ -67,9 +68,12 @@ def test_each_allocation_of_the_worker(sweep, command):
 
 @every_command
 def test_each_allocation_of_the_parent(sweep, command):
-    # The first come before the command line is read, when no format has been chosen.
-    before_options = 4
-    for number, outcome in enumerate(sweep(command, "fail-parent-alloc")):
-        assert outcome.code == 3, outcome.err
+    for outcome in sweep(command, "fail-parent-alloc", first=ALLOCATIONS_BEFORE_OPTIONS + 1):
+        assert (outcome.code, outcome.report["status"]) == (3, "error"), outcome.err
         assert "out of host memory" in outcome.err
-        assert (number < before_options and not outcome.out) or outcome.report["status"] == "error"
+
+
+@pytest.mark.parametrize("number", range(1, ALLOCATIONS_BEFORE_OPTIONS + 1))
+def test_each_allocation_before_a_format_is_chosen(gpubench, number):
+    outcome = gpubench.json("info", sim=f"fail-parent-alloc={number}", expect=3)
+    assert "out of host memory" in outcome.err and not outcome.out
