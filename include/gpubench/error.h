@@ -15,6 +15,7 @@ enum error_kind {
     ERROR_CANNOT_RUN,  // no driver, unwritable output: error
     ERROR_BUSY,        // another process has the GPU: error
     ERROR_NO_ROOM,     // too little memory: a skip inside a range of sizes, else an error
+    ERROR_OVER_LIMIT,  // the same, but more free memory would not help: a size must change
     ERROR_UNSUPPORTED, // the card or machine lacks it: a skip unless it was asked for by name
     ERROR_STOPPED,     // a signal or the deadline cut the work short: incomplete
 };

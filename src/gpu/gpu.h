@@ -53,8 +53,9 @@ MUST_CHECK bool gpu_allocate_pinned(struct gpu *gpu, void *pointer, uint64_t byt
 MUST_CHECK bool gpu_allocate_host(struct gpu *gpu, void *pointer, uint64_t bytes);
 MUST_CHECK bool gpu_memory(struct gpu *gpu, uint64_t *free_bytes, uint64_t *total_bytes);
 
-// Refuses, with ERROR_NO_ROOM, to take so much of an integrated GPU's memory that the host starves.
-MUST_CHECK bool gpu_spare_the_host(struct gpu *gpu, uint64_t bytes, uint64_t free_bytes);
+// Refuses to take so much of an integrated GPU's memory that the host starves.
+MUST_CHECK bool gpu_spare_the_host(struct gpu *gpu, uint64_t bytes, uint64_t free_bytes,
+                                   enum error_kind refusal);
 
 // Refuses, with ERROR_NO_ROOM, work whose allocations together would not fit.
 MUST_CHECK bool gpu_require_memory(struct gpu *gpu, uint64_t bytes);

@@ -74,9 +74,10 @@ bool gpu_memory(struct gpu *gpu, uint64_t *free_bytes, uint64_t *total_bytes) {
     return true;
 }
 
-bool gpu_spare_the_host(struct gpu *gpu, uint64_t bytes, uint64_t free_bytes) {
+bool gpu_spare_the_host(struct gpu *gpu, uint64_t bytes, uint64_t free_bytes,
+                        enum error_kind refusal) {
     return !gpu->device.integrated || (double)bytes <= 0.9 * (double)free_bytes ||
-           FAIL(&gpu->error, ERROR_NO_ROOM,
+           FAIL(&gpu->error, refusal,
                 "this GPU's memory is the host's, and taking all of it can freeze the machine: "
                 "ask for at most 90%% of the %s free",
                 quantity((double)free_bytes, UNIT_BYTES).text);
@@ -86,7 +87,7 @@ bool gpu_require_memory(struct gpu *gpu, uint64_t bytes) {
     uint64_t free_bytes = 0;
     uint64_t total_bytes = 0;
     TRY(gpu_memory(gpu, &free_bytes, &total_bytes));
-    TRY(bytes > free_bytes || gpu_spare_the_host(gpu, bytes, free_bytes));
+    TRY(bytes > free_bytes || gpu_spare_the_host(gpu, bytes, free_bytes, ERROR_NO_ROOM));
     return bytes <= free_bytes ||
            FAIL(&gpu->error, ERROR_NO_ROOM, "too little GPU memory: %s is needed and %s is free",
                 quantity((double)bytes, UNIT_BYTES).text,

@@ -40,7 +40,8 @@ static bool asked_by_name(const struct job *job, const struct trial *trial) {
 }
 
 static void judge_error(const struct job *job, struct trial *trial, const struct error *error) {
-    bool skips = (error->kind == ERROR_NO_ROOM && trial->size_from_range) ||
+    const bool too_large = error->kind == ERROR_NO_ROOM || error->kind == ERROR_OVER_LIMIT;
+    bool skips = (too_large && trial->size_from_range) ||
                  (error->kind == ERROR_UNSUPPORTED && !asked_by_name(job, trial));
     if (skips) {
         result_explain(&trial->result, STATUS_SKIP, error->message);

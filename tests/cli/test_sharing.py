@@ -63,3 +63,18 @@ def test_an_integrated_gpu_leaves_the_host_its_memory(gpubench):
     arguments = ("matmul-stress", "-s", 8, "--duration", "1ms", "--memory")
     assert "host" in gpubench(*arguments, "100%", sim="integrated", expect=3).err
     gpubench(*arguments, "1M", sim="integrated")
+
+
+@pytest.mark.parametrize(
+    ("command", "action"),
+    [
+        ("matmul-stress --memory 100%", "fix-software"),
+        ("matmul-stress --memory 1K", "fix-software"),
+        ("memtest --size 95%", "fix-software"),
+        ("scrub", "fix-software"),
+        ("memtest --size 62M", "stop-process"),
+    ],
+)
+def test_stopping_a_process_is_advised_only_where_free_memory_would_help(gpubench, command, action):
+    outcome = gpubench(*command.split(), "--quiet", sim="integrated", expect=3)
+    assert f"action: {action}]" in outcome.out

@@ -18,10 +18,10 @@ bool buffer_ring_allocate(struct gpu *gpu, const struct layout *layout, struct e
         uint64_t total_bytes = 0;
         TRY(gpu_memory(gpu, &free_bytes, &total_bytes));
         const uint64_t share = (uint64_t)(budget.share * (double)free_bytes);
-        TRY(gpu_spare_the_host(gpu, share, free_bytes));
+        TRY(gpu_spare_the_host(gpu, share, free_bytes, ERROR_OVER_LIMIT));
         count = max_u64(1, min_u64(share, usable(free_bytes)) / bytes);
     } else if (count == 0) {
-        return FAIL(&gpu->error, ERROR_NO_ROOM,
+        return FAIL(&gpu->error, ERROR_OVER_LIMIT,
                     "one product needs %s, more than --memory: raise that, or lower --size",
                     quantity((double)bytes, UNIT_BYTES).text);
     }

@@ -9,13 +9,14 @@
 static const uint64_t LARGEST_PIECE = MEMORY_PIECE_BYTES;
 static const uint64_t PAGE_BYTES = 2 * MIB;
 
-static bool spares_the_host(struct gpu *gpu, uint64_t wanted, uint64_t free_bytes) {
-    if (gpu_spare_the_host(gpu, wanted ? wanted : free_bytes, free_bytes)) {
+static bool spares_the_host(struct gpu *gpu, struct extent size, uint64_t wanted,
+                            uint64_t free_bytes) {
+    const enum error_kind refusal = size.x ? ERROR_NO_ROOM : ERROR_OVER_LIMIT;
+    if (gpu_spare_the_host(gpu, wanted ? wanted : free_bytes, free_bytes, refusal)) {
         return true;
     }
-    const struct error refusal = gpu->error;
-    return FAIL(&gpu->error, wanted ? ERROR_NO_ROOM : ERROR_CANNOT_RUN,
-                "%s, such as with --size 50%%", refusal.message);
+    error_append(&gpu->error, ", such as with --size 50%%");
+    return false;
 }
 
 static bool take_pieces(struct gpu *gpu, struct claim *claim, uint64_t limit) {
@@ -55,7 +56,7 @@ bool claim_take(struct run *run, const struct trial *trial, struct claim *claim)
         wanted = free_bytes / 4;
     }
     claim->bytes_wanted = wanted = round_up(wanted, CELL_BYTES);
-    TRY(spares_the_host(gpu, wanted, free_bytes));
+    TRY(spares_the_host(gpu, trial->size, wanted, free_bytes));
     if (trial->size_from_range) {
         TRY(gpu_require_memory(gpu, wanted));
     }
