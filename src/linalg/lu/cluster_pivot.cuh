@@ -5,25 +5,27 @@
 #include "linalg/cluster.cuh"
 #include "linalg/lu/device.cuh"
 
-// Orders values by magnitude, NaN highest. Rank 0 is left for rows that cannot be the pivot.
+// Rank 0 is left for rows that cannot be the pivot.
+constexpr unsigned RANK_OF_ZERO = 1;
+
+// Orders values by magnitude, NaN highest.
 __device__ inline uint32_t pivot_rank(float value) {
-    return (__float_as_uint(value) & ~(1U << 31)) + 1;
+    return (__float_as_uint(value) & ~(1U << 31)) + RANK_OF_ZERO;
 }
 
 __device__ inline uint64_t pivot_rank(double value) {
-    return (static_cast<uint64_t>(__double_as_longlong(value)) & ~(UINT64_C(1) << 63)) + 1;
+    return (static_cast<uint64_t>(__double_as_longlong(value)) & ~(UINT64_C(1) << 63)) +
+           RANK_OF_ZERO;
 }
 
 template <typename T> using rank_of = decltype(pivot_rank(T()));
 
-// The first lane with the highest rank.
-__device__ inline int best_lane(uint32_t rank) {
-    return __ffs(static_cast<int>(
-               __ballot_sync(WHOLE_WARP, rank == __reduce_max_sync(WHOLE_WARP, rank)))) -
-           1;
+// The lanes with the highest rank, a bit each.
+__device__ inline unsigned best_lanes(uint32_t rank) {
+    return __ballot_sync(WHOLE_WARP, rank == __reduce_max_sync(WHOLE_WARP, rank));
 }
 
-__device__ inline int best_lane(uint64_t rank) {
+__device__ inline unsigned best_lanes(uint64_t rank) {
     const auto high = static_cast<uint32_t>(rank >> 32);
     const bool leads = high == __reduce_max_sync(WHOLE_WARP, high);
     const auto low = static_cast<uint32_t>(rank);
@@ -32,7 +34,13 @@ __device__ inline int best_lane(uint64_t rank) {
         const uint32_t best_low = __reduce_max_sync(WHOLE_WARP, leads ? low : 0);
         leaders = __ballot_sync(WHOLE_WARP, leads && low == best_low);
     }
-    return __ffs(static_cast<int>(leaders)) - 1;
+    return leaders;
+}
+
+// Whether this lane is the first of them.
+template <typename Rank> __device__ inline bool is_best_lane(Rank rank) {
+    const unsigned own = 1U << lane_index();
+    return (best_lanes(rank) & (own | (own - 1))) == own;
 }
 
 // Lives in shared memory. WIDTH is the most values that travel with a row.
@@ -61,8 +69,12 @@ template <typename T, int WIDTH, int WARPS> struct cluster_pivot_search {
         return of_warp[column % 2][warp_index()];
     }
 
+    // The first with the highest rank. The lanes take them in reverse, since __clz is one
+    // instruction and __ffs is two.
     __device__ static const candidate &best_of(const candidate *candidates, int count) {
-        return candidates[best_lane(lane_index() < count ? candidates[lane_index()].head.rank : 0)];
+        const int own = LANES - 1 - lane_index();
+        const unsigned leaders = best_lanes(own < count ? candidates[own].head.rank : 0);
+        return candidates[__clz(static_cast<int>(leaders))];
     }
 
     // Called by the whole cluster for each column in turn, once the first `warps` warps of this
@@ -75,17 +87,15 @@ template <typename T, int WIDTH, int WARPS> struct cluster_pivot_search {
         if (threadIdx.x == WARPS * LANES - 1) {
             mbarrier_arrive_expect_tx(mbarrier, blocks * VECTORS * VECTOR_BYTES);
         }
+        const int vector = min(lane_index(), VECTORS - 1);
+        const uint32_t copy = shared_address(&of_block[set][blockIdx.x]) + vector * VECTOR_BYTES;
         __syncthreads();
-        const auto *own = reinterpret_cast<const uint4 *>(&best_of(of_warp[set], warps));
-        auto *copy = reinterpret_cast<uint4 *>(&of_block[set][blockIdx.x]);
-        if (lane_index() < VECTORS) {
-            const uint4 bits = own[lane_index()];
+        const uint4 bits = reinterpret_cast<const uint4 *>(&best_of(of_warp[set], warps))[vector];
 #pragma unroll
-            for (int i = 0; i < LU_MAX_CLUSTER_BLOCKS / WARPS; i++) {
-                const int block = i * WARPS + warp_index();
-                if (block < blocks) {
-                    st_async(block, shared_address(copy + lane_index()), mbarrier, bits);
-                }
+        for (int i = 0; i < LU_MAX_CLUSTER_BLOCKS / WARPS; i++) {
+            const int block = i * WARPS + warp_index();
+            if (lane_index() < VECTORS && block < blocks) {
+                st_async(block, copy, mbarrier, bits);
             }
         }
         mbarrier_wait(mbarrier, column / 2 % 2);

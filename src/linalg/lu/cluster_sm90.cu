@@ -27,6 +27,8 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
     typename update_type::memory &shared = update.shared;
     const int first_row = update.first_row;
     const int row_count = update.row_count;
+    // A vote shows the compiler that the warp does not diverge on this.
+    const bool warp_has_rows = __any_sync(WHOLE_WARP, own_row(0) < row_count);
     T values[ROWS][WIDTH] = {};
     bool live[ROWS] = {}; // exists, and has not been a pivot
 
@@ -79,7 +81,7 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
             best = own > rank ? r : best;
             rank = own > rank ? own : rank;
         }
-        const bool leads = best_lane(rank) == lane_index();
+        const bool leads = is_best_lane(rank);
 #pragma unroll
         for (int r = 0; r < ROWS; r++) {
             if (leads && best == r) {
@@ -101,13 +103,17 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
     // loop need not be unrolled. A used row shifts unchanged, which hands out its part of U.
     template <int LIVE> __device__ void eliminate(const candidate &pivot, int column) {
         const T pivot_value = pivot.values[0];
+        const int pivot_row = pivot.head.row - first_row;
+        // A zero pivot has only zeros below it, and their multipliers are zero.
+        const T divisor = pivot.head.rank == RANK_OF_ZERO ? T(1) : pivot_value;
         T factor[ROWS];
+        T finished[ROWS];
 #pragma unroll
         for (int r = 0; r < ROWS; r++) {
-            live[r] = live[r] && first_row + own_row(r) != pivot.head.row;
-            const T quotient = multiplier(live[r] ? values[r][0] : pivot_value, pivot_value);
+            live[r] = live[r] && own_row(r) != pivot_row;
+            const T quotient = (live[r] ? values[r][0] : divisor) / divisor;
             factor[r] = live[r] ? quotient : T(0);
-            shared.slice[own_row(r)][column] = live[r] ? quotient : values[r][0];
+            finished[r] = live[r] ? quotient : values[r][0];
         }
 #pragma unroll
         for (int c = 0; c < LIVE; c += VECTOR) {
@@ -120,6 +126,10 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
                 }
             }
         }
+#pragma unroll
+        for (int r = 0; r < ROWS; r++) {
+            shared.slice[own_row(r)][column] = finished[r];
+        }
     }
 
     // Factors the slice's last LIVE columns, with less to send and update as they run out.
@@ -128,15 +138,14 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
         const int warps = min(WARPS, (row_count + LANES - 1) / LANES);
 #pragma unroll 1
         for (int column = WIDTH - LIVE; column < WIDTH - LIVE + STAGE; column++) {
-            if (warp_index() < warps) {
-                offer_candidate<LIVE>(search.warp_candidate(column));
-            }
             const candidate &pivot = search.template find_pivot<LIVE>(column, warps);
+            if (warp_has_rows) {
+                eliminate<LIVE>(pivot, column);
+                // Here the search for the next pivot overlaps the rest of the row's update.
+                offer_candidate<LIVE>(search.warp_candidate(column + 1));
+            }
             if (threadIdx.x == THREADS - 1) {
                 shared.pivots[column] = pivot.head.row;
-            }
-            if (warp_index() * LANES < row_count) {
-                eliminate<LIVE>(pivot, column);
             }
         }
         if constexpr (LIVE > STAGE) {
@@ -150,6 +159,7 @@ template <typename T, int WIDTH, int ROWS> struct panel_block {
         cp_async_wait_all();
         __syncthreads();
         load_registers();
+        offer_candidate<WIDTH>(search.warp_candidate(0));
         factor_columns<WIDTH>();
         __syncthreads();
         each_slice_vector(start,

@@ -109,7 +109,7 @@ template <typename T> struct tall_block {
     }
 
     __device__ const candidate &find_pivot(int start, int j) {
-        const int leader = best_lane(best_rank);
+        const int leader = __ffs(static_cast<int>(best_lanes(best_rank))) - 1;
         const rank_of<T> rank = __shfl_sync(WHOLE_WARP, best_rank, leader);
         const int row = __shfl_sync(WHOLE_WARP, best_row, leader);
         candidate &own = shared.search.warp_candidate(j);
