@@ -124,9 +124,15 @@ static void add_unexplained(struct report_index *index, const struct indexed_gpu
 static void add_run_verdict(struct report_index *index, enum status explained) {
     const struct report *report = index->report;
     LIST_EACH(finding, report->findings) {
-        struct verdict *verdict = verdict_of(index, subject_of(index, (struct origin){0}));
+        struct indexed_gpu *run = subject_of(index, (struct origin){0});
+        struct verdict *verdict = verdict_of(index, run);
         findings_add_copy(&verdict->findings, finding);
         verdict->status = verdict->status == STATUS_SKIP ? STATUS_PASS : verdict->status;
+        // With no GPU to run on, every result repeats this finding, and once is enough.
+        if (run->worst_result && text_equal(run->worst_result->reason, finding->text)) {
+            STATUS_RAISE(verdict, run->worst_result->status, "%s", finding->text);
+            run->is_recorded = true;
+        }
     }
     if (is_unexplained(report->status, explained)) {
         struct indexed_gpu *run = subject_of(index, (struct origin){0});

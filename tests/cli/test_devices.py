@@ -79,6 +79,15 @@ def test_cannot_run(gpubench, sim, arguments, cause):
 
 
 @pytest.mark.sim_only
+@pytest.mark.parametrize(("sim", "cause"), [("no-driver", "no driver"), ("gpus=0", "no GPU is")])
+def test_trouble_that_stops_every_step_is_one_finding(gpubench, tmp_path, sim, cause):
+    saved = tmp_path / "report.json"
+    printed = gpubench("check", "-o", saved, sim=sim, expect=3).out
+    assert printed.count("  error: ") == 1 and f"  error: {cause}" in printed
+    assert gpubench("compare", saved, expect=3).out.count(cause) == 1
+
+
+@pytest.mark.sim_only
 def test_the_lone_real_binary_says_when_there_is_no_driver(gpubench):
     real = gpubench.binary.with_name("gpubench")
     if not real.exists() or ctypes.util.find_library("cuda"):
