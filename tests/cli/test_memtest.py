@@ -139,6 +139,13 @@ def test_passes_duration_and_fade_set_the_length(gpubench):
 
 
 @on_simulator
+def test_the_time_between_passes_counts_towards_the_duration(gpubench):
+    arguments = ("memtest", "-s", "4K", "--variant", "own-address", "--duration", "1s")
+    result = gpubench.json(*arguments, "--timeout", "60s", sim="nvml-delay-ms=10").result
+    assert result["metrics"]["passes_done"] <= 26  # four NVML calls or more follow each
+
+
+@on_simulator
 def test_new_uncorrectable_errors_fail_and_new_corrected_ones_warn(gpubench):
     one = (*SMALL, "--variant", "own-address")
     assert "uncorrectable" in gpubench(*one, sim="new-ecc-uncorrectable=1", expect=1).out

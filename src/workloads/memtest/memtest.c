@@ -145,14 +145,13 @@ static void show_progress(const struct session *session) {
     run_progress(session->sweeper.run, done / all);
 }
 
-static bool run_pass(struct session *session, struct course *course) {
+static bool run_pass(struct session *session, struct course *course, double started) {
     struct sweeper *sweeper = &session->sweeper;
     const struct job *job = sweeper->run->job;
     const struct memtest_settings *settings = job->settings;
     const struct trial *trial = course->tally.trial;
     const struct test *test = test_of(trial);
     const uint64_t stream = random_key(job->seed, trial->variant);
-    const double started = clock_seconds() - course->seconds;
     run_phase(sweeper->run, "%s, pass %" PRIu64, variants[trial->variant].name,
               course->rounds_done / test->rounds + 1);
     do {
@@ -171,8 +170,10 @@ static bool run_pass(struct session *session, struct course *course) {
 static bool advance(struct session *session, struct course *course) {
     struct sweeper *sweeper = &session->sweeper;
     sweeper->tally = &course->tally;
-    bool ran = run_pass(session, course);
+    const double started = clock_seconds() - course->seconds;
+    bool ran = run_pass(session, course, started);
     run_judge_health(sweeper->run, course->tally.trial);
+    course->seconds = clock_seconds() - started; // reading the counters can outlast a short pass
     if (ran && (share_done(sweeper->run->job, course) >= 1 || sweeper_has_stopped(sweeper))) {
         finish(sweeper, course);
     }
