@@ -48,6 +48,18 @@ __attribute__((constructor)) static void make_node(void) {
     }
 }
 
+// Linux writes less than 2 GiB in one call.
+static bool copy_to_file(const char *start, size_t bytes, off_t offset) {
+    for (size_t done = 0; done < bytes;) {
+        const ssize_t written = pwrite(file, start + done, bytes - done, offset + (off_t)done);
+        if (written <= 0) {
+            return false;
+        }
+        done += (size_t)written;
+    }
+    return true;
+}
+
 cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t *handle, void *devPtr) {
     SIM_CHECK(sim_context_call(__func__));
     size_t bytes = sim_device_allocation_bytes(devPtr);
@@ -59,7 +71,7 @@ cudaError_t cudaIpcGetMemHandle(cudaIpcMemHandle_t *handle, void *devPtr) {
     }
     int number = node->count++;
     off_t offset = atomic_fetch_add(&node->end, (off_t)bytes);
-    if (number >= EXPORT_LIMIT || pwrite(file, devPtr, bytes, offset) != (ssize_t)bytes ||
+    if (number >= EXPORT_LIMIT || !copy_to_file(devPtr, bytes, offset) ||
         mmap(devPtr, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file, offset) ==
             MAP_FAILED) {
         return sim_refuse(cudaErrorMemoryAllocation);
