@@ -6,6 +6,7 @@ import sys
 import pytest
 from breaks import BREAKS
 
+UNIT_TESTS = ("build/test_kernels", "build/test_lu")
 CASES = [
     pytest.param(name, tests, change, id=f"{name}-{number}")
     for name, (tests, *changes) in BREAKS.items()
@@ -20,7 +21,7 @@ def changed(source, old, new, which=0):
 
 
 def run_suite(tree, tests):
-    if subprocess.run(["build/test_kernels"], cwd=tree.path).returncode != 0:
+    if any(subprocess.run([program], cwd=tree.path).returncode != 0 for program in UNIT_TESTS):
         return pytest.ExitCode.TESTS_FAILED
     files = [f"tests/cli/{name}" for name in tests.split()]
     command = [sys.executable, "-m", "pytest", "-q", "-x", "--tb=line", *files]
@@ -28,7 +29,7 @@ def run_suite(tree, tests):
 
 
 def test_the_suite_is_green_before_any_break(tree):
-    tree.make("sim", "build/test_kernels")
+    tree.make("sim", *UNIT_TESTS)
     assert run_suite(tree, " ".join(tests for tests, *_ in BREAKS.values())) == pytest.ExitCode.OK
 
 
@@ -38,7 +39,7 @@ def test_a_break_is_noticed(tree, name, tests, change):
     source = path.read_text()
     path.write_text(changed(source, *change))
     try:
-        tree.make("sim", "build/test_kernels", "WERROR=")
+        tree.make("sim", *UNIT_TESTS, "WERROR=")
         assert run_suite(tree, tests) == pytest.ExitCode.TESTS_FAILED
     finally:
         path.write_text(source)
