@@ -2,6 +2,21 @@
 
 #include "gpubench/scale.h"
 
+#define QUICK_MATMUL_DURATION BY_BUILD("400ms", "50ms")
+#define QUICK_MATMUL_SIZE BY_BUILD("4096", "96")
+#define QUICK_MATMUL_MEMORY BY_BUILD("1G", "1M")
+#define QUICK_GAUSSIAN_SIZE BY_BUILD("2048", "48")
+#define STANDARD_MATMUL_DURATION BY_BUILD("40s", "100ms")
+#define STANDARD_CORETEST_ROUNDS BY_BUILD("8", "2")
+#define STANDARD_GAUSSIAN_SIZE BY_BUILD("8192", "48")
+#define BURN_GAUSSIAN_SIZE BY_BUILD("65536", "64")
+#define STANDARD_CORETEST_VARIANTS BY_BUILD("all", "fp32,memory,speed")
+#define BURN_CORETEST_LAST_VARIANTS BY_BUILD("sweep", "memory")
+#define CHECK_CORETEST_VARIANTS BY_BUILD(NULL, "--variant=fp32,speed")
+#define CHECK_CORETEST_INSTRUCTIONS BY_BUILD(NULL, "--instruction=fma.rn.f32")
+#define CHECK_VECSUB_SIZE BY_BUILD("32M", "32K")
+#define BURN_DEFAULT_SECONDS BY_BUILD(600.0, 1.0)
+
 // Every level ends with a scrub, so that the card is left clean.
 static const struct step QUICK[] = {
     {.words = {"sensors"}},

@@ -1,7 +1,6 @@
 #include "check/pair_speed.h"
 
 #include "check/modes.h"
-#include "gpubench/scale.h"
 #include "gpubench/workload.h"
 
 #include <string.h>

@@ -2,7 +2,10 @@
 #pragma once
 
 #include "gpubench/report.h"
+#include "gpubench/scale.h"
 #include "sensors/paths.h"
+
+#define LINKS_BYTES_PER_LINK BY_BUILD(8 * MIB, KIB)
 
 struct pair_speed {
     const char *why_unjudged; // or NULL

@@ -4,6 +4,9 @@
 #include "gpu/evict.h"
 #include "gpubench/scale.h"
 
+// Simulated times do not vary.
+#define TIMED_REPEATS_LIMIT BY_BUILD(UINT64_MAX, UINT64_C(2))
+
 enum { DEFAULT_REPEATS = 15 };
 static const double DEFAULT_SECONDS = 0.25;
 

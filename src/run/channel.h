@@ -1,7 +1,11 @@
 // The pipe from a worker to the supervisor. A message is a kind, a number and a value.
 #pragma once
 
+#include "gpubench/scale.h"
 #include "gpubench/value.h"
+
+// How often a long run replaces its --output files.
+#define LIVE_REPORT_SECONDS BY_BUILD(15.0, 2.0)
 
 enum message_kind {
     MESSAGE_CHOSEN,   // number: GPUs visible; value: the indices chosen

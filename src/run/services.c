@@ -3,7 +3,6 @@
 #include "core/clock.h"
 #include "core/lock.h"
 #include "gpu/trace.h"
-#include "gpubench/scale.h"
 #include "run/worker_context.h"
 
 #include <stdio.h>

@@ -2,7 +2,6 @@
 
 #include "core/allocate.h"
 #include "core/clock.h"
-#include "gpubench/scale.h"
 #include "run/channel.h"
 #include "run/progress.h"
 #include "run/relay.h"

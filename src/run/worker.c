@@ -5,7 +5,6 @@
 #include "core/clock.h"
 #include "gpu/gpu.h"
 #include "gpu/trace.h"
-#include "gpubench/scale.h"
 #include "run/selection.h"
 #include "run/signals.h"
 #include "run/worker_context.h"

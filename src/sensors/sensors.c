@@ -9,6 +9,9 @@
 
 #include <math.h>
 
+// How long one call of NVML may take before it counts as hung.
+#define NVML_PATIENCE_SECONDS BY_BUILD(10.0, 3.0)
+
 // Starting NVML may have to wake a driver that is cold.
 static const double STARTING_PATIENCE_FACTOR = 3;
 // All that is left for NVML once the run has been asked to stop.

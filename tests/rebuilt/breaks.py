@@ -27,13 +27,13 @@ BREAKS = {
         ("p.x + q.x", "p.x"),
         ("y * nx + x", "y * ny + x"),
     ),
-    "workloads/bandwidth/payload.cu": (
+    "verify/payload.cu": (
         "test_bandwidth.py",
         ("cells[i] = payload_cell(payload, i);", "(void)cells;"),
         ("i < payload_cells(payload)", "i + 1 < payload_cells(payload)", 1),
         ("shift < 64", "shift < 32"),
     ),
-    "workloads/memory/kernels.cu": (
+    "verify/sweep_kernels.cu": (
         MEMORY,
         ("store(piece.cells + at, pattern_cell(sweep.next, piece.first + at));", ""),
         ("wrong |= at < piece.count", "wrong |= at + 1 < piece.count"),
@@ -47,7 +47,7 @@ BREAKS = {
         MEMORY,
         ("distance > 0; distance /= 2", "distance > 1; distance /= 2"),
     ),
-    "workloads/memory/fault_log.cuh": (
+    "verify/fault_log.cuh": (
         MEMORY,
         ("log->first[slot] = {offset, expected, actual, actual};", ""),
         ("slot >= FAULTS_LOGGED", "slot > FAULTS_LOGGED"),

@@ -1,8 +1,8 @@
 // The stand-ins that --kernel needs: NVRTC (nvrtc.c) and the driver's modules (modules.c).
 #pragma once
 
+#include "labs/nvrtc_api.h"
 #include "runtime.h"
-#include "workloads/user_kernel/nvrtc_api.h"
 
 extern const struct driver sim_driver;
 

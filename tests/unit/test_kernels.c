@@ -3,7 +3,7 @@
 
 #include "linalg/gemm/gemm.h"
 #include "linalg/lu/lu.h"
-#include "workloads/memory/kernels.h"
+#include "verify/sweep_kernels.h"
 
 #include <stdlib.h>
 

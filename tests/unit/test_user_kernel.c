@@ -1,7 +1,7 @@
 // The search for a variable that was never set, on PTX such as NVRTC makes of a loop of sums.
 #include "unit.h"
 
-#include "workloads/user_kernel/program.h"
+#include "labs/program.h"
 
 #define LOOP                                                                                       \
     "$L__BB0_3:\n"                                                                                 \

@@ -4,6 +4,8 @@
 
 #include <inttypes.h>
 
+#define MATMUL_LEAST_SPLIT_BYTES BY_BUILD(8 * KIB, KIB)
+
 enum { ANY_CARD = 0, VOLTA = 70, TURING = 75, AMPERE = 80, ADA = 89, HOPPER = 90 };
 
 enum {

@@ -3,6 +3,9 @@
 #include "gpubench/scale.h"
 #include "workloads/bandwidth/copies.h"
 
+#define BANDWIDTH_DEFAULT_SIZE BY_BUILD("256M", "4M")
+#define SLOWEST_COPY_BYTES_PER_SECOND BY_BUILD(1e8, 1e6)
+
 static const struct option_spec options[] = {{0}};
 
 static const struct variant variants[] = {

@@ -2,8 +2,8 @@
 
 #include "core/elements.h"
 #include "sensors/locality.h"
+#include "verify/payload.h"
 #include "workloads/bandwidth/link.h"
-#include "workloads/bandwidth/payload.h"
 #include "workloads/meeting/meeting.h"
 
 enum {

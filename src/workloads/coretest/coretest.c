@@ -2,10 +2,13 @@
 #include "core/allocate.h"
 #include "core/clock.h"
 #include "core/random.h"
+#include "gpubench/scale.h"
 #include "workloads/coretest/variants.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+#define SLOWEST_CORETEST_ROUND_SECONDS BY_BUILD(5.0, 20.0)
 
 static const struct option_spec options[] = {
     {.name = "rounds",

@@ -1,7 +1,10 @@
 // The variants that run rows of the table: a family, `mixed` and `sweep`.
 #include "core/random.h"
+#include "gpubench/scale.h"
 #include "workloads/coretest/examine.h"
 #include "workloads/coretest/variants.h"
+
+#define CORETEST_SWEPT_INPUTS BY_BUILD(UINT64_C(1) << 32, UINT64_C(1) << 14)
 
 // Costly work gets all its steps only in every second round, so that a single round is quick.
 static uint32_t steps_in(const struct round *round, uint32_t shortening) {

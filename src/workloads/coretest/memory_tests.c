@@ -1,7 +1,10 @@
 // The variant `memory`.
 #include "core/random.h"
+#include "gpubench/scale.h"
 #include "workloads/coretest/memories.h"
 #include "workloads/coretest/variants.h"
+
+#define CORETEST_MEMORY_PATTERNS BY_BUILD(8, 2)
 
 struct memory {
     const char *name;

@@ -8,6 +8,9 @@
 #include "gpubench/scale.h"
 #include "workloads/coretest/tile.h"
 
+#define CORETEST_SLICES BY_BUILD(4, 1)
+#define CORETEST_STEPS BY_BUILD(4096, 32)
+
 C_API_BEGIN
 
 enum {

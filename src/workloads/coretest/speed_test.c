@@ -2,10 +2,13 @@
 #include "check/sm_speed.h"
 #include "core/clock.h"
 #include "core/statistics.h"
+#include "gpubench/scale.h"
 #include "workloads/coretest/speed.h"
 #include "workloads/coretest/variants.h"
 
 #include <math.h>
+
+#define CORETEST_SPEED_PATIENCE_SECONDS BY_BUILD(1.0, 0.0)
 
 enum { BURSTS = 8, FMAS_PER_BURST = SPEED_THREADS * SPEED_CHAINS * SPEED_STEPS };
 

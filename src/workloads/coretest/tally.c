@@ -1,7 +1,7 @@
 #include "workloads/coretest/tally.h"
 
 #include "core/allocate.h"
-#include "gpu/vote.h"
+#include "verify/vote.h"
 
 #include <stdlib.h>
 

@@ -6,6 +6,11 @@
 
 #include <string.h>
 
+#define GAUSSIAN_DEFAULT_SIZE BY_BUILD("1024", "96")
+#define SLOWEST_HOST_ENTRIES_PER_SECOND BY_BUILD(2e8, 1e5)
+#define SLOWEST_LU_FLOPS_PER_SECOND BY_BUILD(2e10, 2e5)
+#define SLOWEST_FAN_FLOPS_PER_SECOND BY_BUILD(2e8, 2e5)
+
 enum { BLOCK_THREADS_LIMIT = 1024 };
 
 static const char *const matrix_names[] = {

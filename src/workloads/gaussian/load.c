@@ -3,6 +3,8 @@
 #include "gpubench/scale.h"
 #include "workloads/gaussian/system.h"
 
+#define GAUSSIAN_BAND_BYTES BY_BUILD(32 * MIB, 16 * KIB)
+
 // A line is a row of a row-major matrix, or a column of a column-major one.
 struct band {
     const struct system *system;

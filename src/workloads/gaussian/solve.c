@@ -9,6 +9,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define GAUSSIAN_TIMED_REPEATS BY_BUILD(15, 1)
+
 // Someone with a file waits for the answer, so its solves are repeated only briefly.
 static const double FILE_REPEAT_SECONDS = 0.03;
 

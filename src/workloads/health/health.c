@@ -11,6 +11,9 @@
 
 #include <math.h>
 
+// How long the driver may keep listing a process that has ended, while it clears its memory.
+#define PROCESS_EXIT_SECONDS BY_BUILD(1.5, 0.1)
+
 // How long one `check` waits for another: longer than the standard level takes.
 static const double TURN_SECONDS = 120;
 // The run before this one has to give back all of the card's memory.

@@ -3,6 +3,8 @@
 #include "workloads/links/kernels.h"
 #include "workloads/links/state.h"
 
+#define LINKS_ALL_TO_ALL_PASSES BY_BUILD(8, 1)
+
 enum { SLOT_ALIGNMENT = 256 };
 
 // Without NVSwitch a GPU can have eight peers at a time, so a larger node talks in groups.

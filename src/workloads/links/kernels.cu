@@ -3,7 +3,6 @@
 #include "workloads/links/kernels.h"
 
 #include "gpu/launch.cuh"
-#include "gpubench/scale.h"
 
 namespace {
 

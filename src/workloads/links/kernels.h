@@ -1,7 +1,7 @@
 // The kernels that reach into another GPU's memory. Addresses and sizes are multiples of 16 bytes.
 #pragma once
 
-#include "workloads/bandwidth/payload.h"
+#include "verify/payload.h"
 
 C_API_BEGIN
 

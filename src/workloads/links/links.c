@@ -2,6 +2,9 @@
 #include "gpubench/scale.h"
 #include "workloads/links/state.h"
 
+#define LINKS_DEFAULT_SIZE BY_BUILD("256M", "32K")
+#define SLOWEST_COPY_BYTES_PER_SECOND BY_BUILD(1e8, 1e6)
+
 struct settings {
     bool loopback;
 };

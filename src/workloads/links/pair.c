@@ -1,6 +1,5 @@
 // The copies between two GPUs. Both workers go through the same steps: one drives each copy and
 // times it, and the one whose memory it lands in checks every word.
-#include "gpubench/scale.h"
 #include "workloads/links/kernels.h"
 #include "workloads/links/state.h"
 

@@ -1,10 +1,14 @@
 // What the files of the workload links share: one worker's view of the node.
 #pragma once
 
+#include "check/pair_speed.h"
 #include "gpu/timing.h"
+#include "gpubench/scale.h"
 #include "sensors/paths.h"
-#include "workloads/bandwidth/payload.h"
+#include "verify/payload.h"
 #include "workloads/meeting/meeting.h"
+
+#define LINKS_REPEATS BY_BUILD(3, 1)
 
 enum links_variant { LINKS_READ, LINKS_WRITE, LINKS_ALL_TO_ALL, LINKS_VARIANT_COUNT };
 

@@ -1,7 +1,6 @@
 // matadd-managed --kernel FILE. Like the resident kernel, the user's finds its data on the GPU.
-#include "workloads/user_kernel/exercise.h"
+#include "labs/exercise.h"
 
-#include "gpubench/scale.h"
 #include "workloads/matadd_managed/experiment.h"
 #include "workloads/matadd_managed/kernel.h"
 

@@ -1,7 +1,10 @@
 // The order of matadd-managed's passes.
 #pragma once
 
-#include "workloads/user_kernel/exercise.h"
+#include "gpubench/scale.h"
+#include "labs/exercise.h"
+
+#define MATADD_DEFAULT_SIZE BY_BUILD("4096", "128")
 
 enum { MOST_COUNTED_PASSES = 4 };
 

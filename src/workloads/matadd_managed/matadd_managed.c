@@ -5,6 +5,9 @@
 #include "workloads/matadd_managed/experiment.h"
 #include "workloads/matadd_managed/summary.h"
 
+#define MATADD_DEFAULT_REPEATS BY_BUILD("7", "3")
+#define SLOWEST_MATADD_ELEMENTS_PER_SECOND BY_BUILD(5e6, 2e4)
+
 enum { EXPONENT_LIMIT = 30 };
 
 static const struct option_spec options[] = {

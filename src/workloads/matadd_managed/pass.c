@@ -9,6 +9,8 @@
 
 #include <string.h>
 
+#define MATADD_BAND_ELEMENTS BY_BUILD(2 * MIB, KIB)
+
 // CUDA 13 changed how a prefetch and advice name their GPU.
 #if CUDART_VERSION >= 13000
 #define ADVICE_PLACE(index)                                                                        \

@@ -1,7 +1,7 @@
 #include "workloads/matmul_stress/blame.h"
 
 #include "core/allocate.h"
-#include "gpu/vote.h"
+#include "verify/vote.h"
 
 #include <stdlib.h>
 

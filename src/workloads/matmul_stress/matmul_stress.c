@@ -1,6 +1,10 @@
 #include "gpubench/scale.h"
+#include "labs/exercise.h"
 #include "workloads/matmul_stress/stress.h"
-#include "workloads/user_kernel/exercise.h"
+
+#define MATMUL_DEFAULT_DURATION BY_BUILD("2m", "1s")
+#define MATMUL_DEFAULT_SIZE BY_BUILD("8192", "96")
+#define SLOWEST_MATMUL_FLOPS_PER_SECOND BY_BUILD(5e10, 1e6)
 
 static const struct option_spec options[] = {
     {.name = "duration",

@@ -6,6 +6,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+// Simulated sets all have the least products, or the rate would follow the load on the host.
+#define MATMUL_RECORD_BYTES BY_BUILD(32 * MIB, 0)
+
 static const uint64_t RECORD_BYTES = MATMUL_RECORD_BYTES;
 
 static bool allocate_checks(struct stress *stress) {

@@ -3,6 +3,8 @@
 #include "gpubench/scale.h"
 #include "linalg/gemm/cublas.h"
 
+#define MATMUL_NAIVE_DEFAULT_SIZE BY_BUILD("1024", "48")
+
 #define PLAIN_FORMATS (PRECISION_BIT(PRECISION_FP64) | PRECISION_BIT(PRECISION_FP32))
 
 const struct variant stress_variants[] = {

@@ -1,7 +1,7 @@
 // The memory tests. Each is cut into rounds, which stand alone and take well under a second.
 #pragma once
 
-#include "workloads/memory/sweeper.h"
+#include "verify/sweeper.h"
 
 struct round {
     struct sweeper *sweeper;

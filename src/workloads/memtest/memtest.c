@@ -7,6 +7,9 @@
 #include <inttypes.h>
 #include <math.h>
 
+#define MEMTEST_DEFAULT_DURATION BY_BUILD("1m", "100ms")
+#define MEMTEST_DEFAULT_SIZE BY_BUILD(NULL, "256K")
+
 struct memtest_settings {
     uint64_t passes; // 0 when not given
     double fade;

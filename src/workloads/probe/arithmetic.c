@@ -11,6 +11,8 @@
 #include <math.h>
 #include <stdlib.h>
 
+#define PROBE_BLOCKS_PER_SM BY_BUILD(48, 1)
+
 // Hopper adds fp8 products in 13 bits or so, and after this many trips a sum has 12.
 enum { TRIPS_LIMIT = 256, REPEATS = 7 };
 

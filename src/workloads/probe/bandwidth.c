@@ -7,6 +7,8 @@
 #include "workloads/probe/curve.h"
 #include "workloads/probe/memory_kernels.h"
 
+#define PROBE_READ_BYTES_PER_SM BY_BUILD(64 * MIB, 64 * KIB)
+
 enum { REPEATS = 5, STREAMING_THREADS = 256, STREAMING_STEPS = 4 };
 
 struct reading {

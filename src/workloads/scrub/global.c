@@ -1,7 +1,7 @@
 // The variant `global`: device memory.
 #include "core/clock.h"
 #include "sensors/sensors.h"
-#include "workloads/memory/sweeper.h"
+#include "verify/sweeper.h"
 #include "workloads/scrub/scrub.h"
 
 #include <inttypes.h>

@@ -3,6 +3,8 @@
 
 #include "gpubench/scale.h"
 
+#define SLOWEST_SHARED_SWEEP_SECONDS BY_BUILD(0.001, 0.1)
+
 static const struct option_spec options[] = {
     {.name = "value",
      .kind = OPTION_COUNT,

@@ -1,7 +1,7 @@
 // What the files of scrub share.
 #pragma once
 
-#include "workloads/memory/claim.h"
+#include "verify/claim.h"
 
 enum scrub_variant { SCRUB_GLOBAL, SCRUB_SHARED };
 

@@ -1,7 +1,7 @@
 // The variant `shared`: the shared memory of every SM.
 #include "core/elements.h"
 #include "core/units.h"
-#include "workloads/memory/fault_summary.h"
+#include "verify/fault_summary.h"
 #include "workloads/scrub/scrub.h"
 #include "workloads/scrub/shared_kernel.h"
 

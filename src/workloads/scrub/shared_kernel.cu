@@ -2,8 +2,10 @@
 
 #include "gpu/every_sm.cuh"
 #include "gpubench/scale.h"
-#include "workloads/memory/fault_log.cuh"
-#include "workloads/memory/pattern.h"
+#include "verify/fault_log.cuh"
+#include "verify/pattern.h"
+
+#define SHARED_SCRUB_THREADS BY_BUILD(512, 64)
 
 namespace {
 

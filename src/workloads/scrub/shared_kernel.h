@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/every_sm.h"
-#include "workloads/memory/fault_log.h"
+#include "verify/fault_log.h"
 
 #include <cuda_runtime_api.h>
 

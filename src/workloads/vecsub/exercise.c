@@ -1,8 +1,10 @@
 // vecsub --kernel FILE.
-#include "workloads/user_kernel/exercise.h"
+#include "labs/exercise.h"
 
 #include "gpubench/scale.h"
 #include "workloads/vecsub/vecsub.h"
+
+#define EXERCISE_VECSUB_SIZE BY_BUILD("32M", "32K")
 
 static const char STARTER[] =
     "// c = a - b, for vectors of n floats. This kernel is correct, but slow.\n"

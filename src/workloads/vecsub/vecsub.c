@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+#define SLOWEST_VECSUB_ELEMENTS_PER_SECOND BY_BUILD(1e7, 2e3)
+
 enum {
     MAP_DEFAULT_LENGTH = 48,
     MAP_LENGTH_LIMIT = 4096,

@@ -1,7 +1,7 @@
 // What vecsub's descriptor (vecsub.c) and its measurement (measure.c) share.
 #pragma once
 
-#include "workloads/user_kernel/exercise.h"
+#include "labs/exercise.h"
 #include "workloads/vecsub/kernels.h"
 
 struct vecsub_settings {

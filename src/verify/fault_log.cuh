@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/launch.cuh"
-#include "workloads/memory/fault_log.h"
+#include "verify/fault_log.h"
 
 // Logs the wrong ones among a warp's words, whose offsets rise or fall with the lane. The whole
 // warp calls it, and pools its counts: a dead memory gives billions of faults, and must be

@@ -1,8 +1,8 @@
 // The kernels that pass over one piece of memory.
 #pragma once
 
-#include "workloads/memory/fault_log.h"
-#include "workloads/memory/pattern.h"
+#include "verify/fault_log.h"
+#include "verify/pattern.h"
 
 #include <cuda_runtime_api.h>
 

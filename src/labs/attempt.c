@@ -1,10 +1,10 @@
-#include "workloads/user_kernel/attempt.h"
+#include "labs/attempt.h"
 
 #include "check/findings.h"
 #include "core/allocate.h"
 #include "core/elements.h"
 #include "gpu/timing.h"
-#include "workloads/user_kernel/diagnosis.h"
+#include "labs/diagnosis.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "workloads/user_kernel/naive_matmul.h"
+#include "labs/naive_matmul.h"
 
 #include "gpu/launch.cuh"
 

@@ -3,7 +3,7 @@
 
 #include "gpu/gpu.h"
 #include "gpubench/workload.h"
-#include "workloads/memory/kernels.h"
+#include "verify/sweep_kernels.h"
 
 enum { CLAIM_PIECES = 1024 };
 

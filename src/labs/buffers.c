@@ -1,4 +1,4 @@
-#include "workloads/user_kernel/buffers.h"
+#include "labs/buffers.h"
 
 #include <math.h>
 #include <string.h>

@@ -1,7 +1,10 @@
-#include "workloads/memory/kernels.h"
+#include "verify/sweep_kernels.h"
 
 #include "gpubench/scale.h"
-#include "workloads/memory/fault_log.cuh"
+#include "verify/fault_log.cuh"
+
+#define SWEEP_THREADS BY_BUILD(256, 32)
+#define SWEEP_LEAST_CELLS_PER_THREAD BY_BUILD(1, 32)
 
 namespace {
 

@@ -1,17 +1,20 @@
 // What the descriptors of the exercises share, and the reading of the user's file.
-#include "workloads/user_kernel/exercise.h"
+#include "labs/exercise.h"
 
 #include "core/allocate.h"
 #include "core/elements.h"
 #include "core/lists.h"
 #include "core/random.h"
 #include "gpubench/scale.h"
-#include "workloads/user_kernel/program.h"
+#include "labs/program.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+
+#define SLOWEST_MATADD_ELEMENTS_PER_SECOND BY_BUILD(5e6, 2e4)
+#define SLOWEST_MATMUL_FLOPS_PER_SECOND BY_BUILD(5e10, 1e6)
 
 enum { SOURCE_BYTES_LIMIT = 1 << 20 };
 

@@ -1,9 +1,11 @@
 // matmul-stress --kernel FILE.
-#include "workloads/user_kernel/exercise.h"
+#include "labs/exercise.h"
 
 #include "gpubench/scale.h"
+#include "labs/naive_matmul.h"
 #include "linalg/gemm/gemm.h"
-#include "workloads/user_kernel/naive_matmul.h"
+
+#define EXERCISE_MATMUL_SIZE BY_BUILD("2048", "64")
 
 static const char STARTER[] =
     "// c = a b, where a is m by k, b is k by n, and c is m by n. All three are row-major.\n"

@@ -1,6 +1,6 @@
 // Recognises a c that is the right answer to another question.
 #include "core/allocate.h"
-#include "workloads/user_kernel/diagnosis.h"
+#include "labs/diagnosis.h"
 
 enum { ELEMENTS_TRIED = 4096 };
 

@@ -1,7 +1,7 @@
 // Says what is wrong with a user's kernel, as a tutor would.
 #pragma once
 
-#include "workloads/user_kernel/buffers.h"
+#include "labs/buffers.h"
 
 struct evidence {
     const struct buffers *buffers; // `received` holds what the failed launch left

@@ -1,4 +1,4 @@
-#include "gpu/vote.h"
+#include "verify/vote.h"
 
 #include <stdlib.h>
 

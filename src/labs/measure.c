@@ -3,8 +3,8 @@
 #include "core/allocate.h"
 #include "core/peaks.h"
 #include "core/units.h"
-#include "workloads/user_kernel/attempt.h"
-#include "workloads/user_kernel/diagnosis.h"
+#include "labs/attempt.h"
+#include "labs/diagnosis.h"
 
 #include <math.h>
 #include <stdlib.h>

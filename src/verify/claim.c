@@ -1,9 +1,13 @@
-#include "workloads/memory/claim.h"
+#include "verify/claim.h"
 
 #include "core/elements.h"
 #include "core/units.h"
 #include "gpubench/scale.h"
 #include "sensors/processes.h"
+
+#define SLOWEST_SWEEP_BYTES_PER_SECOND BY_BUILD(2e10, 5e6)
+#define SLOWEST_CARD_SWEEP_SECONDS BY_BUILD(1.0, 15.0)
+#define MEMORY_PIECE_BYTES BY_BUILD(4 * GIB, 16 * MIB)
 
 // One huge allocation has timed out on some cards, and a kernel over this much stays short.
 static const uint64_t LARGEST_PIECE = MEMORY_PIECE_BYTES;

@@ -1,7 +1,7 @@
 // Loads the compiled kernel through CUDA's driver API, and launches it.
 #include "core/library.h"
-#include "workloads/user_kernel/nvrtc_api.h"
-#include "workloads/user_kernel/program.h"
+#include "labs/nvrtc_api.h"
+#include "labs/program.h"
 
 #include <inttypes.h>
 #include <stdio.h>

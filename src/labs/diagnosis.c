@@ -1,4 +1,4 @@
-#include "workloads/user_kernel/diagnosis.h"
+#include "labs/diagnosis.h"
 
 #include "core/allocate.h"
 

@@ -1,7 +1,7 @@
 // Students hand in whole programs, and NVRTC compiles only device code. This finds the host's
 // functions and variables at the top level of a file, and overwrites them with spaces, so that the
 // compiler's line numbers stay right.
-#include "workloads/user_kernel/program.h"
+#include "labs/program.h"
 
 #include <ctype.h>
 #include <string.h>

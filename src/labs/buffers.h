@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
-#include "workloads/user_kernel/exercise.h"
+#include "labs/exercise.h"
 
 struct buffers {
     enum operation operation;

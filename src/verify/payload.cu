@@ -1,7 +1,6 @@
-#include "workloads/bandwidth/payload.h"
+#include "verify/payload.h"
 
 #include "gpu/launch.cuh"
-#include "gpubench/scale.h"
 
 #include <climits>
 

@@ -1,4 +1,4 @@
-#include "workloads/memory/fault_summary.h"
+#include "verify/fault_summary.h"
 
 #include "core/allocate.h"
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpu/gpu.h"
-#include "workloads/user_kernel/exercise.h"
+#include "labs/exercise.h"
 
 // A job's settings. The parent reads the source, and each worker compiles it for its own card.
 struct program {

@@ -1,6 +1,6 @@
 // The seeded inputs of a problem, and its right answer, computed on the host.
 #include "core/random.h"
-#include "workloads/user_kernel/buffers.h"
+#include "labs/buffers.h"
 
 #include <math.h>
 

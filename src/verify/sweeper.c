@@ -1,4 +1,4 @@
-#include "workloads/memory/sweeper.h"
+#include "verify/sweeper.h"
 
 #include "core/elements.h"
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "gpu/timing.h"
-#include "workloads/memory/claim.h"
-#include "workloads/memory/fault_summary.h"
+#include "verify/claim.h"
+#include "verify/fault_summary.h"
 
 struct traffic {
     double bytes; // read plus written

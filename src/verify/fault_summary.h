@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpubench/result.h"
-#include "workloads/memory/fault_log.h"
+#include "verify/fault_log.h"
 
 // Starts as all zero. `total.first` holds `kept` faults, each at another offset.
 struct fault_summary {

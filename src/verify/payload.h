@@ -4,6 +4,9 @@
 
 #include "core/random.h"
 #include "gpu/gpu.h"
+#include "gpubench/scale.h"
+
+#define COPY_THREADS BY_BUILD(256, 32)
 
 C_API_BEGIN
 

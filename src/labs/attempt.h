@@ -2,8 +2,8 @@
 #pragma once
 
 #include "core/statistics.h"
-#include "workloads/user_kernel/buffers.h"
-#include "workloads/user_kernel/program.h"
+#include "labs/buffers.h"
+#include "labs/program.h"
 
 struct attempt {
     struct run *run;

@@ -1,8 +1,8 @@
 // Compiles the user's file with NVRTC, which is loaded only now.
 #include "core/allocate.h"
 #include "core/library.h"
-#include "workloads/user_kernel/nvrtc_api.h"
-#include "workloads/user_kernel/program.h"
+#include "labs/nvrtc_api.h"
+#include "labs/program.h"
 
 #include <stdio.h>
 #include <stdlib.h>

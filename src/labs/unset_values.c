@@ -3,7 +3,7 @@
 // A register counts as set once any instruction writes it from registers that are all set. What
 // is left at the end has no value on any path, so a correct kernel is never accused.
 #include "core/allocate.h"
-#include "workloads/user_kernel/program.h"
+#include "labs/program.h"
 
 #include <ctype.h>
 #include <stdlib.h>
