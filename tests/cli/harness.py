@@ -13,7 +13,13 @@ ROOT = Path(__file__).resolve().parents[2]
 SANITIZER_EXIT = 99
 # The simulator's planted faults count from the 4 KiB of counters that come before the claim.
 CLAIM_START = 4096
-COMPLAINTS = ("Sanitizer", "runtime error:", "simulator: leak", "simulator: misuse")
+COMPLAINTS = (
+    "Sanitizer",
+    "runtime error:",
+    "simulator: leak",
+    "simulator: misuse",
+    "simulator: bad setting",
+)
 
 # For a test that runs on both binaries, but needs a real card to itself.
 alone = pytest.mark.parametrize(
