@@ -1,4 +1,4 @@
-# The two proofs of coretest: that it catches planted faults, and that its instructions are there.
+# The proofs of coretest: it catches planted faults, its instructions are there, its reference is right.
 
 # gpubench-planted is for tests only. Its planted kernels are built for this machine's GPU alone.
 PLANTED_ARCH := $(or $(if $(HAS_GPU),$(firstword $(shell scripts/toolkit.sh architectures $(NVCC)))),90)
@@ -27,3 +27,12 @@ machine-code-test: test-tools
 	$(Q)$(SETUP) python-disassemble
 	+$(Q)$(if $(TESTED_BINARY),,$(PARALLEL_MAKE) all)
 	$(Q)GPUBENCH=$(or $(TESTED_BINARY),$(BUILD)/gpubench) $(PYTEST) tests/machine_code
+
+# The results that the reference is held to. Recording them needs a Hopper card.
+$(BUILD)/record-instructions: $(BUILD)/obj/tests/recorded/record.c.o $(BUILD)/libgpubench.a
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(LDFLAGS) -o $@ $(LINKED) $(LIBRARIES)
+
+.PHONY: record-instructions
+record-instructions: $(BUILD)/record-instructions needs-gpu
+	$(Q)$< > $(BUILD)/instructions.txt && mv $(BUILD)/instructions.txt tests/recorded/

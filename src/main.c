@@ -1,3 +1,4 @@
+#include "cli/commands.h"
 #include "cli/help.h"
 #include "cli/output.h"
 #include "cli/parse.h"
@@ -46,6 +47,7 @@ int main(int argc, char **argv) {
     // A closed pipe or a file over its size limit is an error to report, not a reason to die.
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    workloads_register(workloads);
     spare_memory = malloc(64 * KIB);
     on_out_of_memory(report_no_memory);
     invocation.argc = argc;

@@ -11,9 +11,14 @@ struct roofs {
     bool wrong_answer;
 };
 
-// Measures what this job needs and `roofs` still lacks. A roof for which there is no kernel or no
-// free memory is left out.
-MUST_CHECK bool roofs_measure(struct run *run, struct roofs *roofs);
+struct roof_probe {
+    // Measures what this job needs and `roofs` still lacks. A roof for which there is no kernel or
+    // no free memory is left out.
+    bool (*measure)(struct run *run, struct roofs *roofs);
+    // For a finished trial. A wrong answer among the roofs fails a result that would otherwise
+    // pass.
+    void (*record)(const struct roofs *roofs, const struct job *job, struct trial *trial);
+};
 
-// For a finished trial. A wrong answer among the roofs fails a result that would otherwise pass.
-void roofs_record(const struct roofs *roofs, const struct job *job, struct trial *trial);
+// It reaches the workers in their plan.
+extern const struct roof_probe roof_probe;

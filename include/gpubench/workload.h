@@ -103,6 +103,7 @@ struct workload {
     const char *inject_help;     // what WHERE means; NULL where nothing can be injected
     const char *const *left_out; // what a pass does not vouch for; ends with NULL, or is NULL
     bool all_gpus_by_default;
+    bool only_in_check;    // a step of `check` that is no command
     bool lists_findings;   // its help has the table of findings
     bool without_context;  // only reads attributes and sensors, so it works on a busy card
     bool reads_sensors;    // its results record the error counters, in `details.health`
@@ -208,12 +209,10 @@ size_t run_worker_count(const struct run *run);
 size_t run_rank(const struct run *run);
 struct peer run_peer(const struct run *run, size_t rank);
 
-// Every workload, ending with NULL.
+// Every workload, ending with NULL. The folders below workloads/ look one up by name, in the list
+// that main registers.
 extern const struct workload *const workloads[];
-
-// A step of `check` that is no command.
-extern const struct workload sensors_workload;
-
+void workloads_register(const struct workload *const *list);
 const struct workload *workload_find(const char *name);
 
 // Whether it takes --variant and --seed.

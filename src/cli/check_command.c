@@ -2,6 +2,7 @@
 #include "cli/execute.h"
 #include "cli/options.h"
 #include "cli/parse.h"
+#include "cli/workload_command.h"
 #include "core/allocate.h"
 
 #include <math.h>
@@ -9,7 +10,7 @@
 
 // A round of a burn is long enough to heat the card, and a long burn has longer rounds.
 static const double ROUND_SECONDS = 120;
-enum { ROUND_LIMIT = 12, JOB_LIMIT = 48 };
+enum { ROUND_LIMIT = 12 };
 
 struct check_settings {
     int level;
@@ -18,46 +19,61 @@ struct check_settings {
     bool inject;
 };
 
-struct steps {
-    struct command commands[JOB_LIMIT];
-    struct invocation invocations[JOB_LIMIT];
-    struct job jobs[JOB_LIMIT];
+// A job points into its command line, so each has an allocation of its own.
+struct step_command {
+    struct command command;
+    struct invocation invocation;
+    struct step_command *earlier;
 };
 
 struct planner {
     const struct check_settings *settings;
     double seconds;
     int rounds;
-    struct steps *steps;
+    struct step_command *latest;
     struct plan plan;
 };
 
 static bool add_step(struct planner *planner, const struct step *step, int round,
                      struct error *error) {
-    struct steps *steps = planner->steps;
+    const struct workload *workload = workload_find(step->words[0]);
+    struct step_command *added = must_allocate(1, sizeof *added);
+    *added = (struct step_command){
+        command_of_workload(workload), {.command = &added->command}, planner->latest};
+    planner->latest = added;
     int count = 0;
     while (step->words[count]) {
         count++;
     }
-    size_t place = planner->plan.job_count;
-    steps->commands[place] = command_of_workload(workload_find(step->words[0]));
-    struct invocation *invocation = &steps->invocations[place];
-    invocation->command = &steps->commands[place];
+    struct invocation *invocation = &added->invocation;
     TRY(parse_arguments(invocation, count, step->words, error));
     invocation->job.seed = planner->settings->seed + (uint64_t)round;
-    invocation->job.inject =
-        planner->settings->inject && invocation->command->workload->inject_help ? "" : NULL;
+    invocation->job.inject = planner->settings->inject && workload->inject_help ? "" : NULL;
     if (step->share > 0) {
         invocation->job.duration =
             step->share * planner->seconds / (step->repeats ? planner->rounds : 1);
     }
-    if (invocation->command->workload == &sensors_workload) {
+    if (workload->only_in_check) {
         invocation->job.duration = planner->settings->wait;
     }
-    planner->plan.job_count++;
-    TRY(job_of_invocation(invocation, &steps->jobs[place], error));
-    steps->jobs[place].in_check = true;
+    struct plan *plan = &planner->plan;
+    plan->jobs = must_resize(plan->jobs, plan->job_count + 1, sizeof *plan->jobs);
+    struct job *job = &plan->jobs[plan->job_count++];
+    TRY(job_of_invocation(invocation, job, error));
+    job->in_check = true;
     return true;
+}
+
+static void planner_free(struct planner *planner) {
+    for (size_t i = 0; i < planner->plan.job_count; i++) {
+        job_free(&planner->plan.jobs[i]);
+    }
+    free(planner->plan.jobs);
+    for (struct step_command *step = planner->latest, *earlier = NULL; step; step = earlier) {
+        earlier = step->earlier;
+        invocation_free(&step->invocation);
+        free(step);
+    }
 }
 
 static bool add_steps(struct planner *planner, const struct level *level, struct error *error) {
@@ -81,25 +97,16 @@ static int check(const struct invocation *invocation, struct error *error) {
         error_record(error, ERROR_INPUT, "--duration goes with --level burn");
         return exit_code_for(error);
     }
-    struct steps *steps = must_allocate(1, sizeof *steps);
     double seconds =
         invocation->job.duration > 0 ? invocation->job.duration : level->default_seconds;
     struct planner planner = {
         .settings = settings,
         .seconds = seconds,
         .rounds = (int)fmin(fmax(round(seconds / ROUND_SECONDS), 2), ROUND_LIMIT),
-        .steps = steps,
-        .plan = {.jobs = steps->jobs},
     };
     int code = add_steps(&planner, level, error) ? execute(invocation, &planner.plan, level, error)
                                                  : exit_code_for(error);
-    for (size_t i = 0; i < JOB_LIMIT; i++) {
-        if (i < planner.plan.job_count) {
-            job_free(&steps->jobs[i]);
-        }
-        invocation_free(&steps->invocations[i]);
-    }
-    free(steps);
+    planner_free(&planner);
     return code;
 }
 

@@ -1,4 +1,4 @@
-// The commands of gpubench: each workload, and those that are more than one workload or none.
+// What a command is, and what its command line is parsed into.
 #pragma once
 
 #include "check/findings.h"
@@ -55,14 +55,7 @@ struct command {
     int (*main)(const struct invocation *invocation, struct error *error);
 };
 
-struct command command_of_workload(const struct workload *workload);
-
-// Fills in the command at `index` in the order of --help; false past the last.
-bool command_at(size_t index, struct command *command);
-
-// Every option that a command takes, with help that names its variants and defaults, ending with
-// a NULL name. One allocation: release it with free().
-struct option_spec *command_options(const struct command *command);
-
 // The exit status that an error stands for.
-int exit_code_for(const struct error *error);
+static inline int exit_code_for(const struct error *error) {
+    return error->kind == ERROR_INPUT ? EXIT_BAD_INPUT : EXIT_CANNOT_RUN;
+}

@@ -1,5 +1,6 @@
 // Completion scripts for bash and zsh, drawn from the tables that also drive the parser.
-#include "cli/command.h"
+#include "cli/commands.h"
+#include "cli/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -154,6 +154,7 @@ int execute(const struct invocation *invocation, struct plan *plan, const struct
         plan->jobs[i].policy = plan->policy;
         plan->jobs[i].draws_charts = output_draws_charts(&invocation->output);
     }
+    plan->roof_probe = &roof_probe;
     plan->devices = invocation->run.devices;
     plan->quiet = invocation->output.quiet;
     plan->timeout =

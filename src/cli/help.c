@@ -1,5 +1,6 @@
 #include "cli/help.h"
 
+#include "cli/commands.h"
 #include "report/text/wrap.h"
 
 void help_overview(FILE *stream) {

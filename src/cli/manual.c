@@ -1,5 +1,6 @@
 // The man page, drawn from the tables that also drive the parser and --help.
-#include "cli/command.h"
+#include "cli/commands.h"
+#include "cli/options.h"
 
 #include <stdio.h>
 #include <stdlib.h>

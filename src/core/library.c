@@ -54,7 +54,9 @@ bool library_load(const char *file, const struct library_symbol *symbols, void *
         error_record(error, ERROR_UNSUPPORTED,
                      "%s; install it, or put its folder in LD_LIBRARY_PATH", dlerror());
         library = open_off_the_path(file);
-        TRY(library);
+        if (!library) {
+            return false;
+        }
     }
     for (const struct library_symbol *symbol = symbols; symbol->name; symbol++) {
         void *address = dlsym(library, symbol->name);

@@ -8,7 +8,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-struct destination {
+struct target {
     bool in_place;
     mode_t mode;
     char path[PATH_MAX]; // links followed, so that the file is replaced and not the link
@@ -19,56 +19,59 @@ static bool cannot_write(const char *path, struct error *error) {
     return FAIL(error, ERROR_CANNOT_RUN, "cannot write %.400s: %s", path, strerror(errno));
 }
 
-static bool locate(const char *path, struct destination *destination) {
+static bool locate(const char *path, struct target *target) {
     struct stat file;
     if (stat(path, &file) != 0) {
-        TRY(errno == ENOENT && path[0]);
+        if (errno != ENOENT || !path[0]) {
+            return false;
+        }
         mode_t mask = umask(0);
         umask(mask);
-        *destination = (struct destination){.mode = 0666 & ~mask};
-        snprintf(destination->path, sizeof destination->path, "%s", path);
+        *target = (struct target){.mode = 0666 & ~mask};
+        snprintf(target->path, sizeof target->path, "%s", path);
         return true;
     }
     errno = EISDIR;
-    TRY(!S_ISDIR(file.st_mode) && access(path, W_OK) == 0);
-    *destination =
-        (struct destination){.in_place = !S_ISREG(file.st_mode), .mode = file.st_mode & 0777};
-    return destination->in_place || realpath(path, destination->path);
+    if (S_ISDIR(file.st_mode) || access(path, W_OK) != 0) {
+        return false;
+    }
+    *target = (struct target){.in_place = !S_ISREG(file.st_mode), .mode = file.st_mode & 0777};
+    return target->in_place || realpath(path, target->path);
 }
 
 // The draft's name has no known ending, so a collector that watches the folder passes over it.
-static int open_draft(struct destination *destination) {
-    const char *slash = strrchr(destination->path, '/');
-    int folder_length = slash ? (int)(slash + 1 - destination->path) : 0;
-    snprintf(destination->draft, sizeof destination->draft, "%.*s.gpubench-XXXXXX", folder_length,
-             destination->path);
-    return mkstemp(destination->draft);
+static int open_draft(struct target *target) {
+    const char *slash = strrchr(target->path, '/');
+    int folder_length = slash ? (int)(slash + 1 - target->path) : 0;
+    snprintf(target->draft, sizeof target->draft, "%.*s.gpubench-XXXXXX", folder_length,
+             target->path);
+    return mkstemp(target->draft);
 }
 
 bool output_file_try(const char *path, struct error *error) {
-    struct destination destination;
-    if (!locate(path, &destination)) {
+    struct target target;
+    if (!locate(path, &target)) {
         return cannot_write(path, error);
     }
-    if (!destination.in_place) {
-        int draft = open_draft(&destination);
+    if (!target.in_place) {
+        int draft = open_draft(&target);
         if (draft < 0) {
             return cannot_write(path, error);
         }
         close(draft);
-        unlink(destination.draft);
+        unlink(target.draft);
     }
     return true;
 }
 
 bool output_file_write(const char *path, void (*write)(FILE *, const void *), const void *content,
                        struct error *error) {
-    struct destination destination;
-    if (!locate(path, &destination)) {
+    struct target target;
+    if (!locate(path, &target)) {
         return cannot_write(path, error);
     }
-    bool replaces = !destination.in_place;
-    int draft = replaces ? open_draft(&destination) : 0;
+    bool replaces = !target.in_place;
+    int draft = replaces ? open_draft(&target) : 0;
     if (draft < 0) {
         return cannot_write(path, error);
     }
@@ -80,16 +83,16 @@ bool output_file_write(const char *path, void (*write)(FILE *, const void *), co
     bool written = fflush(stream) == 0 && !ferror(stream);
     if (replaces) {
         // Some file systems have no modes, which is no reason to lose a report.
-        (void)fchmod(fileno(stream), destination.mode);
+        (void)fchmod(fileno(stream), target.mode);
         written = written && fsync(fileno(stream)) == 0;
     }
     written = fclose(stream) == 0 && written;
-    if (written && (!replaces || rename(destination.draft, destination.path) == 0)) {
+    if (written && (!replaces || rename(target.draft, target.path) == 0)) {
         return true;
     }
     cannot_write(path, error);
     if (replaces) {
-        unlink(destination.draft);
+        unlink(target.draft);
     }
     return false;
 }
@@ -97,7 +100,10 @@ bool output_file_write(const char *path, void (*write)(FILE *, const void *), co
 bool write_all(int descriptor, const void *bytes, size_t count) {
     for (size_t done = 0; done < count;) {
         ssize_t written = write(descriptor, (const char *)bytes + done, count - done);
-        TRY(written >= 0 || errno == EINTR || (errno == EAGAIN && stream_is_ready(descriptor, -1)));
+        if (written < 0 && errno != EINTR &&
+            !(errno == EAGAIN && stream_is_ready(descriptor, -1))) {
+            return false;
+        }
         done += written > 0 ? (size_t)written : 0;
     }
     return true;

@@ -60,7 +60,9 @@ ENCODER(encode_bool) {
 }
 
 DECODER(decode_bool) {
-    TRY(value->kind == VALUE_BOOL);
+    if (value->kind != VALUE_BOOL) {
+        return false;
+    }
     *(bool *)member = value->integer;
     return true;
 }
@@ -70,7 +72,9 @@ ENCODER(encode_int) {
 }
 
 DECODER(decode_int) {
-    TRY(value->kind == VALUE_INTEGER && value->integer >= 0 && value->integer <= INT_MAX);
+    if (!(value->kind == VALUE_INTEGER && value->integer >= 0 && value->integer <= INT_MAX)) {
+        return false;
+    }
     *(int *)member = (int)value->integer;
     return true;
 }
@@ -80,7 +84,9 @@ ENCODER(encode_uint64) {
 }
 
 DECODER(decode_uint64) {
-    TRY(value->kind == VALUE_INTEGER && value->integer >= 0);
+    if (!(value->kind == VALUE_INTEGER && value->integer >= 0)) {
+        return false;
+    }
     *(uint64_t *)member = (uint64_t)value->integer;
     return true;
 }
@@ -179,7 +185,9 @@ static struct value *encode_version(struct version_scale scale, int version) {
 }
 
 static bool decode_version(struct version_scale scale, const struct value *value, int *version) {
-    TRY(value->kind == VALUE_TEXT);
+    if (value->kind != VALUE_TEXT) {
+        return false;
+    }
     char *dot = NULL;
     int major = (int)(strtoul(value->text, &dot, 10) % 1000);
     int minor = *dot ? (int)(strtoul(dot + 1, NULL, 10) % 1000) : 0;
@@ -218,7 +226,9 @@ ENCODER(encode_dimensions) {
 DECODER(decode_dimensions) {
     int sides[3];
     int *side = sides;
-    TRY(value->kind == VALUE_LIST && value->count == COUNT_OF(sides));
+    if (!(value->kind == VALUE_LIST && value->count == COUNT_OF(sides))) {
+        return false;
+    }
     VALUE_EACH(item, value) {
         TRY(decode_int(field, item, side++, error));
     }

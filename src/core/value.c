@@ -180,7 +180,9 @@ bool value_equal(const struct value *a, const struct value *b) {
     }
     const struct value *in_step = b->first;
     for (const struct value *child = a->first; child; child = child->next) {
-        TRY(value_equal(child, a->kind == VALUE_RECORD ? value_get(b, child->name) : in_step));
+        if (!value_equal(child, a->kind == VALUE_RECORD ? value_get(b, child->name) : in_step)) {
+            return false;
+        }
         in_step = in_step->next;
     }
     return true;

@@ -1,7 +1,22 @@
-// What a workload's descriptor says about its results.
+// Finds a workload's descriptor, and what it says about a result.
 #include "gpubench/workload.h"
 
 #include <math.h>
+
+static const struct workload *const *registered;
+
+void workloads_register(const struct workload *const *list) {
+    registered = list;
+}
+
+const struct workload *workload_find(const char *name) {
+    for (const struct workload *const *entry = registered; entry && *entry; entry++) {
+        if (text_equal((*entry)->name, name)) {
+            return *entry;
+        }
+    }
+    return NULL;
+}
 
 static const struct workload *descriptor_of(const struct result *result) {
     const struct workload *workload = workload_find(result->workload);

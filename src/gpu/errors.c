@@ -5,7 +5,7 @@
 
 #include <string.h>
 
-struct diagnosis {
+struct cuda_diagnosis {
     cudaError_t code;
     enum error_kind kind;
     const char *meaning;
@@ -17,7 +17,7 @@ static const char FAULTED[] = "the GPU faulted";
 #define CUDA_ERROR_CONTAINED ((cudaError_t)226)
 
 // After an ERROR_DEVICE the process cannot use CUDA again. Any other code is ERROR_CANNOT_RUN.
-static const struct diagnosis DIAGNOSES[] = {
+static const struct cuda_diagnosis DIAGNOSES[] = {
     {cudaErrorMemoryAllocation, ERROR_NO_ROOM, "too little memory"},
     {cudaErrorStubLibrary, ERROR_CANNOT_RUN,
      "no driver: the toolkit's stub libcuda was loaded in its place; check LD_LIBRARY_PATH"},
@@ -53,25 +53,26 @@ static const struct diagnosis DIAGNOSES[] = {
     {cudaErrorLaunchFailure, ERROR_DEVICE, FAULTED},
 };
 
-static struct diagnosis diagnose(cudaError_t code, bool has_context) {
+static struct cuda_diagnosis diagnose(cudaError_t code, bool has_context) {
     // At start-up this code usually means that the driver is set up badly. Later, the GPU has died.
     if (code == cudaErrorUnknown && has_context) {
-        return (struct diagnosis){code, ERROR_DEVICE,
-                                  "the GPU or its driver failed during the work"};
+        return (struct cuda_diagnosis){code, ERROR_DEVICE,
+                                       "the GPU or its driver failed during the work"};
     }
     int driver_version = 0;
     if (code == cudaErrorInsufficientDriver &&
         cudaDriverGetVersion(&driver_version) == cudaSuccess && driver_version == 0) {
-        return (struct diagnosis){code, ERROR_CANNOT_RUN,
-                                  "no driver: NVIDIA's libcuda.so.1 was not found; in a container, "
-                                  "start it with the GPUs passed in"};
+        return (struct cuda_diagnosis){
+            code, ERROR_CANNOT_RUN,
+            "no driver: NVIDIA's libcuda.so.1 was not found; in a container, "
+            "start it with the GPUs passed in"};
     }
     for (size_t i = 0; i < COUNT_OF(DIAGNOSES); i++) {
         if (DIAGNOSES[i].code == code) {
             return DIAGNOSES[i];
         }
     }
-    return (struct diagnosis){code, ERROR_CANNOT_RUN, cudaGetErrorString(code)};
+    return (struct cuda_diagnosis){code, ERROR_CANNOT_RUN, cudaGetErrorString(code)};
 }
 
 void gpu_enter_call(struct gpu *gpu, const char *call) {
@@ -95,7 +96,7 @@ bool gpu_leave(struct gpu *gpu, cudaError_t code, const char *call, const char *
     if (code == cudaSuccess) {
         return true;
     }
-    struct diagnosis diagnosis = diagnose(code, gpu->stream);
+    struct cuda_diagnosis diagnosis = diagnose(code, gpu->stream);
     gpu->lost |= diagnosis.kind == ERROR_DEVICE;
     cudaGetLastError(); // or the next launch would be blamed for it
     return FAIL(&gpu->error, diagnosis.kind, "%s (%s from %.*s at %s:%d)", diagnosis.meaning,

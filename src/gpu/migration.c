@@ -36,10 +36,10 @@ static struct cupti cupti;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static atomic_int buffers_lent;
 static bool buffer_kept; // after the last drain
-static struct tally {
+static struct migration_totals {
     struct migration_ledger ledger;
     size_t records, dropped;
-} tally;
+} totals;
 
 void migration_book(struct migration_ledger *ledger, const struct counter_record *record) {
     struct migration *phase = NULL;
@@ -81,12 +81,12 @@ static void take_buffer(void *context, uint32_t stream, uint8_t *buffer, size_t 
     size_t dropped = 0;
     cupti.dropped_records(context, stream, &dropped);
     pthread_mutex_lock(&lock);
-    tally.dropped += dropped;
+    totals.dropped += dropped;
     struct counter_record *record = NULL;
     while (cupti.next_record(buffer, used, &record) == ACTIVITY_SUCCESS) {
         if (record->activity == ACTIVITY_UNIFIED_MEMORY) {
-            migration_book(&tally.ledger, record);
-            tally.records++;
+            migration_book(&totals.ledger, record);
+            totals.records++;
         }
     }
     pthread_mutex_unlock(&lock);
@@ -131,7 +131,7 @@ void migration_enter(unsigned phase) {
     clock_sleep(BOUNDARY_PAUSE_SECONDS);
     cupti.timestamp(&now);
     pthread_mutex_lock(&lock);
-    tally.ledger.starts[phase] = now;
+    totals.ledger.starts[phase] = now;
     pthread_mutex_unlock(&lock);
     clock_sleep(BOUNDARY_PAUSE_SECONDS);
 }
@@ -150,16 +150,18 @@ void migration_drain(void) {
 
 bool migration_same_bytes(const struct migration_ledger *a, const struct migration_ledger *b) {
     for (size_t i = 0; i < MIGRATION_PHASES_LIMIT; i++) {
-        TRY(a->phases[i].bytes_to_device == b->phases[i].bytes_to_device &&
-            a->phases[i].bytes_to_host == b->phases[i].bytes_to_host);
+        if (!(a->phases[i].bytes_to_device == b->phases[i].bytes_to_device &&
+              a->phases[i].bytes_to_host == b->phases[i].bytes_to_host)) {
+            return false;
+        }
     }
     return true;
 }
 
 bool migration_collect(struct migration_ledger *ledger, struct error *why) {
     pthread_mutex_lock(&lock);
-    struct tally taken = tally;
-    tally = (struct tally){0};
+    struct migration_totals taken = totals;
+    totals = (struct migration_totals){0};
     pthread_mutex_unlock(&lock);
 
     if (taken.dropped > 0) {

@@ -94,9 +94,13 @@ bool channel_fill(int pipe, struct bytes *inbox) {
 
 bool channel_take(struct bytes *inbox, struct message *message) {
     struct header header;
-    TRY(inbox->count >= sizeof header);
+    if (inbox->count < sizeof header) {
+        return false;
+    }
     memcpy(&header, inbox->data, sizeof header);
-    TRY(inbox->count >= header.bytes);
+    if (inbox->count < header.bytes) {
+        return false;
+    }
     const char *cursor = inbox->data + sizeof header;
     *message = (struct message){(enum message_kind)header.kind, header.number, unpack(&cursor)};
     inbox->count -= header.bytes;

@@ -16,7 +16,7 @@ struct choice {
     size_t count;
 };
 
-struct sweep {
+struct axes {
     struct choice variants, precisions;
     struct extent_list shapes;
 };
@@ -157,23 +157,23 @@ static bool pairs(const struct job *job, int variant, int precision) {
 }
 
 // A pair that does not exist is left out, unless that leaves nothing of something named.
-static bool check_pairs(const struct job *job, const struct sweep *sweep, struct error *error) {
+static bool check_pairs(const struct job *job, const struct axes *axes, struct error *error) {
     size_t of_variant[LIST_LIMIT] = {0};
     size_t of_precision[PRECISION_COUNT] = {0};
-    for (size_t v = 0; v < sweep->variants.count; v++) {
-        for (size_t p = 0; p < sweep->precisions.count; p++) {
-            bool exists = pairs(job, sweep->variants.items[v], sweep->precisions.items[p]);
+    for (size_t v = 0; v < axes->variants.count; v++) {
+        for (size_t p = 0; p < axes->precisions.count; p++) {
+            bool exists = pairs(job, axes->variants.items[v], axes->precisions.items[p]);
             of_variant[v] += exists;
             of_precision[p] += exists;
         }
     }
-    for (size_t v = 0; v < sweep->variants.count; v++) {
-        for (size_t p = 0; p < sweep->precisions.count; p++) {
+    for (size_t v = 0; v < axes->variants.count; v++) {
+        for (size_t p = 0; p < axes->precisions.count; p++) {
             if ((job->variants_named && !of_variant[v]) ||
                 (job->precisions_named && !of_precision[p])) {
                 return FAIL(error, ERROR_INPUT, "variant %s has no %s; see --help",
-                            job->workload->variants[sweep->variants.items[v]].name,
-                            precision_name((enum precision)sweep->precisions.items[p]));
+                            job->workload->variants[axes->variants.items[v]].name,
+                            precision_name((enum precision)axes->precisions.items[p]));
             }
         }
     }
@@ -202,17 +202,17 @@ static bool add_trials(struct job *job, struct trial trial, const struct extent_
     return true;
 }
 
-static bool expand(struct job *job, const struct sweep *sweep, struct error *error) {
+static bool expand(struct job *job, const struct axes *axes, struct error *error) {
     for (size_t s = 0; s < max_u64(job->size_count, 1); s++) {
-        for (size_t p = 0; p < sweep->precisions.count; p++) {
-            for (size_t v = 0; v < sweep->variants.count; v++) {
-                struct trial trial = {.variant = sweep->variants.items[v],
-                                      .precision = (enum precision)sweep->precisions.items[p],
+        for (size_t p = 0; p < axes->precisions.count; p++) {
+            for (size_t v = 0; v < axes->variants.count; v++) {
+                struct trial trial = {.variant = axes->variants.items[v],
+                                      .precision = (enum precision)axes->precisions.items[p],
                                       .size = job->sizes[s],
                                       .size_from_range = job->size_in_range[s]};
                 TRY(!pairs(job, trial.variant, (int)trial.precision) ||
                     (job->variants_left_out >> trial.variant & 1) != 0 ||
-                    add_trials(job, trial, &sweep->shapes, error));
+                    add_trials(job, trial, &axes->shapes, error));
             }
         }
     }
@@ -224,17 +224,17 @@ static bool expand(struct job *job, const struct sweep *sweep, struct error *err
 
 bool job_make(struct job *job, const struct job_settings *settings, struct error *error) {
     const struct workload *workload = job->workload;
-    struct sweep sweep = {0};
+    struct axes axes = {0};
     job->seed = settings->seed;
     job->duration = settings->duration;
     job->default_precisions = workload->default_precisions;
     TRY(read_injection(settings->inject, &job->inject, error));
     TRY(read_sizes(job, settings->sizes, error));
-    TRY(read_shapes(workload, settings->shapes, &sweep.shapes, error));
-    TRY(choose_variants(job, settings->variants, &sweep.variants, error));
+    TRY(read_shapes(workload, settings->shapes, &axes.shapes, error));
+    TRY(choose_variants(job, settings->variants, &axes.variants, error));
     TRY(!workload->prepare || workload->prepare(job, error));
-    TRY(choose_precisions(job, settings->precisions, &sweep.precisions, error));
-    return check_pairs(job, &sweep, error) && expand(job, &sweep, error);
+    TRY(choose_precisions(job, settings->precisions, &axes.precisions, error));
+    return check_pairs(job, &axes, error) && expand(job, &axes, error);
 }
 
 void job_free(struct job *job) {

@@ -1,7 +1,7 @@
 // What a command asks of the GPUs: jobs that each chosen GPU runs in order.
 #pragma once
 
-#include "gpubench/workload.h"
+#include "gpubench/roofs.h"
 
 enum { MAX_GPUS = LIST_LIMIT, TRIAL_LIMIT = 4096 };
 
@@ -29,6 +29,7 @@ struct plan {
     const char *devices; // a list that selection_check accepts
     double timeout;
     const struct policy *policy;
+    const struct roof_probe *roof_probe;
     bool quiet;
 };
 

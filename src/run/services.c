@@ -115,7 +115,7 @@ void run_finish(struct run *run, struct trial *trial) {
     if (trial->result.status == STATUS_FAIL) {
         worker_send_record(MESSAGE_SNAPSHOT, place_of(run, trial), &result_type, &trial->result);
     }
-    roofs_record(&worker.roofs, run->job, trial);
+    worker.plan->roof_probe->record(&worker.roofs, run->job, trial);
     judge_health_if_due(run, trial);
     worker_settle(run, trial);
 }

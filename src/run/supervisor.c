@@ -59,7 +59,9 @@ struct supervisor {
 
 static bool fork_worker(const struct supervisor *supervisor, struct child *child) {
     int ends[2];
-    TRY(pipe2(ends, O_CLOEXEC) == 0);
+    if (pipe2(ends, O_CLOEXEC) != 0) {
+        return false;
+    }
     pid_t parent = getpid();
     pid_t pid = fork();
     if (pid == 0) {
@@ -203,8 +205,10 @@ static void kill_if_due(const struct supervisor *supervisor, struct child *child
 }
 
 // False once the worker is gone.
-static bool tend(struct supervisor *supervisor, struct child *child, double now) {
-    TRY(child->pid);
+static bool monitor(struct supervisor *supervisor, struct child *child, double now) {
+    if (!child->pid) {
+        return false;
+    }
     int none = 0;
     if (now >= supervisor->stop_at) {
         atomic_compare_exchange_strong(&child->state->watch.stop, &none,
@@ -214,7 +218,9 @@ static bool tend(struct supervisor *supervisor, struct child *child, double now)
         child->kill_at = fmin(child->kill_at, now + GRACE_SECONDS);
     }
     reap(child);
-    TRY(child->pid);
+    if (!child->pid) {
+        return false;
+    }
     kill_if_due(supervisor, child, now);
     // A process stuck in the driver outlasts SIGKILL until the driver lets go.
     if (child->killed_at > 0 && now > child->killed_at + CLOSING_SECONDS / 2) {
@@ -224,7 +230,7 @@ static bool tend(struct supervisor *supervisor, struct child *child, double now)
 }
 
 // Returns the running worker that is furthest behind, or NULL when none is left.
-static const struct child *tend_all(struct supervisor *supervisor) {
+static const struct child *monitor_all(struct supervisor *supervisor) {
     double now = clock_seconds();
     if (signals_caught() && now < supervisor->stop_at) {
         supervisor->stop_at = now;
@@ -233,7 +239,7 @@ static const struct child *tend_all(struct supervisor *supervisor) {
     const struct child *last = NULL;
     for (size_t i = 0; i < supervisor->outcome->gpu_count; i++) {
         struct child *child = &supervisor->children[i];
-        if (!tend(supervisor, child, now)) {
+        if (!monitor(supervisor, child, now)) {
             if (child->state) {
                 child->state->gone = true;
             }
@@ -244,7 +250,7 @@ static const struct child *tend_all(struct supervisor *supervisor) {
     return last;
 }
 
-static void dismiss(struct supervisor *supervisor, struct child *child) {
+static void close_child(struct supervisor *supervisor, struct child *child) {
     if (child->state) {
         int stop = child->state->watch.stop;
         supervisor->outcome->signal = stop > 0 ? stop : supervisor->outcome->signal;
@@ -277,7 +283,8 @@ void supervise(const struct plan *plan, struct outcome *outcome,
     signals_note();
     relays_open(supervisor.relays);
     start_worker(&supervisor, FIND_THE_GPUS);
-    for (const struct child *last = tend_all(&supervisor); last; last = tend_all(&supervisor)) {
+    for (const struct child *last = monitor_all(&supervisor); last;
+         last = monitor_all(&supervisor)) {
         progress_draw(&supervisor.progress, last->state->progress, worker_phase(last->state).text);
         wait_for_messages(&supervisor);
         if (clock_seconds() >= show_at) {
@@ -290,7 +297,7 @@ void supervise(const struct plan *plan, struct outcome *outcome,
     outcome->signal = signals_caught();
     outcome->lost_gpus = supervisor.node ? supervisor.node->lost_gpus : 0;
     for (size_t i = 0; i < outcome->gpu_count; i++) {
-        dismiss(&supervisor, &supervisor.children[i]);
+        close_child(&supervisor, &supervisor.children[i]);
     }
     munmap(supervisor.node, supervisor.node ? sizeof *supervisor.node : 0);
 }

@@ -81,7 +81,9 @@ static bool run_trials(struct run *run, struct trial *const *trials, size_t coun
         }
     }
     // An error after every trial was final has no result to carry it.
-    TRY(ran || blamed);
+    if (!ran && !blamed) {
+        return false;
+    }
     run_user_code(run, false);
     return gpu_release_to(gpu, mark);
 }
@@ -127,7 +129,7 @@ static bool make_context(struct gpu *gpu) {
 static bool run_job(struct run *run) {
     const struct job *job = run->job;
     TRY(job->workload->without_context || run->gpu->stream || make_context(run->gpu));
-    TRY(roofs_measure(run, &worker.roofs));
+    TRY(worker.plan->roof_probe->measure(run, &worker.roofs));
     struct trial **runnable = (struct trial **)must_allocate(job->trial_count, sizeof *runnable);
     size_t count = list_runnable(run, runnable);
     bool goes_on = true;

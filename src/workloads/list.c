@@ -1,12 +1,10 @@
 #include "gpubench/workload.h"
 
-#include <string.h>
-
 // In the order of --help. Each NAME is defined as NAME_workload in its own folder.
 #define EACH_WORKLOAD(entry)                                                                       \
     entry(scrub) entry(memtest) entry(coretest) entry(matmul_stress) entry(gaussian)               \
         entry(matadd_managed) entry(vecsub) entry(bandwidth) entry(links) entry(probe)             \
-            entry(health) entry(info)
+            entry(health) entry(sensors) entry(info)
 
 #define DECLARE(name) extern const struct workload name##_workload;
 #define ADDRESS_OF(name) &name##_workload,
@@ -14,12 +12,3 @@
 EACH_WORKLOAD(DECLARE)
 
 const struct workload *const workloads[] = {EACH_WORKLOAD(ADDRESS_OF) NULL};
-
-const struct workload *workload_find(const char *name) {
-    for (size_t i = 0; name && workloads[i]; i++) {
-        if (strcmp(workloads[i]->name, name) == 0) {
-            return workloads[i];
-        }
-    }
-    return name && strcmp(name, "sensors") == 0 ? &sensors_workload : NULL;
-}

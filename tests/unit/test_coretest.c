@@ -34,7 +34,7 @@ static struct warp_step make_operands(const struct instruction *instruction) {
 
 // The volatile operands keep the compiler from moving the operation away from its rounding mode.
 #define DEFINE_ON_HOST(name, Real, Word, fused, root)                                              \
-    static uint64_t name(enum operation operation, struct operands in) {                           \
+    static uint64_t name(enum operation operation, struct lane_operands in) {                      \
         union {                                                                                    \
             Word word;                                                                             \
             Real real;                                                                             \
@@ -58,7 +58,7 @@ static void agrees_with_the_host(const char *name, int rounding) {
     struct warp_step at = make_operands(row);
     for (at.step = 0; at.step < TILES; at.step++) {
         const int k = (int)(at.step % TILE_RESULTS);
-        const struct operands in = reference_operands(row, &at, 0, k);
+        const struct lane_operands in = reference_operands(row, &at, 0, k);
         fesetround(rounding);
         const uint64_t right = (at.wide ? fp64_on_host : fp32_on_host)(row->operation, in);
         fesetround(FE_TONEAREST);
@@ -105,7 +105,8 @@ TEST(operands_and_results_reach_every_exponent) {
         bool infinity = false;
         for (uint32_t n = 0; n < TILES * TILE_RESULTS; n++) {
             at.step = n / TILE_RESULTS;
-            const struct operands in = reference_operands(row, &at, 0, (int)(n % TILE_RESULTS));
+            const struct lane_operands in =
+                reference_operands(row, &at, 0, (int)(n % TILE_RESULTS));
             of_operand[in.a >> 23 & 0xff] = true;
             of_result[fp32_on_host(row->operation, in) >> 23 & 0xff] = true;
             zero |= in.a == 0;

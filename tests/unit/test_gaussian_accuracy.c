@@ -43,6 +43,7 @@ TEST(nan_infinity_and_zero_fail) {
 }
 
 int main(void) {
+    workloads_register(workloads);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_answer_a_tenth_off_fails_at_16384_in_fp32),
         cmocka_unit_test(nan_infinity_and_zero_fail),

@@ -89,6 +89,7 @@ static void a_difference_within_the_spread_is_not(void **state) {
 #define TRIAL_TEST(test) cmocka_unit_test_setup_teardown(test, begin_trial, end_trial)
 
 int main(void) {
+    workloads_register(workloads);
     const struct CMUnitTest tests[] = {
         TRIAL_TEST(records_go_to_the_phase_in_which_they_began),
         TRIAL_TEST(a_difference_beyond_the_spread_is_stated),

@@ -92,6 +92,7 @@ static void the_comparison_is_of_bits(void **state) {
 #define RESULT_TEST(test) cmocka_unit_test_setup_teardown(test, begin_result, end_result)
 
 int main(void) {
+    workloads_register(workloads);
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(partitions_write_each_element_once),
         RESULT_TEST(a_write_in_either_guard_zone_fails),

@@ -148,9 +148,9 @@ static bool run_round(struct round round, struct trial *trial, uint64_t number) 
     round.number = number;
     round.key = random_key(random_key(round.run->job->seed, number), (uint64_t)trial->variant);
     const bool ran = run_variant(&round, trial->variant);
-    round.outcome->seconds += clock_seconds() - start;
-    round.outcome->rounds += ran;
-    outcome_write(round.outcome, round.runner);
+    round.summary->seconds += clock_seconds() - start;
+    round.summary->rounds += ran;
+    unit_summary_write(round.summary, round.runner);
     run_publish(round.run, trial);
     return ran;
 }
@@ -174,15 +174,15 @@ static void describe_work(struct value *params, const struct coretest_settings *
 static bool run_coretest(struct run *run, struct trial *const *trials, size_t count) {
     const struct coretest_settings *settings = run->job->settings;
     struct round round = {.run = run};
-    struct outcome *outcomes = NULL;
+    struct unit_summary *summaries = NULL;
     int injected_sm = UNKNOWN;
     TRY(gpu_allocate_host(run->gpu, &round.runner, sizeof *round.runner));
-    TRY(gpu_allocate_host(run->gpu, &outcomes, count * sizeof *outcomes));
+    TRY(gpu_allocate_host(run->gpu, &summaries, count * sizeof *summaries));
     TRY(runner_open(round.runner, run->gpu));
     TRY(choose_injected_sm(&run->job->inject, round.runner, &injected_sm));
     bool repeats = false;
     for (size_t i = 0; i < count; i++) {
-        outcome_begin(&outcomes[i], &trials[i]->result, &run->gpu->device);
+        unit_summary_begin(&summaries[i], &trials[i]->result, &run->gpu->device);
         describe_work(trials[i]->result.params, settings);
         repeats |= !runs_once(trials[i]);
     }
@@ -192,7 +192,7 @@ static bool run_coretest(struct run *run, struct trial *const *trials, size_t co
     for (uint64_t number = 0; done < 1; number++) {
         round.injected_sm = number == 0 ? injected_sm : UNKNOWN;
         for (size_t i = 0; i < count; i++) {
-            round.outcome = &outcomes[i];
+            round.summary = &summaries[i];
             TRY(runs_once(trials[i]) || run_round(round, trials[i], number));
         }
         done = fmin((double)(number + 1) / (double)settings->rounds,
@@ -201,9 +201,9 @@ static bool run_coretest(struct run *run, struct trial *const *trials, size_t co
     }
     round.injected_sm = injected_sm;
     for (size_t i = 0; i < count; i++) {
-        round.outcome = &outcomes[i];
+        round.summary = &summaries[i];
         TRY(!runs_once(trials[i]) || run_round(round, trials[i], 0));
-        outcome_finish(round.outcome);
+        unit_summary_finish(round.summary);
         run_finish(run, trials[i]);
     }
     return true;

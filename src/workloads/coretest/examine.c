@@ -15,8 +15,8 @@ enum {
 struct examination {
     struct runner *runner;
     const struct task *task;
-    struct outcome *outcome;
-    struct tally tallies[SLICES];
+    struct unit_summary *summary;
+    struct slice_vote votes[SLICES];
     uint8_t reached[SM_ID_LIMIT][SLICES]; // a bit for each scheduler
     bool winner_checked;
 };
@@ -47,39 +47,39 @@ static void choose_witness(struct examination *exam, int attempt) {
 static bool witness_won(const struct examination *exam) {
     const struct thread_set *witness = &exam->runner->pass.watches[WITNESS].threads;
     const uint64_t *digests = runner_digests(exam->runner, witness);
-    const struct tally *tally = &exam->tallies[witness->slice];
-    const bool tied = tally->dispute_count > 0 && !tally->disputes[0].certain;
+    const struct slice_vote *vote = &exam->votes[witness->slice];
+    const bool tied = vote->dispute_count > 0 && !vote->disputes[0].certain;
     return digests && !tied &&
-           memcmp(digests + witness->first_lane, tally->winners + witness->first_lane,
+           memcmp(digests + witness->first_lane, vote->winners + witness->first_lane,
                   witness->lanes * sizeof *digests) == 0;
 }
 
 // In a long run, an instruction that has been named is only counted.
-static bool wants_fault(struct outcome *outcome, const struct instruction *instruction) {
-    uint8_t *count = &outcome->faults_of_row[instruction->row];
+static bool wants_fault(struct unit_summary *summary, const struct instruction *instruction) {
+    uint8_t *count = &summary->faults_of_row[instruction->row];
     const bool wanted = *count < DISPUTES_KEPT;
     *count += wanted;
     return wanted;
 }
 
-static bool take_sample(struct examination *exam, struct sample *sample) {
+static bool take_sample(struct examination *exam, struct watched_sample *sample) {
     const struct watch *watch = &exam->runner->pass.watches[WITNESS];
     struct warp_step at;
     TRY(runner_fetch_operands(exam->runner, watch->threads.slice, &at));
-    *sample = (struct sample){exam->task->instructions[watch->threads.slice], *watch,
-                              exam->task->steps / watch->stride, at};
+    *sample = (struct watched_sample){exam->task->instructions[watch->threads.slice], *watch,
+                                      exam->task->steps / watch->stride, at};
     exam->winner_checked = true;
     return true;
 }
 
 void examine_sample(struct examiner *examiner) {
-    struct sample sample = examiner->sample;
+    struct watched_sample sample = examiner->sample;
     const struct instruction *instruction = sample.instruction;
     if (!instruction) {
         return;
     }
     examiner->sample.instruction = NULL;
-    struct outcome *outcome = examiner->outcome;
+    struct unit_summary *summary = examiner->summary;
     struct fault fault = {instruction->name, UNKNOWN, UNKNOWN, UNKNOWN, .against_reference = true};
     const uint32_t count = sample.watch.threads.lanes * sample.steps * TILE_RESULTS;
     // A matrix product costs the host much more. An odd stride still meets every k.
@@ -90,14 +90,14 @@ void examine_sample(struct examiner *examiner) {
         sample.at.step = i / TILE_RESULTS % sample.steps * sample.watch.stride;
         const struct judgement judgement =
             reference_judge(instruction, &sample.at, lane, k, actual);
-        outcome->results_recomputed++;
-        outcome->mismatches += !judgement.accepted;
+        summary->results_recomputed++;
+        summary->mismatches += !judgement.accepted;
         if (!judgement.accepted && !fault.has_values) {
             fault_set_values(&fault, instruction, &sample.at, lane, k, judgement.expected, actual);
         }
     }
-    if (fault.has_values && wants_fault(outcome, instruction)) {
-        outcome_add_fault(outcome, &fault);
+    if (fault.has_values && wants_fault(summary, instruction)) {
+        unit_summary_add_fault(summary, &fault);
     }
 }
 
@@ -130,12 +130,12 @@ static bool note_reach(struct examination *exam) {
 static uint64_t hold_votes(struct examination *exam) {
     uint64_t losers = 0;
     for (uint32_t slice = 0; slice < SLICES; slice++) {
-        exam->tallies[slice] =
-            tally_slice(exam->runner, slice, lanes_alike(exam->task, slice), exam->outcome->wrong);
-        losers += exam->tallies[slice].losers;
+        exam->votes[slice] =
+            count_votes(exam->runner, slice, lanes_alike(exam->task, slice), exam->summary->wrong);
+        losers += exam->votes[slice].losers;
     }
-    exam->outcome->mismatches += losers;
-    exam->outcome->results_verified +=
+    exam->summary->mismatches += losers;
+    exam->summary->results_verified +=
         ((uint64_t)exam->runner->reached.count * PASS_THREADS - losers) * exam->task->steps *
         TILE_RESULTS;
     return losers;
@@ -146,16 +146,16 @@ static bool replay_disputes(struct examination *exam) {
     const struct instruction *const *instructions = exam->task->instructions;
     const struct thread_set *last = NULL;
     for (uint32_t slice = 0; slice < SLICES; slice++) {
-        for (int i = 0; i < exam->tallies[slice].dispute_count; i++) {
-            const struct dispute *dispute = &exam->tallies[slice].disputes[i];
+        for (int i = 0; i < exam->votes[slice].dispute_count; i++) {
+            const struct dispute *dispute = &exam->votes[slice].disputes[i];
             const bool known = last && last->sm == dispute->suspect.sm &&
                                instructions[last->slice] == instructions[slice];
-            if (!known && wants_fault(exam->outcome, instructions[slice])) {
+            if (!known && wants_fault(exam->summary, instructions[slice])) {
                 struct fault fault;
                 const bool replayed = replay(exam->runner, exam->task, dispute, &fault);
-                outcome_add_fault(exam->outcome, &fault);
+                unit_summary_add_fault(exam->summary, &fault);
                 if (fault.sm != UNKNOWN) {
-                    exam->outcome->wrong[fault.sm] = true; // the replay can settle a tied vote
+                    exam->summary->wrong[fault.sm] = true; // the replay can settle a tied vote
                 }
                 TRY(replayed);
                 last = &dispute->suspect;
@@ -167,10 +167,10 @@ static bool replay_disputes(struct examination *exam) {
 
 bool examine(struct examiner *examiner, const struct task *task) {
     struct runner *runner = examiner->runner;
-    struct outcome *outcome = examiner->outcome;
+    struct unit_summary *summary = examiner->summary;
     const int injected_sm = examiner->injected_sm;
     examiner->injected_sm = UNKNOWN;
-    struct examination exam = {.runner = runner, .task = task, .outcome = outcome};
+    struct examination exam = {.runner = runner, .task = task, .summary = summary};
     bool complete = false;
     TRY(runner_prepare(runner, task));
     if (injected_sm != UNKNOWN) {
@@ -193,11 +193,11 @@ bool examine(struct examiner *examiner, const struct task *task) {
         TRY(replay_disputes(&exam));
     }
     for (uint32_t i = 0; i < runner->sms.count; i++) {
-        outcome->missed[runner->sms.ids[i]] |=
+        summary->missed[runner->sms.ids[i]] |=
             (uint8_t)missed_schedulers(&exam, runner->sms.ids[i]);
     }
     if (!exam.winner_checked && losers == 0) {
-        result_judge(outcome->result, STATUS_INCOMPLETE,
+        result_judge(summary->result, STATUS_INCOMPLETE,
                      "the results of %s could not be fetched for the CPU to check",
                      task->instructions[0]->name);
     }

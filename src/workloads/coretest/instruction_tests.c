@@ -36,7 +36,7 @@ static bool is_asked_for(const struct round *round, const struct instruction *in
 
 static void note_older_code(const struct round *round) {
     const int built_for = round->runner->architecture;
-    result_note(round->outcome->result,
+    result_note(round->summary->result,
                 "This build's code for the card is that for compute capability %d.%d, so its newer "
                 "instructions were not tested.",
                 built_for / 10, built_for % 10);
@@ -61,7 +61,7 @@ static size_t select_rows(const struct round *round, const struct instruction **
     if (left_out && round->number == 0) {
         note_older_code(round);
     }
-    result_metric(round->outcome->result, "instructions", (double)count);
+    result_metric(round->summary->result, "instructions", (double)count);
     return count;
 }
 
@@ -130,7 +130,7 @@ static bool test_sweep(const struct round *round, struct examiner *examiner) {
 }
 
 bool test_instructions(const struct round *round, int variant) {
-    struct examiner examiner = {round->runner, round->outcome, round->injected_sm, {0}};
+    struct examiner examiner = {round->runner, round->summary, round->injected_sm, {0}};
     if (variant == VARIANT_MIXED) {
         TRY(test_mixed(round, &examiner));
     } else if (variant == VARIANT_SWEEP) {

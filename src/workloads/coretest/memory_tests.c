@@ -29,26 +29,26 @@ static void add_faults(const struct round *round, const struct memory *memory,
     // When every SM sees wrong words, the copy in device memory is the likelier culprit.
     const bool everywhere = log->wrong_sms > 1 && log->wrong_sms == round->runner->sms.count;
     for (int sm = 0; sm < SM_ID_LIMIT; sm++) {
-        round->outcome->mismatches += log->wrong_words[sm];
-        round->outcome->wrong[sm] |= log->wrong_words[sm] > 0 && !everywhere;
+        round->summary->mismatches += log->wrong_words[sm];
+        round->summary->wrong[sm] |= log->wrong_words[sm] > 0 && !everywhere;
     }
     for (uint32_t i = 0; i < min_u64(log->wrong_sms, MEMORY_FAULTS_KEPT); i++) {
         const struct memory_fault *seen = &log->faults[i];
-        outcome_add_fault(round->outcome,
-                          &(struct fault){
-                              .instruction = memory->name,
-                              .sm = everywhere ? UNKNOWN : (int)seen->sm,
-                              .scheduler = everywhere ? UNKNOWN : (int)seen->scheduler,
-                              .lane = everywhere ? UNKNOWN : (int)seen->lane,
-                              .against_reference = everywhere,
-                              .has_values = true,
-                              .operand_count = 1,
-                              .operand_bits = {32},
-                              .result_bits = 32,
-                              .operands = {seen->index * sizeof(uint32_t)},
-                              .expected = seen->expected,
-                              .actual = seen->actual,
-                          });
+        unit_summary_add_fault(round->summary,
+                               &(struct fault){
+                                   .instruction = memory->name,
+                                   .sm = everywhere ? UNKNOWN : (int)seen->sm,
+                                   .scheduler = everywhere ? UNKNOWN : (int)seen->scheduler,
+                                   .lane = everywhere ? UNKNOWN : (int)seen->lane,
+                                   .against_reference = everywhere,
+                                   .has_values = true,
+                                   .operand_count = 1,
+                                   .operand_bits = {32},
+                                   .result_bits = 32,
+                                   .operands = {seen->index * sizeof(uint32_t)},
+                                   .expected = seen->expected,
+                                   .actual = seen->actual,
+                               });
     }
 }
 
@@ -62,8 +62,8 @@ static bool test_memory(const struct round *round, const struct memory_work *wor
     TRY(gpu_copy(gpu, log, work->pass.log, sizeof *log));
     for (uint32_t i = 0; i < sms->count; i++) {
         const uint32_t sm = sms->ids[i];
-        round->outcome->missed[sm] |= log->claims.claimed[sm] ? 0 : (1U << SCHEDULERS) - 1;
-        round->outcome->results_verified +=
+        round->summary->missed[sm] |= log->claims.claimed[sm] ? 0 : (1U << SCHEDULERS) - 1;
+        round->summary->results_verified +=
             log->claims.claimed[sm] && !log->wrong_words[sm]
                 ? (uint64_t)work->memory->words * work->memory->readings
                 : 0;

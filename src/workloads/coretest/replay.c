@@ -5,7 +5,7 @@ enum { REPLAY_LIMIT = 8 };
 void fault_set_values(struct fault *fault, const struct instruction *instruction,
                       const struct warp_step *at, uint32_t lane, int k, uint64_t expected,
                       uint64_t actual) {
-    const struct operands in = reference_operands(instruction, at, lane, k);
+    const struct lane_operands in = reference_operands(instruction, at, lane, k);
     const uint64_t operands[] = {in.a, in.b, in.c};
     fault->has_values = true;
     fault->expected = expected;

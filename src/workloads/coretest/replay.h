@@ -1,8 +1,8 @@
 // After a lost vote: runs the pass again, to see the wrong result itself and whether it repeats.
 #pragma once
 
-#include "workloads/coretest/outcome.h"
-#include "workloads/coretest/tally.h"
+#include "workloads/coretest/slice_vote.h"
+#include "workloads/coretest/summary.h"
 
 // The task must be the one that the runner has prepared.
 MUST_CHECK bool replay(struct runner *runner, const struct task *task,

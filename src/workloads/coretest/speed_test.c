@@ -12,7 +12,7 @@
 
 enum { BURSTS = 8, FMAS_PER_BURST = SPEED_THREADS * SPEED_CHAINS * SPEED_STEPS };
 
-struct measurement {
+struct sm_timings {
     struct speed_pass pass;
     struct speed_log log;
     struct sm_speed speeds[SM_ID_LIMIT]; // in the order of the runner's SMs
@@ -23,17 +23,17 @@ static cudaError_t queue(const void *pass, unsigned blocks, cudaStream_t stream)
     return launch_speed_test(pass, blocks, stream);
 }
 
-static void note_wrong_sum(struct outcome *outcome, uint32_t sm, uint32_t threads) {
-    outcome->mismatches += threads;
-    if (!outcome->wrong[sm]) {
-        outcome_add_fault(
-            outcome, &(struct fault){"fma.rn.f32", (int)sm, UNKNOWN, UNKNOWN, .has_values = false});
+static void note_wrong_sum(struct unit_summary *summary, uint32_t sm, uint32_t threads) {
+    summary->mismatches += threads;
+    if (!summary->wrong[sm]) {
+        unit_summary_add_fault(
+            summary, &(struct fault){"fma.rn.f32", (int)sm, UNKNOWN, UNKNOWN, .has_values = false});
     }
-    outcome->wrong[sm] = true;
+    summary->wrong[sm] = true;
 }
 
 // Another process can only make a burst take longer, so each SM is judged by its best.
-static bool run_burst(const struct round *round, struct measurement *m, int burst) {
+static bool run_burst(const struct round *round, struct sm_timings *m, int burst) {
     struct gpu *gpu = round->run->gpu;
     const struct every_sm_launch launch = {queue, &m->pass, &m->pass.log->claims};
     TRY(run_continues(round->run) && gpu_fill(gpu, m->pass.log, 0, sizeof m->log));
@@ -46,9 +46,9 @@ static bool run_burst(const struct round *round, struct measurement *m, int burs
         m->speeds[i].sm = sm;
         m->clocks[i][burst] = timed ? 1e9 * (double)timing.cycles / (double)timing.nanoseconds : 0;
         if (timing.wrong_threads > 0) {
-            note_wrong_sum(round->outcome, sm, timing.wrong_threads);
+            note_wrong_sum(round->summary, sm, timing.wrong_threads);
         } else if (timed) {
-            round->outcome->results_verified += FMAS_PER_BURST;
+            round->summary->results_verified += FMAS_PER_BURST;
         }
         if (timed) {
             m->speeds[i].fmas_per_cycle =
@@ -60,7 +60,7 @@ static bool run_burst(const struct round *round, struct measurement *m, int burs
 }
 
 // The timer can tick too coarsely for one burst's clock to be trusted, so a median is taken.
-static bool run_bursts(const struct round *round, struct measurement *m) {
+static bool run_bursts(const struct round *round, struct sm_timings *m) {
     for (int burst = 0; burst < BURSTS; burst++) {
         TRY(run_burst(round, m, burst));
     }
@@ -72,13 +72,13 @@ static bool run_bursts(const struct round *round, struct measurement *m) {
 
 bool test_speed(const struct round *round) {
     struct gpu *gpu = round->run->gpu;
-    struct result *result = round->outcome->result;
+    struct result *result = round->summary->result;
     const size_t count = round->runner->sms.count;
-    struct measurement *m = NULL;
+    struct sm_timings *m = NULL;
     TRY(gpu_allocate_host(gpu, &m, sizeof *m));
-    *m = (struct measurement){.pass = {.shared_bytes = gpu->device.max_shared_bytes_per_block - KIB,
-                                       .one = 1,
-                                       .injected_sm = (uint32_t)round->injected_sm}};
+    *m = (struct sm_timings){.pass = {.shared_bytes = gpu->device.max_shared_bytes_per_block - KIB,
+                                      .one = 1,
+                                      .injected_sm = (uint32_t)round->injected_sm}};
     TRY(gpu_allocate(gpu, &m->pass.log, sizeof m->log));
     run_phase(round->run, "timing each SM");
 
@@ -91,7 +91,7 @@ bool test_speed(const struct round *round) {
     } while (sm_speeds_in_doubt(&gpu->device, &summary) && clock_seconds() < patience);
 
     for (size_t i = 0; i < count; i++) {
-        round->outcome->missed[m->speeds[i].sm] |=
+        round->summary->missed[m->speeds[i].sm] |=
             m->speeds[i].fmas_per_cycle > 0 ? 0 : (1U << SCHEDULERS) - 1;
     }
     result_metric(result, "loaded_clock_hertz", summary.hertz);

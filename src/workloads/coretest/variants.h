@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpubench/workload.h"
-#include "workloads/coretest/outcome.h"
+#include "workloads/coretest/summary.h"
 
 // The first variants are the families of instructions, under the same numbers.
 enum { VARIANT_MIXED = FAMILY_COUNT, VARIANT_MEMORY, VARIANT_SWEEP, VARIANT_SPEED, VARIANT_COUNT };
@@ -15,7 +15,7 @@ struct coretest_settings {
 struct round {
     struct run *run;
     struct runner *runner;
-    struct outcome *outcome;
+    struct unit_summary *summary;
     uint64_t number, key;
     int injected_sm; // or UNKNOWN
 };

@@ -137,6 +137,7 @@ const struct workload sensors_workload = {
     .metrics = sensor_metrics,
     .all_gpus_by_default = true,
     .without_context = true,
+    .only_in_check = true,
     .seconds_needed = first_step_seconds,
     .run = run_first_step,
 };

@@ -8,7 +8,7 @@ static struct pattern solid(uint64_t word) {
     return (struct pattern){.kind = PATTERN_SOLID, .key = word};
 }
 
-static struct pattern zeros_then_ones(const struct round *round) {
+static struct pattern zeros_then_ones(const struct memtest_round *round) {
     return solid(round->number ? UINT32_MAX : 0);
 }
 
@@ -35,7 +35,7 @@ static bool write_some(struct sweeper *sweeper, struct pattern pattern, enum swe
 
 // Only the cells one address bit away from an origin are rewritten. A stuck or shorted line sends
 // such a write to a cell that should have kept the background.
-bool test_address_lines(const struct round *round) {
+bool test_address_lines(const struct memtest_round *round) {
     uint64_t cells = round->sweeper->claim.bytes / CELL_BYTES;
     const uint64_t origins[] = {0, cells - 1, round->key % cells};
     struct pattern lines = {.kind = PATTERN_LINES,
@@ -46,32 +46,32 @@ bool test_address_lines(const struct round *round) {
     return sweep_check(round->sweeper, lines);
 }
 
-bool test_own_address(const struct round *round) {
+bool test_own_address(const struct memtest_round *round) {
     struct pattern address = {.kind = PATTERN_ADDRESS, .flip = round->number ? UINT32_MAX : 0};
     TRY(sweep_fill(round->sweeper, address));
     return sweep_check(round->sweeper, address);
 }
 
-bool test_inversions_solid(const struct round *round) {
+bool test_inversions_solid(const struct memtest_round *round) {
     return moving_inversions(round->sweeper, zeros_then_ones(round));
 }
 
-bool test_inversions_8bit(const struct round *round) {
+bool test_inversions_8bit(const struct memtest_round *round) {
     return moving_inversions(round->sweeper, solid(0x01010101U << round->number));
 }
 
-bool test_inversions_walking(const struct round *round) {
+bool test_inversions_walking(const struct memtest_round *round) {
     return moving_inversions(round->sweeper,
                              (struct pattern){.kind = PATTERN_WALKING, .key = round->number});
 }
 
-bool test_inversions_random(const struct round *round) {
+bool test_inversions_random(const struct memtest_round *round) {
     return moving_inversions(round->sweeper, solid(round->key));
 }
 
 // The data goes through the bus in both directions many times, and an error on any trip stays in
 // it. An even number of exchanges brings every cell home.
-bool test_block_move(const struct round *round) {
+bool test_block_move(const struct memtest_round *round) {
     const int exchanges = 8;
     struct pattern data = {
         .kind = PATTERN_RANDOM, .key = round->key, .flip = round->number ? UINT32_MAX : 0};
@@ -82,7 +82,7 @@ bool test_block_move(const struct round *round) {
     return sweep_check(round->sweeper, data);
 }
 
-bool test_random_sequence(const struct round *round) {
+bool test_random_sequence(const struct memtest_round *round) {
     struct pattern sequence = {.kind = PATTERN_RANDOM, .key = round->key};
     TRY(sweep_fill(round->sweeper, sequence));
     TRY(invert(round->sweeper, sequence, false));
@@ -91,7 +91,7 @@ bool test_random_sequence(const struct round *round) {
 
 // Moving inversions rewrite a cell together with its neighbours, which hides harm that they do
 // it. Here it rests while they are written one way and then the other.
-bool test_modulo_20(const struct round *round) {
+bool test_modulo_20(const struct memtest_round *round) {
     struct pattern modulo = {.kind = PATTERN_MODULO, .key = round->key, .mark = round->number};
     TRY(write_some(round->sweeper, modulo, WRITES_MARKED));
     TRY(write_some(round->sweeper, pattern_complement(modulo), WRITES_UNMARKED));
@@ -99,7 +99,7 @@ bool test_modulo_20(const struct round *round) {
     return sweep_check(round->sweeper, modulo);
 }
 
-bool test_bit_fade(const struct round *round) {
+bool test_bit_fade(const struct memtest_round *round) {
     struct sweeper *sweeper = round->sweeper;
     TRY(sweep_fill(sweeper, zeros_then_ones(round)));
     TRY(sweeper_evict(sweeper));

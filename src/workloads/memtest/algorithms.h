@@ -3,7 +3,7 @@
 
 #include "verify/sweeper.h"
 
-struct round {
+struct memtest_round {
     struct sweeper *sweeper;
     unsigned number; // within the pass
     uint64_t key;    // seeded, and new in every round of every pass
@@ -35,5 +35,5 @@ struct round {
       "zeros, then ones, are left alone for --fade")
 // clang-format on
 
-#define DECLARE_TEST(function, ...) MUST_CHECK bool function(const struct round *round);
+#define DECLARE_TEST(function, ...) MUST_CHECK bool function(const struct memtest_round *round);
 MEMORY_TESTS(DECLARE_TEST)

@@ -44,7 +44,7 @@ static const struct option_spec options[] = {
 };
 
 struct test {
-    bool (*run_round)(const struct round *round);
+    bool (*run_round)(const struct memtest_round *round);
     unsigned rounds;
 };
 
@@ -75,7 +75,7 @@ static const struct example examples[] = {
 };
 
 // One test's way through its passes.
-struct course {
+struct test_state {
     struct tally tally;
     uint64_t rounds_done;
     double seconds;
@@ -93,45 +93,45 @@ static double rounds_wanted(const struct job *job, const struct trial *trial) {
     return passes * test_of(trial)->rounds;
 }
 
-static double share_done(const struct job *job, const struct course *course) {
-    const struct trial *trial = course->tally.trial;
-    double of_rounds = (double)course->rounds_done / rounds_wanted(job, trial);
-    return fmin(1, fmax(of_rounds, job->duration > 0 ? course->seconds / trial->seconds : 0));
+static double share_done(const struct job *job, const struct test_state *state) {
+    const struct trial *trial = state->tally.trial;
+    double of_rounds = (double)state->rounds_done / rounds_wanted(job, trial);
+    return fmin(1, fmax(of_rounds, job->duration > 0 ? state->seconds / trial->seconds : 0));
 }
 
-static void update_metrics(struct sweeper *sweeper, const struct course *course) {
+static void update_metrics(struct sweeper *sweeper, const struct test_state *state) {
     const struct memtest_settings *settings = sweeper->run->job->settings;
-    const struct tally *tally = &course->tally;
+    const struct tally *tally = &state->tally;
     struct result *result = &tally->trial->result;
     struct traffic all = {tally->writing.bytes + tally->checking.bytes + tally->both.bytes,
                           tally->writing.seconds + tally->checking.seconds + tally->both.seconds};
     result_metric(result, "passes_done",
-                  (double)course->rounds_done / test_of(tally->trial)->rounds);
-    result_metric(result, "total_seconds", course->seconds);
+                  (double)state->rounds_done / test_of(tally->trial)->rounds);
+    result_metric(result, "total_seconds", state->seconds);
     result_metric(result, "bytes_moved", all.bytes);
     result_metric(result, "bytes_per_second", traffic_rate(all));
     fault_summary_report(&tally->faults, result);
     fault_summary_describe(&tally->faults, result);
-    if (course->rounds_done) {
+    if (state->rounds_done) {
         claim_judge(sweeper->run->gpu, &sweeper->claim, settings->min_coverage, tally->trial);
     }
 }
 
-static void finish(struct sweeper *sweeper, struct course *course) {
-    struct trial *trial = course->tally.trial;
-    update_metrics(sweeper, course);
-    if (!sweeper_has_stopped(sweeper) && course->rounds_done < test_of(trial)->rounds) {
+static void finish(struct sweeper *sweeper, struct test_state *state) {
+    struct trial *trial = state->tally.trial;
+    update_metrics(sweeper, state);
+    if (!sweeper_has_stopped(sweeper) && state->rounds_done < test_of(trial)->rounds) {
         result_finding(&trial->result, FINDING_PARTLY_COVERED,
                        "--duration ended %s before one whole pass", trial->result.variant);
     }
     result_pass(&trial->result);
-    course->finished = true;
+    state->finished = true;
     run_finish(sweeper->run, trial);
 }
 
 struct session {
     struct sweeper sweeper;
-    struct course courses[COUNT_OF(tests)];
+    struct test_state states[COUNT_OF(tests)];
     size_t count;
 };
 
@@ -140,45 +140,45 @@ static void show_progress(const struct session *session) {
     double done = 0;
     double all = 0;
     for (size_t i = 0; i < session->count; i++) {
-        const struct course *course = &session->courses[i];
-        double weight = job->duration > 0 ? 1 : test_of(course->tally.trial)->rounds;
-        done += weight * share_done(job, course);
+        const struct test_state *state = &session->states[i];
+        double weight = job->duration > 0 ? 1 : test_of(state->tally.trial)->rounds;
+        done += weight * share_done(job, state);
         all += weight;
     }
     run_progress(session->sweeper.run, done / all);
 }
 
-static bool run_pass(struct session *session, struct course *course, double started) {
+static bool run_pass(struct session *session, struct test_state *state, double started) {
     struct sweeper *sweeper = &session->sweeper;
     const struct job *job = sweeper->run->job;
     const struct memtest_settings *settings = job->settings;
-    const struct trial *trial = course->tally.trial;
+    const struct trial *trial = state->tally.trial;
     const struct test *test = test_of(trial);
     const uint64_t stream = random_key(job->seed, trial->variant);
     run_phase(sweeper->run, "%s, pass %" PRIu64, variants[trial->variant].name,
-              course->rounds_done / test->rounds + 1);
+              state->rounds_done / test->rounds + 1);
     do {
-        struct round round = {sweeper, (unsigned)(course->rounds_done % test->rounds),
-                              random_bits(stream, course->rounds_done), settings->fade};
+        struct memtest_round round = {sweeper, (unsigned)(state->rounds_done % test->rounds),
+                                      random_bits(stream, state->rounds_done), settings->fade};
         TRY(test->run_round(&round));
-        course->rounds_done++;
-        course->seconds = clock_seconds() - started;
+        state->rounds_done++;
+        state->seconds = clock_seconds() - started;
         show_progress(session);
-    } while (course->rounds_done % test->rounds && share_done(job, course) < 1 &&
+    } while (state->rounds_done % test->rounds && share_done(job, state) < 1 &&
              !sweeper_has_stopped(sweeper));
     return true;
 }
 
 // The counters are judged after a CUDA error too: they may name its cause.
-static bool advance(struct session *session, struct course *course) {
+static bool advance(struct session *session, struct test_state *state) {
     struct sweeper *sweeper = &session->sweeper;
-    sweeper->tally = &course->tally;
-    const double started = clock_seconds() - course->seconds;
-    bool ran = run_pass(session, course, started);
-    run_judge_health(sweeper->run, course->tally.trial);
-    course->seconds = clock_seconds() - started; // reading the counters can outlast a short pass
-    if (ran && (share_done(sweeper->run->job, course) >= 1 || sweeper_has_stopped(sweeper))) {
-        finish(sweeper, course);
+    sweeper->tally = &state->tally;
+    const double started = clock_seconds() - state->seconds;
+    bool ran = run_pass(session, state, started);
+    run_judge_health(sweeper->run, state->tally.trial);
+    state->seconds = clock_seconds() - started; // reading the counters can outlast a short pass
+    if (ran && (share_done(sweeper->run->job, state) >= 1 || sweeper_has_stopped(sweeper))) {
+        finish(sweeper, state);
     }
     return ran;
 }
@@ -187,13 +187,13 @@ static bool advance(struct session *session, struct course *course) {
 static bool take_turns(struct session *session) {
     const struct memtest_settings *settings = session->sweeper.run->job->settings;
     for (size_t unfinished = session->count, turn = 0; unfinished; turn++) {
-        struct course *course = &session->courses[turn % session->count];
-        if (course->finished) {
+        struct test_state *state = &session->states[turn % session->count];
+        if (state->finished) {
             continue;
         }
-        TRY(advance(session, course));
-        unfinished -= course->finished;
-        if (settings->stop_on_fault && course->tally.trial->result.status == STATUS_FAIL) {
+        TRY(advance(session, state));
+        unfinished -= state->finished;
+        if (settings->stop_on_fault && state->tally.trial->result.status == STATUS_FAIL) {
             break;
         }
     }
@@ -204,7 +204,7 @@ static bool run_memtest(struct run *run, struct trial *const *trials, size_t cou
     const struct memtest_settings *settings = run->job->settings;
     struct session session = {.count = count};
     for (size_t i = 0; i < count; i++) {
-        session.courses[i].tally.trial = trials[i];
+        session.states[i].tally.trial = trials[i];
         if (test_of(trials[i])->run_round == test_bit_fade) {
             value_set(trials[i]->result.params, "fade_seconds", value_real(settings->fade));
         }
@@ -214,11 +214,11 @@ static bool run_memtest(struct run *run, struct trial *const *trials, size_t cou
 
     bool ran = take_turns(&session);
     for (size_t i = 0; i < count; i++) {
-        struct course *course = &session.courses[i];
-        if (!course->finished && (course->rounds_done || course->tally.faults.total.count)) {
-            update_metrics(&session.sweeper, course);
+        struct test_state *state = &session.states[i];
+        if (!state->finished && (state->rounds_done || state->tally.faults.total.count)) {
+            update_metrics(&session.sweeper, state);
         }
-        if (!course->finished && ran) {
+        if (!state->finished && ran) {
             result_judge(&trials[i]->result, STATUS_INCOMPLETE, "stopped at the first fault");
         }
     }

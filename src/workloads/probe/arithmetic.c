@@ -73,7 +73,7 @@ uint32_t arithmetic_word(enum precision precision, int first, int rest) {
     return word;
 }
 
-struct measurement {
+struct arithmetic_test {
     const struct arithmetic_kernel *kernel;
     struct arithmetic_work work;
     uint64_t threads;
@@ -81,17 +81,17 @@ struct measurement {
 };
 
 static bool poison_totals(struct gpu *gpu, void *context) {
-    const struct measurement *m = context;
+    const struct arithmetic_test *m = context;
     return gpu_fill(gpu, m->work.totals, POISON_BYTE, m->threads * sizeof(float));
 }
 
 static bool queue(struct gpu *gpu, void *context) {
-    const struct measurement *m = context;
+    const struct arithmetic_test *m = context;
     return GPU_OK(gpu, m->kernel->launch(&m->work, gpu->stream));
 }
 
 // A slow unit, such as the fp64 of most cards, gets fewer trips.
-static bool choose_trips(struct gpu *gpu, struct measurement *m) {
+static bool choose_trips(struct gpu *gpu, struct arithmetic_test *m) {
     m->work.trips = 1;
     TRY(queue(gpu, m) && gpu_wait(gpu)); // loads the kernel
     for (int slow_launches = 0; m->work.trips < TRIPS_LIMIT && slow_launches < 2;) {
@@ -107,7 +107,7 @@ static bool choose_trips(struct gpu *gpu, struct measurement *m) {
     return true;
 }
 
-static bool check_totals(struct run *run, const struct measurement *m, struct result *result) {
+static bool check_totals(struct run *run, const struct arithmetic_test *m, struct result *result) {
     const unsigned gain = m->kernel->sums * m->kernel->words_a_trip * m->work.trips;
     TRY(!run->job->inject.wanted || gpu_flip_bits(run->gpu, m->work.totals, INJECTED_BIT));
     TRY(gpu_copy(run->gpu, m->totals, m->work.totals, m->threads * sizeof(float)));
@@ -124,7 +124,7 @@ bool probe_arithmetic(struct run *run, struct trial *trial) {
     struct result *result = &trial->result;
     const enum precision precision = trial->precision;
     const int a = 2 + (int)(random_key(run->job->seed, precision) % 6);
-    struct measurement m = {
+    struct arithmetic_test m = {
         .work = {.precision = precision,
                  .plus = arithmetic_word(precision, a, a),
                  .minus = arithmetic_word(precision, 1 - a, -a),

@@ -11,15 +11,16 @@
 
 enum { REPEATS = 5, STREAMING_THREADS = 256, STREAMING_STEPS = 4 };
 
-struct reading {
+struct read_test {
     struct read_work work;
     uint64_t laps; // of the working set, by all blocks in one launch
     uint64_t launches;
 };
 
-static struct reading plan_reading(const struct device *device, uint64_t bytes, bool from_shared) {
+static struct read_test plan_reading(const struct device *device, uint64_t bytes,
+                                     bool from_shared) {
     const uint64_t sms = (uint64_t)device->sm_count;
-    struct reading plan = {.work.bytes = bytes};
+    struct read_test plan = {.work.bytes = bytes};
     struct read_work *work = &plan.work;
     if (bytes <= device->shared_bytes_per_sm) {
         // The L1 is about that large. Each SM goes round the whole set by itself.
@@ -44,7 +45,7 @@ static struct reading plan_reading(const struct device *device, uint64_t bytes, 
 }
 
 static bool queue(struct gpu *gpu, void *context) {
-    struct reading *reading = context;
+    struct read_test *reading = context;
     reading->launches++;
     return GPU_OK(gpu, launch_read(&reading->work, gpu->stream));
 }
@@ -55,7 +56,7 @@ static uint64_t first_word(const struct run *run) {
 
 static bool measure(const struct curve *curve, uint64_t bytes, bool from_shared, double *rate) {
     struct gpu *gpu = curve->run->gpu;
-    struct reading reading = plan_reading(&gpu->device, bytes, from_shared);
+    struct read_test reading = plan_reading(&gpu->device, bytes, from_shared);
     reading.work.data = curve->data;
     reading.work.sums = curve->answer;
     uint64_t sums[SUM_SLOTS];

@@ -42,34 +42,34 @@ bool curve_reaches_main_memory(const struct curve *curve) {
     return curve->largest >= MAIN_MEMORY_L2_MULTIPLE * curve->run->gpu->device.l2_bytes;
 }
 
-struct point {
+struct curve_point {
     uint64_t bytes;
     double figure;
     const char *prefix, *level; // where it stands for a level
 };
 
-static void name_levels(const struct curve *curve, struct point *points, size_t count) {
+static void name_levels(const struct curve *curve, struct curve_point *points, size_t count) {
     const uint64_t l2_bytes = curve->run->gpu->device.l2_bytes;
-    for (struct point *point = points; point < points + count; point++) {
+    for (struct curve_point *point = points; point < points + count; point++) {
         if (point == points) {
-            *point = (struct point){point->bytes, point->figure, "shared_", "shared memory"};
+            *point = (struct curve_point){point->bytes, point->figure, "shared_", "shared memory"};
         } else if (point == points + 1) {
-            *point = (struct point){point->bytes, point->figure, "l1_", "L1"};
+            *point = (struct curve_point){point->bytes, point->figure, "l1_", "L1"};
         } else if (point->bytes == max_u64(working_set_within(l2_bytes / L2_FRACTION),
                                            UINT64_C(2) * SMALLEST_WORKING_SET)) {
-            *point = (struct point){point->bytes, point->figure, "l2_", "L2"};
+            *point = (struct curve_point){point->bytes, point->figure, "l2_", "L2"};
         } else if (point->bytes == curve->largest && curve_reaches_main_memory(curve)) {
-            *point = (struct point){point->bytes, point->figure, "", "main memory"};
+            *point = (struct curve_point){point->bytes, point->figure, "", "main memory"};
         }
     }
 }
 
-static void record(const struct curve *curve, const struct point *points, size_t count) {
+static void record(const struct curve *curve, const struct curve_point *points, size_t count) {
     struct result *result = curve->result;
     const struct metric *metric = metric_find(result->definitions, curve->metric);
     struct value *entries = value_set(result->details, DETAIL_CURVE, value_list());
     char *table = must_format("\n%11s  %s", "working set", metric->label);
-    for (const struct point *point = points; point < points + count; point++) {
+    for (const struct curve_point *point = points; point < points + count; point++) {
         text_append(&table, "\n%11s  %9s%s%s", quantity((double)point->bytes, UNIT_BYTES).text,
                     quantity(point->figure, metric->unit).text, point->level ? "  " : "",
                     point->level ? point->level : "");
@@ -94,7 +94,7 @@ static void record(const struct curve *curve, const struct point *points, size_t
 }
 
 bool curve_measure(const struct curve *curve) {
-    struct point points[POINTS_LIMIT] = {{.bytes = SMALLEST_WORKING_SET}};
+    struct curve_point points[POINTS_LIMIT] = {{.bytes = SMALLEST_WORKING_SET}};
     const uint64_t l2_bytes = curve->run->gpu->device.l2_bytes;
     size_t count = 1;
     for (uint64_t bytes = SMALLEST_WORKING_SET; bytes <= curve->largest; bytes *= 2) {

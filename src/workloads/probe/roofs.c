@@ -33,7 +33,7 @@ static bool measure_roof(struct run *run, bool (*measure)(struct run *, struct t
     return (ran || gpu->error.kind == ERROR_NO_ROOM) && gpu_release_to(gpu, mark);
 }
 
-bool roofs_measure(struct run *run, struct roofs *roofs) {
+static bool roofs_measure(struct run *run, struct roofs *roofs) {
     const struct job *job = run->job;
     if (!needs_roofs(job)) {
         return true;
@@ -53,7 +53,7 @@ static void record_rate(struct result *result, const char *name, double rate) {
     }
 }
 
-void roofs_record(const struct roofs *roofs, const struct job *job, struct trial *trial) {
+static void roofs_record(const struct roofs *roofs, const struct job *job, struct trial *trial) {
     struct result *result = &trial->result;
     if (!needs_roofs(job) || result->status != STATUS_PASS) {
         return;
@@ -66,3 +66,5 @@ void roofs_record(const struct roofs *roofs, const struct job *job, struct trial
     record_rate(result, DETAIL_ARITHMETIC_ROOF, roofs->flops_per_second[trial->precision]);
     record_rate(result, DETAIL_MEMORY_ROOF, roofs->bytes_per_second);
 }
+
+const struct roof_probe roof_probe = {roofs_measure, roofs_record};

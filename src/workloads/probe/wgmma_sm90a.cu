@@ -8,7 +8,7 @@ namespace {
 
 constexpr unsigned ROW_WORDS = 32;
 
-struct operands {
+struct wgmma_operands {
     uint32_t plus[WGMMA_ROWS * ROW_WORDS];
     uint32_t minus[WGMMA_ROWS * ROW_WORDS];
     uint32_t b[WGMMA_COLUMNS * ROW_WORDS];
@@ -23,7 +23,7 @@ template <unsigned COUNT> __device__ uint64_t fill(uint32_t (&operand)[COUNT], u
 
 template <precision FORMAT>
 __global__ __launch_bounds__(ARITHMETIC_THREADS) void wgmma_kernel(const arithmetic_work work) {
-    auto &shared = swizzle_aligned_shared<operands>();
+    auto &shared = swizzle_aligned_shared<wgmma_operands>();
     const uint64_t plus = fill(shared.plus, work.plus);
     const uint64_t minus = fill(shared.minus, work.minus);
     const uint64_t b = fill(shared.b, blockIdx.x % 2 ? work.b[1] : work.b[0]);
@@ -50,7 +50,7 @@ __global__ __launch_bounds__(ARITHMETIC_THREADS) void wgmma_kernel(const arithme
 
 cudaError_t launch_hopper(const arithmetic_work *work, cudaStream_t stream) {
     const launch_shape shape = {work->blocks, ARITHMETIC_THREADS, stream,
-                                sizeof(operands) + SWIZZLE_ALIGNMENT};
+                                sizeof(wgmma_operands) + SWIZZLE_ALIGNMENT};
     switch (work->precision) {
     case PRECISION_TF32:
         return launch(wgmma_kernel<PRECISION_TF32>, shape, *work);

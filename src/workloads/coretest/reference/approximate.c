@@ -50,7 +50,8 @@ static struct approximation approximate(const struct instruction *instruction, d
     }
 }
 
-struct expectation model_approximation(const struct instruction *instruction, struct operands in) {
+struct expectation model_approximation(const struct instruction *instruction,
+                                       struct lane_operands in) {
     const struct number_type type = instruction->source;
     const struct real operand = read_operand(instruction, in.a);
     const struct approximation f = approximate(instruction, real_to_double(operand),

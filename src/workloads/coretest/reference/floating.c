@@ -63,7 +63,8 @@ static struct expectation finish(const struct instruction *instruction, struct r
     return expect_bits(bits);
 }
 
-static struct expectation model_extreme(const struct instruction *instruction, struct operands in) {
+static struct expectation model_extreme(const struct instruction *instruction,
+                                        struct lane_operands in) {
     const struct number_type type = instruction->source;
     const bool of_magnitudes = instruction_has(instruction, MOD_xorsign);
     const uint64_t sign = of_magnitudes ? (in.a ^ in.b) & type_sign_bit(type) : 0;
@@ -90,7 +91,7 @@ static struct expectation model_comparison(const struct instruction *instruction
                                              : finish(instruction, holds ? ONE : ZERO);
 }
 
-static struct expectation model_sum(const struct instruction *instruction, struct operands in,
+static struct expectation model_sum(const struct instruction *instruction, struct lane_operands in,
                                     struct real a, struct real b) {
     const struct number_type type = instruction->source;
     b.negative ^= instruction->operation == OP_sub;
@@ -102,7 +103,7 @@ static struct expectation model_sum(const struct instruction *instruction, struc
         sum);
 }
 
-struct expectation model_float(const struct instruction *instruction, struct operands in) {
+struct expectation model_float(const struct instruction *instruction, struct lane_operands in) {
     const struct real a = read_operand(instruction, in.a);
     const struct real b = read_operand(instruction, in.b);
     switch (instruction->operation) {

@@ -19,7 +19,7 @@ static uint64_t part(uint64_t word, int bits, int index, bool is_signed) {
 }
 
 // dp4a multiplies four bytes by four; dp2a two halves by the low or the high two bytes.
-static uint64_t dot_product(const struct instruction *instruction, struct operands in) {
+static uint64_t dot_product(const struct instruction *instruction, struct lane_operands in) {
     const int terms = instruction->operation == OP_dp4a ? 4 : 2;
     const int first = instruction_has(instruction, MOD_hi) ? 2 : 0;
     const bool is_signed = instruction->source.is_signed;
@@ -29,7 +29,7 @@ static uint64_t dot_product(const struct instruction *instruction, struct operan
     return in.c;
 }
 
-static uint64_t byte_differences(struct operands in) {
+static uint64_t byte_differences(struct lane_operands in) {
     for (int i = 0; i < 4; i++) {
         const uint64_t a = part(in.a, 8, i, false);
         const uint64_t b = part(in.b, 8, i, false);
@@ -39,7 +39,7 @@ static uint64_t byte_differences(struct operands in) {
 }
 
 // Each nibble of c picks a byte of b:a, or with its top bit, that byte's sign.
-static uint64_t permute(struct operands in) {
+static uint64_t permute(struct lane_operands in) {
     uint64_t result = 0;
     for (int i = 0; i < 4; i++) {
         const uint64_t choice = part(in.c, 4, i, false);
@@ -69,7 +69,7 @@ static uint64_t shift_right(uint64_t word, uint64_t count) {
     return count < 64 ? word >> count : 0;
 }
 
-static uint64_t model_bits(const struct instruction *instruction, struct operands in) {
+static uint64_t model_bits(const struct instruction *instruction, struct lane_operands in) {
     const struct number_type type = instruction->source;
     const uint64_t a = type_extend(type, in.a);
     const uint64_t fill = type.is_signed && (int64_t)a < 0 ? UINT64_MAX : 0;
@@ -130,7 +130,7 @@ static struct expectation model_division(const struct instruction *instruction, 
                                                                    : (int64_t)a % (int64_t)b));
 }
 
-struct expectation model_integer(const struct instruction *instruction, struct operands in) {
+struct expectation model_integer(const struct instruction *instruction, struct lane_operands in) {
     const struct number_type type = instruction->source;
     const uint64_t a = type_extend(type, in.a);
     const uint64_t b = type_extend(type, in.b);

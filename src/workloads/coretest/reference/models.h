@@ -1,8 +1,8 @@
 // The parts of the reference. Each says what one element of a result may be.
 #pragma once
 
-#include "workloads/coretest/reference/reference.h"
 #include "workloads/coretest/reference/softfloat.h"
+#include "workloads/coretest/reference/warp_step.h"
 
 struct expectation {
     uint64_t bits;
@@ -26,10 +26,11 @@ static inline struct expectation open_if(bool undefined, struct expectation expe
 }
 
 // These take one element of each operand.
-struct expectation model_integer(const struct instruction *instruction, struct operands in);
-struct expectation model_float(const struct instruction *instruction, struct operands in);
+struct expectation model_integer(const struct instruction *instruction, struct lane_operands in);
+struct expectation model_float(const struct instruction *instruction, struct lane_operands in);
 struct expectation model_conversion(const struct instruction *instruction, uint64_t a);
-struct expectation model_approximation(const struct instruction *instruction, struct operands in);
+struct expectation model_approximation(const struct instruction *instruction,
+                                       struct lane_operands in);
 
 // An operand as the instruction reads it: with .ftz, a subnormal number is zero.
 struct real read_operand(const struct instruction *instruction, uint64_t bits);

@@ -48,7 +48,7 @@ static uint64_t transpose(const struct instruction *instruction, const uint64_t 
 static uint64_t reduce(const struct instruction *instruction, const uint64_t *operands) {
     uint64_t total = operands[0];
     for (uint32_t lane = 1; lane < LANES; lane++) {
-        total = model_integer(instruction, (struct operands){total, operands[lane], 0}).bits;
+        total = model_integer(instruction, (struct lane_operands){total, operands[lane], 0}).bits;
     }
     return total;
 }

@@ -13,7 +13,7 @@ struct dispute {
 
 enum { DISPUTES_KEPT = 2 }; // each of another SM
 
-struct tally {
+struct slice_vote {
     uint64_t winners[LANES];
     uint64_t losers;
     struct dispute disputes[DISPUTES_KEPT];
@@ -22,5 +22,5 @@ struct tally {
 
 // Counts one slice of the last pass. With `lanes_alike` all lanes are in one vote; otherwise each
 // lane has its own. It marks the SMs that lost in `wrong`.
-struct tally tally_slice(const struct runner *runner, uint32_t slice, bool lanes_alike,
-                         bool wrong[SM_ID_LIMIT]);
+struct slice_vote count_votes(const struct runner *runner, uint32_t slice, bool lanes_alike,
+                              bool wrong[SM_ID_LIMIT]);

@@ -1,16 +1,9 @@
-#include "cli/command.h"
+#include "cli/workload_command.h"
 
 #include "cli/execute.h"
 
 #include <stdio.h>
 #include <stdlib.h>
-
-extern const struct command check_command, report_command, compare_command, manual_command,
-    completion_command;
-
-static const struct command *const OTHER_COMMANDS[] = {
-    &check_command, &report_command, &compare_command, &manual_command, &completion_command,
-};
 
 static int run_job(const struct invocation *invocation, struct error *error) {
     struct job job;
@@ -70,24 +63,4 @@ struct command command_of_workload(const struct workload *workload) {
         .workload = workload,
         .main = run_workload,
     };
-}
-
-bool command_at(size_t index, struct command *command) {
-    for (size_t i = 0; workloads[i]; i++) {
-        if (index-- == 0) {
-            *command = command_of_workload(workloads[i]);
-            return true;
-        }
-    }
-    for (size_t i = 0; i < COUNT_OF(OTHER_COMMANDS); i++) {
-        if (index-- == 0) {
-            *command = *OTHER_COMMANDS[i];
-            return true;
-        }
-    }
-    return false;
-}
-
-int exit_code_for(const struct error *error) {
-    return error->kind == ERROR_INPUT ? EXIT_BAD_INPUT : EXIT_CANNOT_RUN;
 }

@@ -1,4 +1,4 @@
-#include "workloads/coretest/tally.h"
+#include "workloads/coretest/slice_vote.h"
 
 #include "core/allocate.h"
 #include "verify/vote.h"
@@ -45,7 +45,7 @@ static bool unanimous(const struct electorate *voters, uint64_t digest) {
     return differences == 0;
 }
 
-static struct vote_winner vote(const struct electorate *voters, bool one_for_each_thread) {
+static struct vote_winner find_winner(const struct electorate *voters, bool one_for_each_thread) {
     struct ballot *ballots = must_allocate(voter_count(voters), sizeof *ballots);
     size_t count = 0;
     for (uint32_t i = 0; i < voter_count(voters); i++) {
@@ -80,14 +80,14 @@ static struct voter find_witness(const struct electorate *voters, uint64_t diges
     return witness;
 }
 
-static void add_dispute(struct tally *tally, const struct electorate *voters, struct voter loser,
-                        struct vote_winner winner) {
-    bool wanted = tally->dispute_count < DISPUTES_KEPT;
-    for (int i = 0; i < tally->dispute_count; i++) {
-        wanted &= tally->disputes[i].suspect.sm != loser.sm;
+static void add_dispute(struct slice_vote *vote, const struct electorate *voters,
+                        struct voter loser, struct vote_winner winner) {
+    bool wanted = vote->dispute_count < DISPUTES_KEPT;
+    for (int i = 0; i < vote->dispute_count; i++) {
+        wanted &= vote->disputes[i].suspect.sm != loser.sm;
     }
     if (wanted) {
-        tally->disputes[tally->dispute_count++] = (struct dispute){
+        vote->disputes[vote->dispute_count++] = (struct dispute){
             .suspect = thread_of(voters, loser),
             .witness = thread_of(voters, find_witness(voters, winner.digest, loser.sm)),
             .wrong_digest = loser.digest,
@@ -100,31 +100,31 @@ static void add_dispute(struct tally *tally, const struct electorate *voters, st
 
 // SMs vote first, so that one broken SM is one vote. Where they tie, as when the same lane is
 // wrong in all of them, the threads decide.
-static uint64_t hold_vote(struct tally *tally, const struct electorate *voters, bool *wrong) {
+static uint64_t hold_vote(struct slice_vote *vote, const struct electorate *voters, bool *wrong) {
     const uint64_t first = voter_at(voters, 0).digest;
     if (unanimous(voters, first)) {
         return first;
     }
-    struct vote_winner winner = vote(voters, false);
-    winner = winner.certain ? winner : vote(voters, true);
+    struct vote_winner winner = find_winner(voters, false);
+    winner = winner.certain ? winner : find_winner(voters, true);
     for (uint32_t i = 0; i < voter_count(voters); i++) {
         const struct voter voter = voter_at(voters, i);
         if (voter.digest != winner.digest) {
-            tally->losers++;
+            vote->losers++;
             wrong[voter.sm] |= winner.certain && !place_of(voters, voter).moved;
-            add_dispute(tally, voters, voter, winner);
+            add_dispute(vote, voters, voter, winner);
         }
     }
     return winner.digest;
 }
 
-struct tally tally_slice(const struct runner *runner, uint32_t slice, bool lanes_alike,
-                         bool wrong[SM_ID_LIMIT]) {
-    struct tally tally = {0};
+struct slice_vote count_votes(const struct runner *runner, uint32_t slice, bool lanes_alike,
+                              bool wrong[SM_ID_LIMIT]) {
+    struct slice_vote vote = {0};
     for (uint32_t lane = 0; lane < LANES; lane++) {
         const struct electorate voters = {runner, slice, lane, lanes_alike ? LANES : 1};
-        tally.winners[lane] =
-            lanes_alike && lane > 0 ? tally.winners[0] : hold_vote(&tally, &voters, wrong);
+        vote.winners[lane] =
+            lanes_alike && lane > 0 ? vote.winners[0] : hold_vote(&vote, &voters, wrong);
     }
-    return tally;
+    return vote;
 }

@@ -1,4 +1,4 @@
-#include "workloads/coretest/outcome.h"
+#include "workloads/coretest/summary.h"
 
 #include "core/allocate.h"
 
@@ -8,8 +8,9 @@
 
 enum { SMS_NAMED = 8 }; // in a sentence; the details have them all
 
-void outcome_begin(struct outcome *outcome, struct result *result, const struct device *device) {
-    *outcome = (struct outcome){
+void unit_summary_begin(struct unit_summary *summary, struct result *result,
+                        const struct device *device) {
+    *summary = (struct unit_summary){
         .result = result,
         .schedulers = device->compute_capability == 60 ? 2 : SCHEDULERS,
     };
@@ -102,53 +103,53 @@ static void list_instruction(struct result *result, const struct fault *fault) {
     value_append(list, place_record(fault));
 }
 
-void outcome_add_fault(struct outcome *outcome, const struct fault *found) {
+void unit_summary_add_fault(struct unit_summary *summary, const struct fault *found) {
     struct fault fault = *found;
     if (fault.scheduler != UNKNOWN) {
-        fault.scheduler %= outcome->schedulers;
+        fault.scheduler %= summary->schedulers;
     }
     struct value *record = fault_record(&fault);
     char *text = describe(&fault, record);
-    list_instruction(outcome->result, &fault);
-    result_fault(outcome->result, record);
+    list_instruction(summary->result, &fault);
+    result_fault(summary->result, record);
     // A broken integer unit spoils the digest of every instruction that it sums. Its own row shows
     // the wrong values, and that is the reason to give.
     const bool digest_alone = !fault.has_values && fault.repetition != REPEATS_NEVER;
-    if (digest_alone && !outcome->vague_reason) {
-        outcome->vague_reason = text;
+    if (digest_alone && !summary->vague_reason) {
+        summary->vague_reason = text;
         return;
     }
     if (!digest_alone) {
-        result_judge(outcome->result, STATUS_FAIL, "%s", text);
+        result_judge(summary->result, STATUS_FAIL, "%s", text);
     }
     free(text);
 }
 
-static void list_wrong_sms(const struct outcome *outcome) {
+static void list_wrong_sms(const struct unit_summary *summary) {
     struct value *list = NULL;
     for (int sm = 0; sm < SM_ID_LIMIT; sm++) {
-        if (outcome->wrong[sm]) {
-            list = list ? list : value_set(outcome->result->details, "wrong_sms", value_list());
+        if (summary->wrong[sm]) {
+            list = list ? list : value_set(summary->result->details, "wrong_sms", value_list());
             value_append(list, value_integer(sm));
         }
     }
 }
 
-static void judge_reach(const struct outcome *outcome, const struct runner *runner) {
+static void judge_reach(const struct unit_summary *summary, const struct runner *runner) {
     const int sm_count = runner->gpu->device.sm_count;
-    struct value *list = value_set(outcome->result->details, "not_reached", value_list());
+    struct value *list = value_set(summary->result->details, "not_reached", value_list());
     char *names = must_copy_text("");
     for (uint32_t i = 0; i < runner->sms.count; i++) {
         const uint32_t sm = runner->sms.ids[i];
-        if (!outcome->missed[sm]) {
+        if (!summary->missed[sm]) {
             continue;
         }
         struct value *entry = value_append(list, value_record());
         value_set(entry, "sm", value_integer(sm));
         struct value *schedulers = value_set(entry, "schedulers", value_list());
         for (int scheduler = 0; scheduler < SCHEDULERS; scheduler++) {
-            if (outcome->missed[sm] >> scheduler & 1) {
-                value_append(schedulers, value_integer(scheduler % outcome->schedulers));
+            if (summary->missed[sm] >> scheduler & 1) {
+                value_append(schedulers, value_integer(scheduler % summary->schedulers));
             }
         }
         if (list->count <= SMS_NAMED) {
@@ -158,38 +159,38 @@ static void judge_reach(const struct outcome *outcome, const struct runner *runn
     }
     const int reached = (int)(runner->sms.count - list->count);
     if (reached < sm_count) {
-        result_judge(outcome->result, STATUS_INCOMPLETE, "only %d of the %d SMs were reached%s%s",
+        result_judge(summary->result, STATUS_INCOMPLETE, "only %d of the %d SMs were reached%s%s",
                      reached, sm_count, names, list->count > SMS_NAMED ? " and more" : "");
     }
     free(names);
 }
 
-void outcome_write(struct outcome *outcome, const struct runner *runner) {
-    struct result *result = outcome->result;
-    if (outcome->vague_reason) {
-        result_judge(result, STATUS_FAIL, "%s", outcome->vague_reason);
-        free(outcome->vague_reason);
-        outcome->vague_reason = NULL;
+void unit_summary_write(struct unit_summary *summary, const struct runner *runner) {
+    struct result *result = summary->result;
+    if (summary->vague_reason) {
+        result_judge(result, STATUS_FAIL, "%s", summary->vague_reason);
+        free(summary->vague_reason);
+        summary->vague_reason = NULL;
     }
-    list_wrong_sms(outcome);
-    judge_reach(outcome, runner);
+    list_wrong_sms(summary);
+    judge_reach(summary, runner);
     int verified = 0;
     for (uint32_t i = 0; i < runner->sms.count; i++) {
-        verified += !outcome->missed[runner->sms.ids[i]] && !outcome->wrong[runner->sms.ids[i]];
+        verified += !summary->missed[runner->sms.ids[i]] && !summary->wrong[runner->sms.ids[i]];
     }
-    result_metric(result, "sms_verified", outcome->rounds > 0 ? verified : 0);
-    result_metric(result, "results_verified", (double)outcome->results_verified);
-    result_metric(result, "results_recomputed", (double)outcome->results_recomputed);
-    result_metric(result, "rounds_done", (double)outcome->rounds);
-    result_metric(result, "mismatches", (double)outcome->mismatches);
-    result_metric(result, "seconds", outcome->seconds);
+    result_metric(result, "sms_verified", summary->rounds > 0 ? verified : 0);
+    result_metric(result, "results_verified", (double)summary->results_verified);
+    result_metric(result, "results_recomputed", (double)summary->results_recomputed);
+    result_metric(result, "rounds_done", (double)summary->rounds);
+    result_metric(result, "mismatches", (double)summary->mismatches);
+    result_metric(result, "seconds", summary->seconds);
 }
 
-void outcome_finish(struct outcome *outcome) {
-    if (outcome->results_verified > 0) {
-        result_pass(outcome->result);
+void unit_summary_finish(struct unit_summary *summary) {
+    if (summary->results_verified > 0) {
+        result_pass(summary->result);
     } else {
-        result_judge(outcome->result, STATUS_SKIP,
+        result_judge(summary->result, STATUS_SKIP,
                      "none of the chosen instructions is in this build for this card");
     }
 }

@@ -26,7 +26,7 @@ struct fault {
     uint64_t operands[TILE_OPERANDS], expected, actual;
 };
 
-struct outcome {
+struct unit_summary {
     struct result *result;
     int schedulers; // in each SM of this card
     uint64_t results_verified, results_recomputed, mismatches, rounds;
@@ -37,11 +37,12 @@ struct outcome {
     char *vague_reason; // a fault without values, kept back in case a better one is found
 };
 
-void outcome_begin(struct outcome *outcome, struct result *result, const struct device *device);
-void outcome_add_fault(struct outcome *outcome, const struct fault *found);
+void unit_summary_begin(struct unit_summary *summary, struct result *result,
+                        const struct device *device);
+void unit_summary_add_fault(struct unit_summary *summary, const struct fault *found);
 
 // Writes the metrics, and any trouble so far, into the result. It is called after every round.
-void outcome_write(struct outcome *outcome, const struct runner *runner);
+void unit_summary_write(struct unit_summary *summary, const struct runner *runner);
 
 // Passes the result, unless there was trouble or nothing was verified.
-void outcome_finish(struct outcome *outcome);
+void unit_summary_finish(struct unit_summary *summary);
