@@ -172,7 +172,7 @@ void judge_card_changes(const struct reading *before, const struct reading *afte
     }
 }
 
-struct sign {
+struct bit_rule {
     unsigned bit;
     enum finding_code code;
     const char *text;
@@ -180,7 +180,7 @@ struct sign {
 
 static void judge_slowdowns(const struct sensor_events *before, const struct sensor_events *after,
                             struct result *result) {
-    static const struct sign SLOWDOWNS[] = {
+    static const struct bit_rule SLOWDOWNS[] = {
         {SLOWDOWN_POWER_BRAKE, FINDING_POWER_BRAKE, "the power brake slowed the GPU"},
         {SLOWDOWN_HARDWARE_THERMAL, FINDING_THERMAL_SLOWDOWN,
          "a hardware thermal slowdown cut the GPU's clocks"},
@@ -189,40 +189,43 @@ static void judge_slowdowns(const struct sensor_events *before, const struct sen
          "a software thermal slowdown: the GPU lowered its clocks to keep cool"},
     };
     bool cause_known = false;
-    for (const struct sign *sign = SLOWDOWNS; sign < SLOWDOWNS + COUNT_OF(SLOWDOWNS); sign++) {
-        uint32_t count = after->slowdowns[__builtin_ctz(sign->bit)];
-        bool is_cause = sign->bit & (SLOWDOWN_POWER_BRAKE | SLOWDOWN_HARDWARE_THERMAL);
-        if (count == before->slowdowns[__builtin_ctz(sign->bit)] ||
-            (sign->bit == SLOWDOWN_HARDWARE && cause_known)) {
+    for (const struct bit_rule *rule = SLOWDOWNS; rule < SLOWDOWNS + COUNT_OF(SLOWDOWNS); rule++) {
+        uint32_t count = after->slowdowns[__builtin_ctz(rule->bit)];
+        bool is_cause = rule->bit & (SLOWDOWN_POWER_BRAKE | SLOWDOWN_HARDWARE_THERMAL);
+        if (count == before->slowdowns[__builtin_ctz(rule->bit)] ||
+            (rule->bit == SLOWDOWN_HARDWARE && cause_known)) {
             continue;
         }
         cause_known |= is_cause;
         if (count >= LASTING_SLOWDOWN_READINGS) {
-            result_finding(result, sign->code, "%s", sign->text);
+            result_finding(result, rule->code, "%s", rule->text);
         } else if (is_cause) {
-            result_finding(result, FINDING_BRIEF_SLOWDOWN, "%s for a moment", sign->text);
+            result_finding(result, FINDING_BRIEF_SLOWDOWN, "%s for a moment", rule->text);
         }
     }
 }
 
 void judge_events(const struct sensor_events *before, const struct sensor_events *after,
                   struct result *result) {
-    static const struct sign COMPLAINTS[] = {
-        {COMPLAINT_GPU_LOST, FINDING_GPU_LOST, "NVML says that the GPU has fallen off the bus"},
-        {COMPLAINT_RESET_REQUIRED, FINDING_RESET_REQUIRED, "NVML says that the GPU needs a reset"},
-        {COMPLAINT_INTERRUPTS, FINDING_REBOOT_REQUIRED,
+    static const struct bit_rule DRIVER_ERRORS[] = {
+        {DRIVER_ERROR_GPU_LOST, FINDING_GPU_LOST, "NVML says that the GPU has fallen off the bus"},
+        {DRIVER_ERROR_RESET_REQUIRED, FINDING_RESET_REQUIRED,
+         "NVML says that the GPU needs a reset"},
+        {DRIVER_ERROR_INTERRUPTS, FINDING_REBOOT_REQUIRED,
          "NVML says that the GPU's interrupts do not work"},
-        {COMPLAINT_NO_POWER, FINDING_POWER_CABLE, "NVML says that a power cable is not attached"},
-        {COMPLAINT_CORRUPT_INFOROM, FINDING_INFOROM_CORRUPT,
+        {DRIVER_ERROR_NO_POWER, FINDING_POWER_CABLE,
+         "NVML says that a power cable is not attached"},
+        {DRIVER_ERROR_CORRUPT_INFOROM, FINDING_INFOROM_CORRUPT,
          "NVML says that the card's InfoROM is corrupt"},
-        {COMPLAINT_NO_ANSWER, FINDING_NVML_NO_ANSWER,
+        {DRIVER_ERROR_NO_ANSWER, FINDING_NVML_NO_ANSWER,
          "NVML does not answer, so the card's health is unknown"},
-        {COMPLAINT_INTERNAL_ERROR, FINDING_NVML_ERROR,
+        {DRIVER_ERROR_INTERNAL_ERROR, FINDING_NVML_ERROR,
          "NVML gave an internal error in place of a reading"},
     };
-    for (const struct sign *sign = COMPLAINTS; sign < COMPLAINTS + COUNT_OF(COMPLAINTS); sign++) {
-        if (after->complaints & ~before->complaints & sign->bit) {
-            result_finding(result, sign->code, "%s", sign->text);
+    for (const struct bit_rule *rule = DRIVER_ERRORS;
+         rule < DRIVER_ERRORS + COUNT_OF(DRIVER_ERRORS); rule++) {
+        if (after->driver_errors & ~before->driver_errors & rule->bit) {
+            result_finding(result, rule->code, "%s", rule->text);
         }
     }
     judge_slowdowns(before, after, result);

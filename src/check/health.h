@@ -13,7 +13,7 @@ void judge_card_state(const struct device *device, const struct reading *now,
 void judge_card_changes(const struct reading *before, const struct reading *after, double seconds,
                         struct result *result);
 
-// Slowdowns and NVML's complaints since `before`.
+// Slowdowns and NVML's errors since `before`.
 void judge_events(const struct sensor_events *before, const struct sensor_events *after,
                   struct result *result);
 

@@ -1,6 +1,6 @@
 #include "cli/execute.h"
 
-#include "check/fellow_links.h"
+#include "check/node_nvlinks.h"
 #include "check/pairs.h"
 #include "check/require.h"
 #include "check/speed.h"
@@ -80,7 +80,7 @@ static struct report *judge(const struct execution *execution, struct outcome *o
     report_add_outcome(report, plan, outcome);
     judge_speeds(report);
     judge_pairs(report);
-    judge_fellow_links(report);
+    judge_node_nvlinks(report);
     requirements_apply(&invocation->run.requirements,
                        (struct job_list){plan->jobs, plan->job_count}, report);
     judge_gpu_count(outcome, invocation->run.expected_gpus, report);

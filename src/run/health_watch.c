@@ -12,18 +12,18 @@
 
 static const double SAMPLE_SECONDS = 0.25;
 // Where NVML is slow, readings during the work are spaced out so that they take a small share of
-// the time. The last look still sees every counter and event.
-static const double SLOW_GLANCE_SECONDS = 0.2;
+// the time. The last reading still sees every counter and event.
+static const double SLOW_READ_SECONDS = 0.2;
 static const double REST_FACTOR = 10;
 
 static const uint64_t COUNTERS =
     SENSOR_BIT(SENSOR_ECC_CORRECTED) | SENSOR_BIT(SENSOR_ECC_UNCORRECTABLE) |
     SENSOR_BIT(SENSOR_ROWS_REMAPPED_CORRECTED) | SENSOR_BIT(SENSOR_ROWS_REMAPPED_UNCORRECTABLE) |
     SENSOR_BIT(SENSOR_REMAP_PENDING) | SENSOR_BIT(SENSOR_REMAP_FAILED);
-static const uint64_t GLANCED =
+static const uint64_t CHANGED_BY_WORK =
     COUNTERS | SENSOR_BIT(SENSOR_SLOWDOWNS) | SENSOR_BIT(SENSOR_TEMPERATURE);
 // No rule needs the rest, and the energy counter is slow to read.
-static const uint64_t LOOKED_AT =
+static const uint64_t JUDGED =
     SENSORS_ALL & ~(SENSOR_BIT(SENSOR_ENERGY) | SENSOR_BIT(SENSOR_POWER) |
                     SENSOR_BIT(SENSOR_SM_CLOCK) | SENSOR_BIT(SENSOR_MEMORY_CLOCK));
 
@@ -107,7 +107,7 @@ static void judge_new_events(struct health_watch *watch, struct result *result) 
     judge_events(&before, &watch->events, result);
 }
 
-static void list_gaps(struct health_watch *watch, const struct reading *readings) {
+static void list_unread(struct health_watch *watch, const struct reading *readings) {
     struct value *not_tested = watch->verdict->not_tested;
     const char *why_absent = sensors_why_absent(watch->device);
     if (why_absent) {
@@ -131,14 +131,14 @@ static void judge_kernel_log(struct health_watch *watch, const struct reading *r
     }
 }
 
-void health_watch_look(struct health_watch *watch, struct result *result) {
-    const bool first = watch->looked_at == 0;
+void health_watch_read_all(struct health_watch *watch, struct result *result) {
+    const bool first = watch->full_read_at == 0;
     const double began = clock_seconds();
     struct result scratch = scratch_result();
     struct reading now[SENSOR_COUNT];
-    sensors_read(watch->device, LOOKED_AT, now);
+    sensors_read(watch->device, JUDGED, now);
     if (!first) {
-        judge_card_changes(watch->last_look, now, clock_seconds() - watch->looked_at, &scratch);
+        judge_card_changes(watch->last_full, now, clock_seconds() - watch->full_read_at, &scratch);
     }
     judge_card_state(watch->device, now, &scratch);
     // Events are judged only once, so another Xid of a kind already seen is news.
@@ -150,24 +150,24 @@ void health_watch_look(struct health_watch *watch, struct result *result) {
     result_free(&events);
     if (first) {
         judge_kernel_log(watch, now, &scratch);
-        keep_known(watch->last_glance, now, true);
+        keep_known(watch->last_counters, now, true);
     }
     report_new_findings(watch, &scratch, result);
-    list_gaps(watch, now);
-    keep_known(watch->last_look, now, first);
-    watch->looked_at = clock_seconds();
-    watch->look_due_at = watch->looked_at + REST_FACTOR * (watch->looked_at - began);
+    list_unread(watch, now);
+    keep_known(watch->last_full, now, first);
+    watch->full_read_at = clock_seconds();
+    watch->full_due_at = watch->full_read_at + REST_FACTOR * (watch->full_read_at - began);
 }
 
-void health_watch_look_if_due(struct health_watch *watch) {
-    if (clock_seconds() >= watch->look_due_at) {
-        health_watch_look(watch, NULL);
+void health_watch_read_all_if_due(struct health_watch *watch) {
+    if (clock_seconds() >= watch->full_due_at) {
+        health_watch_read_all(watch, NULL);
     }
 }
 
 void health_watch_prepare(struct health_watch *watch) {
-    if (watch->looked_at == 0) {
-        health_watch_look(watch, NULL);
+    if (watch->full_read_at == 0) {
+        health_watch_read_all(watch, NULL);
     }
     sensors_read(watch->device, SENSOR_BIT(SENSOR_UTILIZATION) | SENSOR_BIT(SENSOR_MEMORY_USED),
                  watch->before_context);
@@ -211,13 +211,13 @@ static struct value *counters_value(struct result *result, const struct reading 
     return record;
 }
 
-// A result that is glanced at again keeps its `before`, and gathers the events.
+// A result that is judged again keeps its `before`, and gathers the events.
 static void record_counters(const struct health_watch *watch, const struct sensor_events *before,
                             const struct reading *now, struct result *result) {
     struct value *health = value_get(result->details, "health");
     if (!health) {
         health = value_set(result->details, "health", value_record());
-        value_set(health, "before", counters_value(result, watch->last_glance));
+        value_set(health, "before", counters_value(result, watch->last_counters));
     }
     value_set(health, "after", counters_value(result, now));
     add_event_values(result, health, before, &watch->events, now[SENSOR_SLOWDOWNS]);
@@ -230,38 +230,39 @@ static void name_sharer(struct health_watch *watch, struct result *result) {
     }
 }
 
-void health_watch_glance(struct health_watch *watch, struct result *result, bool keeps_counters) {
+void health_watch_read_counters(struct health_watch *watch, struct result *result,
+                                bool keeps_counters) {
     if (!watch->has_context) {
         return;
     }
     const double began = clock_seconds();
     const struct sensor_events before = watch->events;
     struct reading now[SENSOR_COUNT];
-    sensors_read(watch->device, GLANCED, now);
+    sensors_read(watch->device, CHANGED_BY_WORK, now);
     note_sharing(watch);
-    judge_card_changes(watch->last_glance, now, 0, result);
+    judge_card_changes(watch->last_counters, now, 0, result);
     judge_new_events(watch, result);
     note_raised(watch, result);
     if (keeps_counters) {
         record_counters(watch, &before, now, result);
     }
-    keep_known(watch->last_glance, now, false);
+    keep_known(watch->last_counters, now, false);
 
-    // The card's limits are those of the last look.
+    // The card's limits are those of the last full reading.
     struct result scratch = scratch_result();
-    memcpy(now, watch->last_look, sizeof now);
-    now[SENSOR_TEMPERATURE] = watch->last_glance[SENSOR_TEMPERATURE];
+    memcpy(now, watch->last_full, sizeof now);
+    now[SENSOR_TEMPERATURE] = watch->last_counters[SENSOR_TEMPERATURE];
     judge_card_state(watch->device, now, &scratch);
     report_new_findings(watch, &scratch, result);
     name_sharer(watch, result);
     const double took = clock_seconds() - began;
-    watch->glance_due_at = took > SLOW_GLANCE_SECONDS ? clock_seconds() + REST_FACTOR * took : 0;
+    watch->counters_due_at = took > SLOW_READ_SECONDS ? clock_seconds() + REST_FACTOR * took : 0;
 }
 
-void health_watch_glance_if_due(struct health_watch *watch, struct result *result,
-                                bool keeps_counters) {
-    if (clock_seconds() >= watch->glance_due_at) {
-        health_watch_glance(watch, result, keeps_counters);
+void health_watch_read_counters_if_due(struct health_watch *watch, struct result *result,
+                                       bool keeps_counters) {
+    if (clock_seconds() >= watch->counters_due_at) {
+        health_watch_read_counters(watch, result, keeps_counters);
         return;
     }
     note_sharing(watch);

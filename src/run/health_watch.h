@@ -12,15 +12,15 @@ struct health_watch {
     const struct device *device;
     struct verdict *verdict; // takes what belongs to no result
     bool has_context;
-    bool has_twin; // a second worker of ours uses this GPU, and is no stranger to report
+    bool has_twin; // a second worker of ours uses this GPU, and is not reported as another process
     bool ran_user_code;
     bool raised[FINDING_COUNT];
 
-    // A full look reads every sensor, and a glance only those that work can change at once.
-    struct reading last_look[SENSOR_COUNT], last_glance[SENSOR_COUNT];
+    // The last reading of every sensor, and of those that work can change at once.
+    struct reading last_full[SENSOR_COUNT], last_counters[SENSOR_COUNT];
     struct reading before_context[SENSOR_COUNT];
-    double looked_at;                  // 0 before the first look
-    double look_due_at, glance_due_at; // in the future only where NVML is slow
+    double full_read_at;                 // 0 before the first reading
+    double full_due_at, counters_due_at; // in the future only where NVML is slow
     struct sensor_events events;
 
     pthread_mutex_t lock; // guards what the sampling thread writes:
@@ -31,20 +31,21 @@ void health_watch_init(struct health_watch *watch, const struct device *device, 
 void health_watch_free(struct health_watch *watch);
 
 // Judges every sign into `result`, or with NULL into the watch's verdict.
-void health_watch_look(struct health_watch *watch, struct result *result);
-void health_watch_look_if_due(struct health_watch *watch);
+void health_watch_read_all(struct health_watch *watch, struct result *result);
+void health_watch_read_all_if_due(struct health_watch *watch);
 
 // Call it just before the context is made, and health_watch_start_sampling after.
 void health_watch_prepare(struct health_watch *watch);
 void health_watch_start_sampling(struct health_watch *watch);
 
-// Judges what has changed since the last glance into `result`, and notes there who shared the GPU.
-// With `keeps_counters`, the counters also go into its `details.health`.
-void health_watch_glance(struct health_watch *watch, struct result *result, bool keeps_counters);
+// Judges what has changed since the last reading into `result`, and notes there who shared the
+// GPU. With `keeps_counters`, the counters also go into its `details.health`.
+void health_watch_read_counters(struct health_watch *watch, struct result *result,
+                                bool keeps_counters);
 
 // The same, unless NVML is slow and was asked a short while ago.
-void health_watch_glance_if_due(struct health_watch *watch, struct result *result,
-                                bool keeps_counters);
+void health_watch_read_counters_if_due(struct health_watch *watch, struct result *result,
+                                       bool keeps_counters);
 
 // Forgets who shared the GPU, as new work starts.
 void health_watch_next_work(struct health_watch *watch);

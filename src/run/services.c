@@ -76,16 +76,17 @@ bool worker_has_finished(const struct run *run, const struct trial *trial) {
 }
 
 void run_judge_health(struct run *run, struct trial *trial) {
-    health_watch_glance(&worker.health, &trial->result, run->job->workload->reads_sensors);
+    health_watch_read_counters(&worker.health, &trial->result, run->job->workload->reads_sensors);
 }
 
 static void judge_health_if_due(const struct run *run, struct trial *trial) {
-    health_watch_glance_if_due(&worker.health, &trial->result, run->job->workload->reads_sensors);
+    health_watch_read_counters_if_due(&worker.health, &trial->result,
+                                      run->job->workload->reads_sensors);
 }
 
 void run_judge_card(struct run *run, struct trial *trial) {
     (void)run;
-    health_watch_look(&worker.health, &trial->result);
+    health_watch_read_all(&worker.health, &trial->result);
     worker_send_verdict();
 }
 
@@ -128,7 +129,7 @@ static void send_snapshots(struct run *run) {
             run_publish(run, worker.running[i]);
         }
     }
-    health_watch_look_if_due(&worker.health);
+    health_watch_read_all_if_due(&worker.health);
     worker_send_verdict();
     worker.next_snapshot = clock_seconds() + LIVE_REPORT_SECONDS / 2;
 }

@@ -192,10 +192,10 @@ static bool run_plan(int index) {
 }
 
 // After a fault, the card's records may name its cause.
-static void take_last_look(void) {
+static void read_sensors_last(void) {
     if (worker.health.has_context) {
         worker_set_phase("", "reading the sensors");
-        health_watch_look(&worker.health, NULL);
+        health_watch_read_all(&worker.health, NULL);
         worker_send_verdict();
     }
 }
@@ -239,7 +239,7 @@ void worker_main(const struct plan *plan, int index, int pipe, struct node *node
     if (!ran) {
         worker_send_text(MESSAGE_FAILURE, error->kind, error->message);
     }
-    take_last_look();
+    read_sensors_last();
     if (index == FIND_THE_GPUS) {
         count_lost_gpus();
     }

@@ -1,6 +1,7 @@
 #include "sensors/locality.h"
 
 #include "sensors/system_files.h"
+#include "sensors/system_text.h"
 
 #include <limits.h>
 #include <linux/mempolicy.h>
@@ -13,20 +14,8 @@ enum { NODE_LIMIT = 1024, LONG_BITS = sizeof(long) * CHAR_BIT };
 
 #define PCI_DEVICES "/sys/bus/pci/devices/"
 
-static bool read_line(const struct device *device, const char *name, char *line, int size) {
-    char path[128];
-    snprintf(path, sizeof path, PCI_DEVICES "%s/%s", device->pci_address, name);
-    FILE *file = system_file_open(path);
-    TRY(file);
-    const bool read = fgets(line, size, file);
-    fclose(file);
-    return read;
-}
-
 static int numa_node_of(const struct device *device) {
-    char line[32];
-    const long node =
-        read_line(device, "numa_node", line, sizeof line) ? strtol(line, NULL, 10) : -1;
+    const double node = line_number(system_line(PCI_DEVICES "%s/numa_node", device->pci_address));
     return node >= 0 && node < NODE_LIMIT ? (int)node : -1;
 }
 
@@ -60,22 +49,22 @@ struct pcie_place pcie_place_of(const struct device *device) {
 
 // The list reads "0-15,32-47".
 static void read_local_cpus(const struct device *device, cpu_set_t *cpus) {
-    char line[4096];
+    struct system_line line = system_line(PCI_DEVICES "%s/local_cpulist", device->pci_address);
     CPU_ZERO(cpus);
-    char *next = read_line(device, "local_cpulist", line, sizeof line) ? line : NULL;
-    while (next && *next >= '0' && *next <= '9') {
+    for (char *next = line.text; *next >= '0' && *next <= '9'; next += *next == ',') {
         const unsigned long first = strtoul(next, &next, 10);
         const unsigned long last = *next == '-' ? strtoul(next + 1, &next, 10) : first;
         for (unsigned long cpu = first; cpu <= last && cpu < CPU_SETSIZE; cpu++) {
             CPU_SET(cpu, cpus);
         }
-        next += *next == ',';
     }
 }
 
 static bool bind_thread(const struct device *device, cpu_set_t *earlier) {
     cpu_set_t local;
-    TRY(sched_getaffinity(0, sizeof *earlier, earlier) == 0);
+    if (sched_getaffinity(0, sizeof *earlier, earlier) != 0) {
+        return false;
+    }
     read_local_cpus(device, &local);
     CPU_AND(&local, &local, earlier);
     return CPU_COUNT(&local) > 0 && sched_setaffinity(0, sizeof local, &local) == 0;

@@ -43,18 +43,18 @@ const char *nvml_why(unsigned code) {
 unsigned nvml_note(struct nvml_card *nvml, unsigned code) {
     static const struct {
         enum nvml_code code;
-        enum complaint complaint;
-    } COMPLAINTS[] = {
-        {NVML_GPU_LOST, COMPLAINT_GPU_LOST},
-        {NVML_RESET_REQUIRED, COMPLAINT_RESET_REQUIRED},
-        {NVML_CORRUPT_INFOROM, COMPLAINT_CORRUPT_INFOROM},
-        {NVML_NO_POWER, COMPLAINT_NO_POWER},
-        {NVML_INTERRUPT_TROUBLE, COMPLAINT_INTERRUPTS},
-        {NVML_INTERNAL_ERROR, COMPLAINT_INTERNAL_ERROR},
-        {NVML_TIMED_OUT, COMPLAINT_NO_ANSWER},
+        enum driver_error error;
+    } DRIVER_ERRORS[] = {
+        {NVML_GPU_LOST, DRIVER_ERROR_GPU_LOST},
+        {NVML_RESET_REQUIRED, DRIVER_ERROR_RESET_REQUIRED},
+        {NVML_CORRUPT_INFOROM, DRIVER_ERROR_CORRUPT_INFOROM},
+        {NVML_NO_POWER, DRIVER_ERROR_NO_POWER},
+        {NVML_INTERRUPT_TROUBLE, DRIVER_ERROR_INTERRUPTS},
+        {NVML_INTERNAL_ERROR, DRIVER_ERROR_INTERNAL_ERROR},
+        {NVML_TIMED_OUT, DRIVER_ERROR_NO_ANSWER},
     };
-    for (size_t i = 0; i < COUNT_OF(COMPLAINTS); i++) {
-        nvml->events.complaints |= COMPLAINTS[i].code == code ? COMPLAINTS[i].complaint : 0;
+    for (size_t i = 0; i < COUNT_OF(DRIVER_ERRORS); i++) {
+        nvml->events.driver_errors |= DRIVER_ERRORS[i].code == code ? DRIVER_ERRORS[i].error : 0;
     }
     nvml->last_answer = clock_seconds();
     return nvml->code = code;
@@ -79,7 +79,7 @@ static bool find_at_address(struct nvml_card *nvml, const struct device *device)
 }
 
 // CUDA gives 16 bytes, and NVML names them after "GPU-" for a card and "MIG-" for a slice. What
-// goes wrong in this search may be another GPU's doing, so it makes no complaint.
+// goes wrong in this search may be another GPU's doing, so it is not held against ours.
 static unsigned find_by_uuid(struct nvml_card *nvml, const struct device *device) {
     char uuid[sizeof device->uuid];
     const char *digits = device->uuid + strlen("GPU-");

@@ -30,7 +30,9 @@ static bool follow_link(struct nvml_card *nvml, unsigned link, struct nvlinks *l
         links->to_switch++;
         return true;
     }
-    TRY(NVML_CALL(nvml, far_end, nvml->card, link, &far) == NVML_OK);
+    if (NVML_CALL(nvml, far_end, nvml->card, link, &far) != NVML_OK) {
+        return false;
+    }
     if (far.bus >= UINT8_MAX) {
         links->to_switch++;
         return true;

@@ -5,7 +5,7 @@
 #include <math.h>
 
 // A query's function leaves a value for each of its sensors, and returns NVML's code.
-struct query {
+struct nvml_query {
     unsigned (*read)(struct nvml_card *nvml, unsigned which, double *values);
     unsigned which;
     double scale;       // to base units
@@ -71,20 +71,20 @@ READER(read_sram) {
 // A sign of trouble is read a few more times, so that the counts tell a moment from a state. The
 // bare hardware bit also shows while a healthy card changes its clocks, so at first it is ignored.
 READER(read_slowdowns) {
-    enum { LOOKS = 4 };
+    enum { READS = 4 };
     const double pause_seconds = 0.01;
     const unsigned hardware = SLOWDOWN_HARDWARE | SLOWDOWN_HARDWARE_THERMAL | SLOWDOWN_POWER_BRAKE;
     const unsigned trouble = hardware | SLOWDOWN_SOFTWARE_THERMAL;
     unsigned seen = 0;
     unsigned long long reasons = trouble;
-    for (int look = 0; look < LOOKS && (reasons & trouble); look++) {
-        clock_sleep(look ? pause_seconds : 0);
+    for (int read = 0; read < READS && (reasons & trouble); read++) {
+        clock_sleep(read ? pause_seconds : 0);
         if (NVML_CALL(nvml, slowdowns, nvml->card, &reasons) != NVML_OK) {
             reasons = seen; // what has been seen is worth asking about again
             continue;
         }
         unsigned counted = (unsigned)reasons & (trouble | SLOWDOWN_POWER_CAP);
-        counted &= look == 0 && (counted & hardware) == SLOWDOWN_HARDWARE ? ~hardware : ~0U;
+        counted &= read == 0 && (counted & hardware) == SLOWDOWN_HARDWARE ? ~hardware : ~0U;
         for (int bit = 0; bit < SLOWDOWN_BITS; bit++) {
             nvml->events.slowdowns[bit] += counted >> bit & 1;
         }
@@ -158,7 +158,7 @@ READER(read_memory) {
 #define HERTZ 1e6, 0, 5e10
 
 // A sensor with no function comes with the one before it.
-static const struct query QUERIES[SENSOR_COUNT] = {
+static const struct nvml_query QUERIES[SENSOR_COUNT] = {
     [SENSOR_ROWS_REMAPPED_CORRECTED] = {read_remaps, 0, COUNT_32, 3},
     [SENSOR_RECOVERY_ACTION] = {read_field, NVML_RECOVERY_ACTION, 1, 0, 255, 0},
     [SENSOR_ECC_UNCORRECTABLE] = {read_ecc, ECC(NVML_UNCORRECTABLE, NVML_SINCE_DRIVER_LOAD),
@@ -205,7 +205,7 @@ enum sensor nvml_query_start(enum sensor sensor) {
 
 void nvml_read(struct nvml_card *nvml, enum sensor first,
                struct reading readings[QUERY_SENSOR_LIMIT]) {
-    const struct query *query = &QUERIES[first];
+    const struct nvml_query *query = &QUERIES[first];
     double values[QUERY_SENSOR_LIMIT] = {0};
     const char *why = nvml_why(query->read(nvml, query->which, values));
     for (int i = 0; i <= query->more; i++) {

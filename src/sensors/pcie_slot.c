@@ -1,19 +1,12 @@
 #include "sensors/pcie_slot.h"
 
-#include "sensors/system_files.h"
+#include "sensors/system_text.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 static double read_port(const struct device *device, const char *name) {
-    char path[128];
-    char line[64];
-    snprintf(path, sizeof path, "/sys/bus/pci/devices/%s/../%s", device->pci_address, name);
-    FILE *file = system_file_open(path);
-    double number = file && fgets(line, sizeof line, file) ? strtod(line, NULL) : 0;
-    if (file) {
-        fclose(file);
-    }
+    const double number =
+        line_number(system_line("/sys/bus/pci/devices/%s/../%s", device->pci_address, name));
     return number > 0 ? number : NAN;
 }
 

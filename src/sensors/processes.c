@@ -2,24 +2,12 @@
 
 #include "core/units.h"
 #include "sensors/system_files.h"
+#include "sensors/system_text.h"
 
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
 #include <unistd.h>
-
-static void read_name(struct gpu_process *process) {
-    char path[32];
-    (void)snprintf(path, sizeof path, "/proc/%u/comm", process->pid);
-    FILE *file = system_file_open(path);
-    if (!file) {
-        return;
-    }
-    if (fgets(process->name, sizeof process->name, file)) {
-        process->name[strcspn(process->name, "\n")] = '\0';
-    }
-    (void)fclose(file);
-}
 
 static bool is_listed(const struct gpu_processes *processes, unsigned pid) {
     for (size_t i = 0; i < processes->count; i++) {
@@ -66,7 +54,9 @@ void processes_keep_others(struct gpu_processes *processes, uint64_t own_bytes,
                 (processes->count - own) * sizeof processes->items[0]);
     }
     for (size_t i = 0; pids_are_ours && i < processes->count; i++) {
-        read_name(&processes->items[i]);
+        struct gpu_process *process = &processes->items[i];
+        snprintf(process->name, sizeof process->name, "%.31s",
+                 system_line("/proc/%u/comm", process->pid).text);
     }
 }
 

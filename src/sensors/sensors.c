@@ -10,17 +10,17 @@
 #include <math.h>
 
 // How long one call of NVML may take before it counts as hung.
-#define NVML_PATIENCE_SECONDS BY_BUILD(10.0, 3.0)
+#define NVML_TIMEOUT_SECONDS BY_BUILD(10.0, 3.0)
 
 // Starting NVML may have to wake a driver that is cold.
-static const double STARTING_PATIENCE_FACTOR = 3;
+static const double START_TIMEOUT_FACTOR = 3;
 // All that is left for NVML once the run has been asked to stop.
 static const double CLOSING_SECONDS = 0.15;
 static const double POLL_SECONDS = 0.02;
 static const char *const NO_ANSWER = "NVML does not answer";
 
 // It is copied in and out, so a late answer never lands in the frame of a caller that has left.
-struct request {
+struct nvml_request {
     enum {
         ASK_NOTHING,
         ASK_READINGS,
@@ -48,7 +48,7 @@ static struct {
     bool overdue; // a caller has given up on what the thread is doing
     const atomic_int *stop;
     double closing_budget;
-    struct request request;
+    struct nvml_request request;
     struct device device;
     struct error why_absent;
     struct sensor_events events; // as of the last answer
@@ -57,7 +57,7 @@ static struct {
     struct nvml_card nvml; // the thread's own, but for `last_answer`
 } service = {.lock = PTHREAD_MUTEX_INITIALIZER, .events.mig_instance = -1};
 
-static void answer(struct nvml_card *nvml, struct request *request) {
+static void answer(struct nvml_card *nvml, struct nvml_request *request) {
     switch (request->kind) {
     case ASK_NOTHING:
         break;
@@ -131,10 +131,12 @@ void sensors_start(const atomic_int *stop) {
 
 // False once NVML has been silent for too long, or a run that must stop has no more time for it.
 static bool wait_for_answer(double asked_at) {
-    double patience = NVML_PATIENCE_SECONDS * (service.found ? 1 : STARTING_PATIENCE_FACTOR);
+    double timeout = NVML_TIMEOUT_SECONDS * (service.found ? 1 : START_TIMEOUT_FACTOR);
     double now = clock_seconds();
     bool stopping = service.stop && *service.stop;
-    TRY(now - fmax(asked_at, service.nvml.last_answer) < patience && service.closing_budget > 0);
+    if (now - fmax(asked_at, service.nvml.last_answer) >= timeout || service.closing_budget <= 0) {
+        return false;
+    }
     condition_wait_until(&service.changed, &service.lock, now + POLL_SECONDS);
     if (stopping && service.state == ASKED) {
         service.closing_budget -= clock_seconds() - now;
@@ -142,12 +144,14 @@ static bool wait_for_answer(double asked_at) {
     return true;
 }
 
-static bool exchange(const struct device *device, struct request *request) {
+static bool exchange(const struct device *device, struct nvml_request *request) {
     // Whoever has the thread either gets an answer or gives up, so this ends.
     while ((service.state == ASKED || service.state == ANSWERED) && !service.overdue) {
         pthread_cond_wait(&service.changed, &service.lock);
     }
-    TRY(service.state == IDLE);
+    if (service.state != IDLE) {
+        return false;
+    }
     if (!service.found && device) {
         service.device = *device;
     }
@@ -169,7 +173,7 @@ static bool exchange(const struct device *device, struct request *request) {
 }
 
 // NULL when the request has been answered, else why not.
-static const char *ask(const struct device *device, struct request *request) {
+static const char *ask(const struct device *device, struct nvml_request *request) {
     sensors_start(NULL);
     pthread_mutex_lock(&service.lock);
     const char *why = NULL;
@@ -180,13 +184,23 @@ static const char *ask(const struct device *device, struct request *request) {
     return why;
 }
 
+const char *sensor_name(enum sensor sensor) {
+    static const char *const NAMES[SENSOR_COUNT] = {
+        [SENSOR_SLOWDOWNS] = "slowdowns",
+#define METRIC(sensor, name, ...) [SENSOR_##sensor] = (name),
+#include "sensors/metrics.def"
+#undef METRIC
+    };
+    return NAMES[sensor];
+}
+
 const char *sensors_why_absent(const struct device *device) {
-    return ask(device, &(struct request){.kind = ASK_NOTHING});
+    return ask(device, &(struct nvml_request){.kind = ASK_NOTHING});
 }
 
 void sensors_read(const struct device *device, uint64_t wanted,
                   struct reading readings[SENSOR_COUNT]) {
-    struct request request = {0};
+    struct nvml_request request = {0};
     const char *why = NULL;
     int first = -1;
     for (int sensor = 0; sensor < SENSOR_COUNT; sensor++) {
@@ -196,7 +210,7 @@ void sensors_read(const struct device *device, uint64_t wanted,
         }
         if (first != (int)nvml_query_start(sensor)) {
             first = (int)nvml_query_start(sensor);
-            request = (struct request){.kind = ASK_READINGS, .number = first};
+            request = (struct nvml_request){.kind = ASK_READINGS, .number = first};
             why = ask(device, &request);
         }
         readings[sensor] = why ? (struct reading){NAN, why} : request.readings[sensor - first];
@@ -210,7 +224,7 @@ struct reading sensor_read(const struct device *device, enum sensor sensor) {
 }
 
 const char *sensors_identify(struct device *device) {
-    struct request request = {.kind = ASK_IDENTITY, .device = *device};
+    struct nvml_request request = {.kind = ASK_IDENTITY, .device = *device};
     const char *why = ask(device, &request);
     *device = request.device;
     device->power_limit_watts = sensor_read(device, SENSOR_POWER_LIMIT).value;
@@ -218,18 +232,18 @@ const char *sensors_identify(struct device *device) {
 }
 
 int sensors_count_lost_gpus(int visible) {
-    struct request request = {.kind = ASK_LOST, .number = visible};
+    struct nvml_request request = {.kind = ASK_LOST, .number = visible};
     return ask(NULL, &request) ? 0 : request.number;
 }
 
 void sensors_nvlinks(const struct device *device, struct nvlinks *links) {
-    struct request request = {.kind = ASK_NVLINKS};
+    struct nvml_request request = {.kind = ASK_NVLINKS};
     *links = ask(device, &request) ? (struct nvlinks){.bytes_per_second = NAN} : request.nvlinks;
 }
 
 void sensors_other_processes(const struct device *device, uint64_t own_bytes,
                              struct gpu_processes *others) {
-    struct request request = {.kind = ASK_PROCESSES};
+    struct nvml_request request = {.kind = ASK_PROCESSES};
     const char *why = ask(device, &request);
     *others = why ? (struct gpu_processes){.why_unknown = why} : request.processes;
     pthread_mutex_lock(&service.lock);
@@ -241,10 +255,10 @@ void sensors_other_processes(const struct device *device, uint64_t own_bytes,
 }
 
 void sensors_events(const struct device *device, struct sensor_events *events) {
-    const char *why = ask(device, &(struct request){.kind = ASK_EVENTS});
+    const char *why = ask(device, &(struct nvml_request){.kind = ASK_EVENTS});
     pthread_mutex_lock(&service.lock);
     *events = service.events;
-    events->complaints |= service.was_overdue ? COMPLAINT_NO_ANSWER : 0;
+    events->driver_errors |= service.was_overdue ? DRIVER_ERROR_NO_ANSWER : 0;
     pthread_mutex_unlock(&service.lock);
     events->why_no_xids = why ? why : events->why_no_xids;
 }

@@ -1,5 +1,5 @@
 // What NVML knows of the worker's GPU. A reading is valid, or unknown with its reason. A slow NVML
-// is waited for; one that stops answering is given up on, and that shows in the complaints.
+// is waited for; one that stops answering is given up on, and that shows in the events.
 #pragma once
 
 #include "gpubench/device.h"
@@ -141,14 +141,14 @@ void sensors_other_processes(const struct device *device, uint64_t own_bytes,
 enum { XID_LIMIT = 256, SLOWDOWN_BITS = 8 };
 
 // What NVML has said of the card in place of an answer.
-enum complaint {
-    COMPLAINT_GPU_LOST = 1,
-    COMPLAINT_RESET_REQUIRED = 2,
-    COMPLAINT_CORRUPT_INFOROM = 4,
-    COMPLAINT_NO_POWER = 8,
-    COMPLAINT_INTERRUPTS = 16,
-    COMPLAINT_INTERNAL_ERROR = 32, // twice in a row
-    COMPLAINT_NO_ANSWER = 64,
+enum driver_error {
+    DRIVER_ERROR_GPU_LOST = 1,
+    DRIVER_ERROR_RESET_REQUIRED = 2,
+    DRIVER_ERROR_CORRUPT_INFOROM = 4,
+    DRIVER_ERROR_NO_POWER = 8,
+    DRIVER_ERROR_INTERRUPTS = 16,
+    DRIVER_ERROR_INTERNAL_ERROR = 32, // twice in a row
+    DRIVER_ERROR_NO_ANSWER = 64,
 };
 
 // Counts that only grow, so that any number of watchers can compare a before with an after.
@@ -156,8 +156,8 @@ struct sensor_events {
     uint32_t xids[XID_LIMIT];          // by number, since the first call; larger ones count as 0
     uint32_t slowdowns[SLOWDOWN_BITS]; // by bit: the readings of SENSOR_SLOWDOWNS that had it
     const char *why_no_xids;
-    unsigned complaints; // all so far
-    int mig_instance;    // of this slice; -1 for a whole card
+    unsigned driver_errors; // all so far
+    int mig_instance;       // of this slice; -1 for a whole card
 };
 
 void sensors_events(const struct device *device, struct sensor_events *events);

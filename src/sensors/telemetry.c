@@ -34,7 +34,7 @@ struct telemetry {
     bool stopping;
     double work, work_seconds;
     struct reading latest[SENSOR_COUNT];
-    struct series series;
+    struct telemetry_series series;
 };
 
 static void sample(struct telemetry *telemetry) {

@@ -16,7 +16,7 @@ static void merge(struct series_point *into, const struct series_point *later) {
     }
 }
 
-static void halve(struct series *series) {
+static void halve(struct telemetry_series *series) {
     series->count /= 2;
     series->doublings++;
     for (size_t i = 0; i < series->count; i++) {
@@ -25,8 +25,8 @@ static void halve(struct series *series) {
     }
 }
 
-void series_add(struct series *series, const struct reading readings[SENSOR_COUNT], double seconds,
-                double work, double work_seconds) {
+void series_add(struct telemetry_series *series, const struct reading readings[SENSOR_COUNT],
+                double seconds, double work, double work_seconds) {
     struct series_point sample = {
         .seconds = seconds, .work = work, .work_seconds = work_seconds, .samples = 1};
     for (int sensor = 0; sensor < SENSOR_COUNT; sensor++) {
@@ -45,7 +45,7 @@ void series_add(struct series *series, const struct reading readings[SENSOR_COUN
     series->points[series->count++] = sample;
 }
 
-struct series_point series_total(const struct series *series) {
+struct series_point series_total(const struct telemetry_series *series) {
     struct series_point total = {0};
     for (size_t i = 0; i < series->count; i++) {
         merge(&total, &series->points[i]);

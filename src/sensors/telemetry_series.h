@@ -1,5 +1,5 @@
-// A series of sensor samples in constant memory. Each point sums up `samples_per_point` samples,
-// a number that doubles whenever the points run out.
+// A series of sensor samples in constant memory. The samples in each point double whenever the
+// points run out.
 #pragma once
 
 #include "sensors/telemetry.h"
@@ -15,17 +15,17 @@ struct series_point {
 };
 
 // Starts as all zero.
-struct series {
+struct telemetry_series {
     struct series_point points[TELEMETRY_POINTS];
     size_t count;
     unsigned doublings;
 };
 
-void series_add(struct series *series, const struct reading readings[SENSOR_COUNT], double seconds,
-                double work, double work_seconds);
+void series_add(struct telemetry_series *series, const struct reading readings[SENSOR_COUNT],
+                double seconds, double work, double work_seconds);
 
 // All the points as one.
-struct series_point series_total(const struct series *series);
+struct series_point series_total(const struct telemetry_series *series);
 
 // The mean of power and clocks, the peak of the others; NaN with no valid sample.
 double series_point_value(const struct series_point *point, enum sensor sensor);

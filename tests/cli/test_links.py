@@ -194,7 +194,7 @@ def test_a_refusal_to_share_memory_is_a_skip_unless_the_gpu_died(gpubench, code,
         ("gpus=3,nvlinks=12,nvswitch=0,nvlinks-down@2=12", set()),
     ],
 )
-def test_health_holds_a_gpu_to_its_fellows_on_the_same_switches(gpubench, sim, named):
+def test_health_holds_a_gpu_to_the_others_on_the_same_switches(gpubench, sim, named):
     outcome = gpubench.json("health", sim=sim, expect=1 if named else 0)
     assert findings(outcome) == {gpu: {"nvlink-down"} for gpu in named}
     assert sum(len(verdict["findings"]) for verdict in outcome.report["verdicts"]) == len(named)

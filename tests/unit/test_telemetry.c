@@ -8,7 +8,7 @@
 enum { SAMPLES_IN_A_DAY = 24 * 3600 * 10, BAD_MOMENT = 123457 };
 
 TEST(a_day_of_samples_fits_and_keeps_its_worst_moment) {
-    static struct series series;
+    static struct telemetry_series series;
     struct reading readings[SENSOR_COUNT] = {[SENSOR_SM_CLOCK].why_unknown = "not supported"};
     for (int i = 0; i < SAMPLES_IN_A_DAY; i++) {
         readings[SENSOR_POWER].value = i % 2 ? 600 : 700;

@@ -4,6 +4,6 @@
 
 #include "gpubench/report.h"
 
-// Fails each GPU that has fewer links up to NVSwitches than its fellows, and warns of one that has
+// Fails each GPU that has fewer links up to NVSwitches than the others, and warns of one that has
 // no link up where they are joined directly.
-void judge_fellow_links(struct report *report);
+void judge_node_nvlinks(struct report *report);

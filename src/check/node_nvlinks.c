@@ -1,4 +1,4 @@
-#include "check/fellow_links.h"
+#include "check/node_nvlinks.h"
 
 #include "check/findings.h"
 #include "core/allocate.h"
@@ -63,7 +63,7 @@ static void judge_direct_links(const struct report *report, struct verdict *verd
     }
 }
 
-void judge_fellow_links(struct report *report) {
+void judge_node_nvlinks(struct report *report) {
     LIST_EACH(verdict, report->verdicts) {
         const struct device *device = report_device(report, verdict->device, NULL);
         const double own = switch_links_of(report, device);
