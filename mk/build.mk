@@ -24,8 +24,7 @@ C_WARNINGS := $(WARNINGS) -Wpedantic -Wstrict-prototypes -Wmissing-prototypes -W
 HOST_WERROR := $(if $(WERROR),-Werror)
 NVCC_WERROR := $(if $(WERROR),--Werror=all-warnings -Xcompiler=-Werror)
 INCLUDES := -Iinclude -Isrc -D_GNU_SOURCE
-HOST_FLAGS := -std=c11 $(INCLUDES) $(UNPACKED_INCLUDES) $(if $(JANSSON),-DGPUBENCH_JANSSON) \
-    $(C_WARNINGS)
+HOST_FLAGS := -std=c11 $(INCLUDES) $(UNPACKED_INCLUDES) $(C_WARNINGS)
 NVCC_FLAGS := -std=c++17 -O3 $(INCLUDES) -Xfatbin -compress-all \
     -Wno-deprecated-gpu-targets -Xcompiler -fno-exceptions,-fno-threadsafe-statics,-Wall,-Wextra \
     $(NVCCFLAGS)

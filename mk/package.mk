@@ -67,6 +67,5 @@ source:
 
 # What `pip install` of the source runs. It builds for this machine's cards, where it has any.
 wheel-binary:
-	-$(Q)$(SETUP) jansson
 	+$(Q)$(PARALLEL_MAKE) all $(if $(filter file,$(origin ARCH)),$(if $(HAS_GPU),ARCH=native))
 	$(Q)install -D -s $(BUILD)/gpubench $(BUILD)/wheel-binary/gpubench

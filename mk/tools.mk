@@ -21,17 +21,27 @@ NVCC := $(shell scripts/toolkit.sh choose $(shell command -v nvcc) $(wildcard $(
     $(CUDA_HOME) $(CUDA_PATH) /usr/local/cuda /opt/cuda /usr/local/cuda-* $(TOOLS)/cuda $(TOOLS)/cuda-*)))
 endif
 
-# Make builds an included file that is out of date and then starts again, so it finds the toolkit.
+# Distribution packages that setup.sh unpacked without root.
+UNPACKED := $(realpath $(TOOLS)/unpacked/usr)
+UNPACKED_LIBRARIES := $(wildcard $(UNPACKED:%=%/lib/*-linux-gnu))
+UNPACKED_INCLUDES := $(UNPACKED:%=-idirafter %/include)
+
+# Some distributions have only the shared library.
+system_library = $(filter /%,$(shell $(CC) -print-file-name=$1 2>/dev/null))
+JANSSON := $(firstword $(call system_library,libjansson.a) \
+    $(wildcard $(UNPACKED_LIBRARIES:%=%/libjansson.a)) $(call system_library,libjansson.so))
+
+# Make builds an included file that is out of date and then starts again, so it finds what came.
 GOALS_WITHOUT_COMPILERS := help clean distclean dist dist-% source uninstall format
 ifneq ($(filter-out $(GOALS_WITHOUT_COMPILERS),$(or $(MAKECMDGOALS),all)),)
-ifneq ($(words $(foreach c,CC CXX NVCC,$(shell command -v '$(firstword $($c))'))),3)
+ifneq ($(words $(foreach c,CC CXX NVCC,$(shell command -v '$(firstword $($c))')) $(JANSSON)),4)
 ifdef MAKE_RESTARTS
-$(error cannot find one of the compilers CC=$(CC), CXX=$(CXX) and NVCC=$(NVCC))
+$(error cannot find one of the compilers CC=$(CC), CXX=$(CXX) and NVCC=$(NVCC), or Jansson)
 endif
 $(shell mkdir -p $(TOOLS) && touch -t 200001010000 $(TOOLS)/restart.mk)
 include $(TOOLS)/restart.mk
 $(TOOLS)/restart.mk: FORCE
-	$(Q)$(SETUP) compilers $(if $(NVCC),,cuda) && touch $@
+	$(Q)$(SETUP) compilers $(if $(NVCC),,cuda) $(if $(JANSSON),,jansson) && touch $@
 endif
 endif
 
@@ -41,13 +51,5 @@ CUDA_HEADERS := $(abspath $(shell $(or $(NVCC),false) --dryrun -E -x cu /dev/nul
 CUDA_INCLUDES := $(addprefix -isystem ,$(CUDA_HEADERS))
 CUDA_LIBRARIES := $(addprefix -L,$(wildcard $(CUDA_HEADERS:%/include=%/lib64) \
     $(CUDA_HEADERS:%/include=%/lib)))
-
-# Distribution packages that setup.sh unpacked without root.
-UNPACKED := $(realpath $(TOOLS)/unpacked/usr)
-UNPACKED_LIBRARIES := $(wildcard $(UNPACKED:%=%/lib/*-linux-gnu))
-UNPACKED_INCLUDES := $(UNPACKED:%=-idirafter %/include)
-
-JANSSON := $(firstword $(filter /%,$(shell $(CC) -print-file-name=libjansson.a 2>/dev/null)) \
-    $(wildcard $(UNPACKED_LIBRARIES:%=%/libjansson.a)))
 
 .PHONY: FORCE

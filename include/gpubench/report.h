@@ -15,7 +15,7 @@ struct verdict {
     enum status status;
     char *reason;
     enum action action;           // the worst finding's
-    struct finding_list findings; // worst first; not `listed` in a report from before findings
+    struct finding_list findings; // worst first
     char *reproduce;              // for a failure, the command that shows it again
     struct value *not_tested;     // a list of texts, or NULL
     char *host, *file;            // where the report holds several runs
@@ -58,7 +58,14 @@ struct report {
     LIST_OF(group) groups;
     double tolerance_ratio;
     struct value *damaged; // a list of texts
+
+    // The file that it was loaded from, before any migration, or NULL. render_json writes this in
+    // its place, so whatever changes a loaded report releases it.
+    struct value *as_saved;
 };
+
+// Releases `as_saved` too. `report` may be NULL.
+void report_free(struct report *report);
 
 // An empty report of this release, with no `host` or `started`. Release it with record_free.
 struct report *report_new(int argc, char *const *argv);

@@ -11,7 +11,7 @@ static int report_main(const struct invocation *invocation, struct error *error)
         &invocation->output.files, collection_start(invocation->argc, invocation->argv), error);
     bool written = report && output_write(&invocation->output, report, error);
     int code = written ? status_exit_code(report->status) : exit_code_for(error);
-    record_free(&report_type, report);
+    report_free(report);
     return code;
 }
 

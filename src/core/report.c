@@ -11,6 +11,11 @@ struct report *report_new(int argc, char *const *argv) {
     return report;
 }
 
+void report_free(struct report *report) {
+    value_free(report ? report->as_saved : NULL);
+    record_free(&report_type, report);
+}
+
 struct device *report_device(const struct report *report, const char *uuid, const char *host) {
     LIST_EACH(device, report->devices) {
         if (text_equal(device->uuid, uuid) && text_equal(device->host, host)) {

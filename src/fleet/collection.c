@@ -4,7 +4,6 @@
 #include "core/allocate.h"
 #include "report/findings.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -52,17 +51,6 @@ struct verdict *collection_verdict(struct collection *collection, const char *ho
     return gpu_for(collection, (struct origin){uuid, host, NULL})->verdict;
 }
 
-// The first release saved it only among the readings.
-static double measured_power_limit(const struct report *run, const struct device *device) {
-    double watts = NAN;
-    LIST_EACH(result, run->results) {
-        if (text_equal(result->device, device->uuid) && text_equal(result->host, device->host)) {
-            watts = fmin(watts, value_get_number(result->metrics, "power_limit_watts"));
-        }
-    }
-    return watts;
-}
-
 static void keep_latest_device(struct collected_gpu *gpu, const struct device *device,
                                const struct report_index *run) {
     const char *started = index_started(run, NULL);
@@ -70,9 +58,6 @@ static void keep_latest_device(struct collected_gpu *gpu, const struct device *d
         record_free(&device_type, gpu->device);
         gpu->device = record_copy(&device_type, device);
         text_assign(&gpu->device->host, gpu->verdict->host);
-        if (isnan(device->power_limit_watts)) {
-            gpu->device->power_limit_watts = measured_power_limit(run->report, device);
-        }
         (void)snprintf(gpu->described, sizeof gpu->described, "%s", started);
     }
 }

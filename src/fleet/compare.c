@@ -7,7 +7,7 @@
 #include "fleet/speeds.h"
 #include "report/findings.h"
 
-struct comparison {
+struct fleet_comparison {
     const struct compare_request *request;
     struct collection collection;
     struct map groups;
@@ -49,7 +49,7 @@ static void excuse(struct verdict *verdict, const struct report *run, const stru
 
 static bool add_run(void *context, const char *path, const struct report *run,
                     struct error *error) {
-    struct comparison *comparison = context;
+    struct fleet_comparison *comparison = context;
     if (run->groups.listed) {
         return FAIL(error, ERROR_INPUT, "%s: is a comparison; name the runs instead", path);
     }
@@ -69,7 +69,7 @@ static bool add_run(void *context, const char *path, const struct report *run,
     return true;
 }
 
-static bool read_runs(struct comparison *comparison, struct saved_reader *reader,
+static bool read_runs(struct fleet_comparison *comparison, struct saved_reader *reader,
                       struct error *error) {
     const struct compare_request *request = comparison->request;
     const struct text_list *baselines = &request->settings->baselines;
@@ -82,7 +82,7 @@ static bool read_runs(struct comparison *comparison, struct saved_reader *reader
     return baselines->count == 0 || saved_read(reader, baselines->items, baselines->count, error);
 }
 
-static void judge_fleet(struct comparison *comparison, struct speed_judge *judge) {
+static void judge_fleet(struct fleet_comparison *comparison, struct speed_judge *judge) {
     for (size_t i = 0; i < comparison->groups.count; i++) {
         speeds_judge_group(judge, comparison->groups.entries[i].item);
     }
@@ -110,7 +110,7 @@ static void qualify_pass(const struct speed_judge *judge, struct report *report)
 struct report *compare_saved(const struct compare_request *request, struct collection collection,
                              struct error *error) {
     const struct compare_settings *settings = request->settings;
-    struct comparison comparison = {.request = request, .collection = collection};
+    struct fleet_comparison comparison = {.request = request, .collection = collection};
     struct report *report = collection.report;
     report->groups.listed = true;
     report->tolerance_ratio = settings->tolerance;

@@ -21,12 +21,7 @@ static struct group *work_of(const struct result *result, const struct device *d
     text_assign(&work->variant, result->variant);
     text_assign(&work->card, device->name);
     work->sm_count = device->sm_count;
-    work->params = value_record();
-    VALUE_EACH(param, result->params) {
-        if (strcmp(param->name, PARAM_SEED) != 0) {
-            value_set(work->params, param->name, value_copy(param));
-        }
-    }
+    work->params = work_params(result->params);
     return work;
 }
 
@@ -60,7 +55,7 @@ struct history *group_history(const struct peer_group *group, const char *uuid,
 }
 
 static void add_to_history(struct peer_group *group, const char *uuid, const struct metric *metric,
-                           struct measurement point) {
+                           struct dated_figure point) {
     if (!point.started[0]) {
         return;
     }
@@ -73,9 +68,9 @@ static void add_to_history(struct peer_group *group, const char *uuid, const str
     history->points[history->count++] = point;
 }
 
-static struct measurement measurement_of(const struct result *result, const struct metric *metric,
-                                         const char *started) {
-    struct measurement measurement = {.figure = value_get_number(result->metrics, metric->name)};
+static struct dated_figure measurement_of(const struct result *result, const struct metric *metric,
+                                          const char *started) {
+    struct dated_figure measurement = {.figure = value_get_number(result->metrics, metric->name)};
     (void)snprintf(measurement.started, sizeof measurement.started, "%s", started);
     return measurement;
 }
@@ -100,8 +95,8 @@ static bool is_speed_due(const struct peer_group *group, const struct result *re
 // Of two runs that started in the same second the slower counts, whatever their files' order.
 static void add_speed(struct peer_group *group, struct member *member, const struct result *result,
                       const char *started, const char *path) {
-    struct measurement offered = measurement_of(result, group->headline, started);
-    struct measurement *kept = &member->measured;
+    struct dated_figure offered = measurement_of(result, group->headline, started);
+    struct dated_figure *kept = &member->measured;
     if (result->shared_with) {
         text_assign(&member->shared_with, result->shared_with);
         return;

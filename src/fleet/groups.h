@@ -4,14 +4,14 @@
 
 #include "fleet/collection.h"
 
-struct measurement {
+struct dated_figure {
     double figure; // of the group's headline metric, or an error count; 0 where there is none
     double spread; // from run to run
     char started[24];
 };
 
 struct history {
-    struct measurement *points; // in the order in which they were read
+    struct dated_figure *points; // in the order in which they were read
     size_t count;
 };
 
@@ -20,7 +20,7 @@ struct member {
     enum status status;
     char *reason;
     struct finding_list findings; // of the result that gave it its status
-    struct measurement measured;
+    struct dated_figure measured;
     char last_run[24]; // when it started
     char *shared_with; // the other processes in a run whose speed was therefore left out
     // A file in which it passed with no speed, and whether this work is sure to have one.

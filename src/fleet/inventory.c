@@ -9,12 +9,12 @@
 enum { ABSENT_NODES_NAMED = 10 };
 
 // What one command saw of a node. Commands differ: some take only the first GPU.
-struct view {
+struct node_view {
     struct map gpus; // by UUID, each with the words that tell where it was
     bool has_unnamed_gpu;
 };
 
-struct node {
+struct inventory_node {
     struct map views; // by command
     char *host;
     char *file; // one of its reports
@@ -32,8 +32,9 @@ static char *describe_gpu(const struct device *device) {
     return text;
 }
 
-static struct node *node_for(struct inventory *inventory, const char *host, const char *path) {
-    struct node *node = map_item(&inventory->nodes, host, sizeof *node);
+static struct inventory_node *node_for(struct inventory *inventory, const char *host,
+                                       const char *path) {
+    struct inventory_node *node = map_item(&inventory->nodes, host, sizeof *node);
     if (!node->host) {
         node->host = must_copy_text(host);
         node->file = must_copy_text(path);
@@ -60,12 +61,12 @@ void inventory_add(struct inventory *inventory, const struct report_index *run, 
     LIST_EACH(verdict, run->verdicts) {
         const char *host = index_host(run, ORIGIN_OF(verdict));
         const struct device *device = index_device(run, ORIGIN_OF(verdict));
-        struct node *node = host ? node_for(inventory, host, path) : NULL;
+        struct inventory_node *node = host ? node_for(inventory, host, path) : NULL;
         if (node && device && device->name[0]) { // one that never started has a made-up UUID
             *map_place(&inventory->uuids, device->uuid) = node;
         }
         if (node && device) {
-            struct view *view = map_item(&node->views, command, sizeof *view);
+            struct node_view *view = map_item(&node->views, command, sizeof *view);
             view->has_unnamed_gpu |= !device->name[0];
             void **place = map_place(&view->gpus, device->uuid);
             *place = *place ? *place : describe_gpu(device);
@@ -75,12 +76,12 @@ void inventory_add(struct inventory *inventory, const struct report_index *run, 
 }
 
 static void free_view(void *item) {
-    map_free(&((struct view *)item)->gpus, free);
+    map_free(&((struct node_view *)item)->gpus, free);
     free(item);
 }
 
 static void free_node(void *item) {
-    struct node *node = item;
+    struct inventory_node *node = item;
     map_free(&node->views, free_view);
     free(node->host);
     free(node->file);
@@ -93,11 +94,12 @@ void inventory_free(struct inventory *inventory) {
 }
 
 // A container gets a new host name each time, so a node with a new name is known by its GPUs.
-static const struct node *find_node(const struct inventory *now, const struct inventory *baseline,
-                                    const struct node *before) {
-    const struct node *node = map_find(&now->nodes, before->host);
+static const struct inventory_node *find_node(const struct inventory *now,
+                                              const struct inventory *baseline,
+                                              const struct inventory_node *before) {
+    const struct inventory_node *node = map_find(&now->nodes, before->host);
     for (size_t i = 0; !node && i < before->views.count; i++) {
-        const struct view *view = before->views.entries[i].item;
+        const struct node_view *view = before->views.entries[i].item;
         for (size_t j = 0; !node && j < view->gpus.count; j++) {
             node = map_find(&now->uuids, view->gpus.entries[j].key);
             node = node && !map_find(&baseline->nodes, node->host) ? node : NULL;
@@ -107,8 +109,9 @@ static const struct node *find_node(const struct inventory *now, const struct in
 }
 
 // A GPU that never started has a verdict of its own, and stands for the one that is not named.
-static void note_gone_gpu(const struct node *node, const struct view *view, const struct view *old,
-                          const char *gpu, struct collection *collection) {
+static void note_gone_gpu(const struct inventory_node *node, const struct node_view *view,
+                          const struct node_view *old, const char *gpu,
+                          struct collection *collection) {
     if (view->gpus.count < old->gpus.count) {
         verdict_add_finding(collection_verdict(collection, node->host, NULL), FINDING_GPU_ABSENT,
                             must_format("%s is absent: the node has %zu of the %zu GPUs that it "
@@ -122,12 +125,12 @@ static void note_gone_gpu(const struct node *node, const struct view *view, cons
     }
 }
 
-static void find_absent_gpus(const struct node *node, const struct node *before,
+static void find_absent_gpus(const struct inventory_node *node, const struct inventory_node *before,
                              struct collection *collection) {
     struct map named = {0};
     for (size_t i = 0; i < before->views.count; i++) {
-        const struct view *old = before->views.entries[i].item;
-        const struct view *view = map_find(&node->views, before->views.entries[i].key);
+        const struct node_view *old = before->views.entries[i].item;
+        const struct node_view *view = map_find(&node->views, before->views.entries[i].key);
         for (size_t j = 0; view && j < old->gpus.count; j++) {
             const struct map_entry *gpu = &old->gpus.entries[j];
             if (!map_find(&view->gpus, gpu->key) && map_add(&named, gpu->key)) {
@@ -151,8 +154,8 @@ void inventory_find_absent(const struct inventory *now, const struct inventory *
     char *examples = must_copy_text("");
     size_t absent = 0;
     for (size_t i = 0; i < nodes->count; i++) {
-        const struct node *before = nodes->entries[i].item;
-        const struct node *node = find_node(now, baseline, before);
+        const struct inventory_node *before = nodes->entries[i].item;
+        const struct inventory_node *node = find_node(now, baseline, before);
         if (node) {
             find_absent_gpus(node, before, collection);
         } else if (same_fleet) {

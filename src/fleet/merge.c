@@ -26,6 +26,7 @@ static bool add_run(void *context, const char *path, const struct report *run,
     merger->holds_comparison |= run->groups.listed;
     if (!merger->first_run) {
         merger->first_run = record_copy(&report_type, run);
+        merger->first_run->as_saved = run->as_saved ? value_copy(run->as_saved) : NULL;
         definitions_attach(merger->first_run);
         return true;
     }
@@ -42,11 +43,11 @@ struct report *merge_saved(const char *const *paths, size_t count, const struct 
     struct report *merged = collection_finish(&merger.collection, &reader, NULL);
     saved_close(&reader);
     if (!succeeded) {
-        record_free(&report_type, merger.first_run);
+        report_free(merger.first_run);
         record_free(&report_type, merged);
         return NULL;
     }
     bool alone = merged->runs == 1;
-    record_free(&report_type, alone ? merged : merger.first_run);
+    report_free(alone ? merged : merger.first_run);
     return alone ? merger.first_run : merged;
 }

@@ -59,29 +59,29 @@ static const struct trait TRAITS[] = {
 };
 
 // How many GPUs of one model have each setting of a trait.
-struct tally {
-    struct map counts;
+struct setting_counts {
+    struct map by_setting;
     struct setting usual;
     size_t usual_count, total;
 };
 
 // Some names cover two products, as with the RTX 3080 of 10 GB and of 12 GB. Their buses differ.
-static struct tally *tally_for(struct map *models, const struct device *device) {
+static struct setting_counts *counts_for(struct map *models, const struct device *device) {
     char *key = must_format("%d %s", device->memory_bus_bits, device->name);
-    struct tally *tally = map_item(models, key, sizeof *tally);
+    struct setting_counts *counts = map_item(models, key, sizeof *counts);
     free(key);
-    return tally;
+    return counts;
 }
 
 // Of two settings that are equally common the greater is the usual one: the newer version, the
 // higher limit, and ECC enabled.
-static void count_setting(struct tally *tally, const char *setting) {
-    size_t count = ++*(size_t *)map_item(&tally->counts, setting, sizeof count);
-    tally->total++;
-    if (count > tally->usual_count ||
-        (count == tally->usual_count && strverscmp(setting, tally->usual.text) > 0)) {
-        (void)snprintf(tally->usual.text, sizeof tally->usual.text, "%s", setting);
-        tally->usual_count = count;
+static void count_setting(struct setting_counts *counts, const char *setting) {
+    size_t count = ++*(size_t *)map_item(&counts->by_setting, setting, sizeof count);
+    counts->total++;
+    if (count > counts->usual_count ||
+        (count == counts->usual_count && strverscmp(setting, counts->usual.text) > 0)) {
+        (void)snprintf(counts->usual.text, sizeof counts->usual.text, "%s", setting);
+        counts->usual_count = count;
     }
 }
 
@@ -94,8 +94,8 @@ static bool is_odd(const struct trait *trait, const char *setting, const char *u
     return strcmp(setting, usual) != 0;
 }
 
-static void free_tally(void *item) {
-    map_free(&((struct tally *)item)->counts, free);
+static void free_counts(void *item) {
+    map_free(&((struct setting_counts *)item)->by_setting, free);
     free(item);
 }
 
@@ -109,21 +109,21 @@ static void find_odd_in(struct collection *collection, const struct trait *trait
         const struct device *device = collection_device(collection, verdict);
         struct setting setting = setting_of(trait, device);
         if (setting.text[0]) {
-            count_setting(tally_for(&models, device), setting.text);
+            count_setting(counts_for(&models, device), setting.text);
         }
     }
     LIST_EACH(verdict, collection->report->verdicts) {
         const struct device *device = collection_device(collection, verdict);
         struct setting setting = setting_of(trait, device);
-        const struct tally *tally = setting.text[0] ? tally_for(&models, device) : NULL;
-        if (tally && is_odd(trait, setting.text, tally->usual.text)) {
+        const struct setting_counts *counts = setting.text[0] ? counts_for(&models, device) : NULL;
+        if (counts && is_odd(trait, setting.text, counts->usual.text)) {
             verdict_add_finding(verdict, trait->code,
                                 must_format("its %s is %s, but %s on %zu of the %zu %s",
-                                            trait->name, setting.text, tally->usual.text,
-                                            tally->usual_count, tally->total, device->name));
+                                            trait->name, setting.text, counts->usual.text,
+                                            counts->usual_count, counts->total, device->name));
         }
     }
-    map_free(&models, free_tally);
+    map_free(&models, free_counts);
 }
 
 void find_odd_gpus(struct collection *collection) {

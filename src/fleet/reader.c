@@ -27,7 +27,7 @@ struct parsed_file {
     struct error damage;
 };
 
-struct reading {
+struct file_queue {
     struct saved_reader *reader;
     struct listed_file *files;
     size_t count;
@@ -111,109 +111,110 @@ static bool visit_file(struct saved_reader *reader, const struct listed_file *fi
 }
 
 // Call it with the lock held. After a failure it only releases the reports.
-static void visit_ready_files(struct reading *it) {
-    it->is_visiting = true;
-    for (struct parsed_file *next; (next = &it->parsed[it->visited % FILES_AHEAD])->is_ready;) {
-        pthread_mutex_unlock(&it->lock);
-        bool failed = it->failed || !visit_file(it->reader, &it->files[it->visited], next->report,
-                                                &next->damage, it->error);
-        record_free(&report_type, next->report);
-        pthread_mutex_lock(&it->lock);
-        it->failed = failed;
+static void visit_ready_files(struct file_queue *queue) {
+    queue->is_visiting = true;
+    for (struct parsed_file *next;
+         (next = &queue->parsed[queue->visited % FILES_AHEAD])->is_ready;) {
+        pthread_mutex_unlock(&queue->lock);
+        bool failed = queue->failed || !visit_file(queue->reader, &queue->files[queue->visited],
+                                                   next->report, &next->damage, queue->error);
+        report_free(next->report);
+        pthread_mutex_lock(&queue->lock);
+        queue->failed = failed;
         next->is_ready = false;
-        it->visited++;
-        pthread_cond_broadcast(&it->room_made);
+        queue->visited++;
+        pthread_cond_broadcast(&queue->room_made);
     }
-    it->is_visiting = false;
+    queue->is_visiting = false;
 }
 
 // Parsing is most of the time, so threads parse side by side. Files are visited in order, by
 // whichever thread finds the next one ready, so that none has to wait for a slower one.
 static void *read_files(void *context) {
-    struct reading *it = context;
-    pthread_mutex_lock(&it->lock);
-    while (!it->failed && it->taken < it->count) {
-        if (it->taken == it->visited + FILES_AHEAD) {
-            pthread_cond_wait(&it->room_made, &it->lock);
+    struct file_queue *queue = context;
+    pthread_mutex_lock(&queue->lock);
+    while (!queue->failed && queue->taken < queue->count) {
+        if (queue->taken == queue->visited + FILES_AHEAD) {
+            pthread_cond_wait(&queue->room_made, &queue->lock);
             continue;
         }
-        const size_t mine = it->taken++;
-        struct parsed_file *parsed = &it->parsed[mine % FILES_AHEAD];
-        pthread_mutex_unlock(&it->lock);
-        parsed->report = load_report(it->files[mine].path, it->reader->brief, &parsed->damage);
-        pthread_mutex_lock(&it->lock);
+        const size_t mine = queue->taken++;
+        struct parsed_file *parsed = &queue->parsed[mine % FILES_AHEAD];
+        pthread_mutex_unlock(&queue->lock);
+        parsed->report =
+            load_report(queue->files[mine].path, queue->reader->brief, &parsed->damage);
+        pthread_mutex_lock(&queue->lock);
         parsed->is_ready = true;
-        if (!it->is_visiting) {
-            visit_ready_files(it);
+        if (!queue->is_visiting) {
+            visit_ready_files(queue);
         }
     }
-    pthread_mutex_unlock(&it->lock);
+    pthread_mutex_unlock(&queue->lock);
     return NULL;
 }
 
-static bool read_in_threads(struct reading *reading) {
+static bool read_in_threads(struct file_queue *queue) {
     cpu_set_t cpus;
     size_t cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    size_t wanted = min_u64(min_u64(cpu_count, THREAD_LIMIT), reading->count);
+    size_t wanted = min_u64(min_u64(cpu_count, THREAD_LIMIT), queue->count);
     pthread_t helpers[THREAD_LIMIT];
     size_t started = 0;
     while (started + 1 < wanted &&
-           pthread_create(&helpers[started], NULL, read_files, reading) == 0) {
+           pthread_create(&helpers[started], NULL, read_files, queue) == 0) {
         started++;
     }
-    read_files(reading);
+    read_files(queue);
     while (started > 0) {
         pthread_join(helpers[--started], NULL);
     }
-    return !reading->failed;
+    return !queue->failed;
 }
 
-static void add_file(struct reading *reading, const char *path, bool in_folder) {
-    if ((reading->count & (reading->count - 1)) == 0) { // the room doubles at each power of two
-        reading->files =
-            must_resize(reading->files, 2 * reading->count + 1, sizeof *reading->files);
+static void add_file(struct file_queue *queue, const char *path, bool in_folder) {
+    if ((queue->count & (queue->count - 1)) == 0) { // the room doubles at each power of two
+        queue->files = must_resize(queue->files, 2 * queue->count + 1, sizeof *queue->files);
     }
-    reading->files[reading->count++] = (struct listed_file){must_copy_text(path), in_folder};
+    queue->files[queue->count++] = (struct listed_file){must_copy_text(path), in_folder};
 }
 
-static bool add_folder(struct reading *reading, const char *folder, struct error *error);
+static bool add_folder(struct file_queue *queue, const char *folder, struct error *error);
 
 // Links can loop, and `latest` often points at a folder or a run beside it.
-static bool is_first_visit(struct reading *reading, const struct stat *entry) {
+static bool is_first_visit(struct file_queue *queue, const struct stat *entry) {
     char key[48];
     (void)snprintf(key, sizeof key, "%jx %jx", (uintmax_t)entry->st_dev, (uintmax_t)entry->st_ino);
-    return map_add(&reading->seen, key);
+    return map_add(&queue->seen, key);
 }
 
 // A broken link is listed, so that it is named: it may stand for a whole rack. A pipe would block
 // for ever.
-static bool add_entry(struct reading *reading, const char *path, struct error *error) {
+static bool add_entry(struct file_queue *queue, const char *path, struct error *error) {
     struct stat entry;
     const bool is_broken = stat(path, &entry) != 0;
     if (!is_broken && S_ISDIR(entry.st_mode)) {
-        return !is_first_visit(reading, &entry) || add_folder(reading, path, error);
+        return !is_first_visit(queue, &entry) || add_folder(queue, path, error);
     }
     if (is_broken || (fnmatch("*.json", path, FNM_CASEFOLD) == 0 && S_ISREG(entry.st_mode) &&
-                      is_first_visit(reading, &entry))) {
-        add_file(reading, path, true);
+                      is_first_visit(queue, &entry))) {
+        add_file(queue, path, true);
     }
     return true;
 }
 
-static bool add_folder(struct reading *reading, const char *folder, struct error *error) {
+static bool add_folder(struct file_queue *queue, const char *folder, struct error *error) {
     struct dirent **entries;
     int count = scandir(folder, &entries, NULL, versionsort);
     if (count < 0) {
         struct error damage;
         error_record(&damage, ERROR_INPUT, "%s: %s", folder, strerror(errno));
-        return note_damage(reading->reader, &damage, error);
+        return note_damage(queue->reader, &damage, error);
     }
     const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
     bool succeeded = true;
     for (int i = 0; i < count; i++) {
         if (succeeded && entries[i]->d_name[0] != '.') {
             char *path = must_format("%s%s%s", folder, separator, entries[i]->d_name);
-            succeeded = add_entry(reading, path, error);
+            succeeded = add_entry(queue, path, error);
             free(path);
         }
         free(entries[i]);
@@ -222,41 +223,40 @@ static bool add_folder(struct reading *reading, const char *folder, struct error
     return succeeded;
 }
 
-static bool add_path(struct reading *reading, const char *path, struct error *error) {
+static bool add_path(struct file_queue *queue, const char *path, struct error *error) {
     struct stat entry;
     if (stat(path, &entry) != 0 || !S_ISDIR(entry.st_mode)) {
-        add_file(reading, path, false);
+        add_file(queue, path, false);
         return true;
     }
-    size_t found_before = reading->count;
-    map_free(&reading->seen, NULL);
-    is_first_visit(reading, &entry);
-    TRY(add_folder(reading, path, error));
-    return reading->count > found_before ||
+    size_t found_before = queue->count;
+    map_free(&queue->seen, NULL);
+    is_first_visit(queue, &entry);
+    TRY(add_folder(queue, path, error));
+    return queue->count > found_before ||
            FAIL(error, ERROR_INPUT, "%s: holds no *.json file", path);
 }
 
 bool saved_read(struct saved_reader *reader, const char *const *paths, size_t count,
                 struct error *error) {
-    TRY(load_prepare(error));
     if (count == 0) {
         return FAIL(error, ERROR_INPUT,
                     "name a saved report or a folder of them; a run saves one with -o FILE.json");
     }
-    struct reading reading = {.reader = reader,
-                              .error = error,
-                              .lock = PTHREAD_MUTEX_INITIALIZER,
-                              .room_made = PTHREAD_COND_INITIALIZER};
+    struct file_queue queue = {.reader = reader,
+                               .error = error,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .room_made = PTHREAD_COND_INITIALIZER};
     bool succeeded = true;
     for (size_t i = 0; succeeded && i < count; i++) {
-        succeeded = add_path(&reading, paths[i], error);
+        succeeded = add_path(&queue, paths[i], error);
     }
-    succeeded = succeeded && read_in_threads(&reading);
-    for (size_t i = 0; i < reading.count; i++) {
-        free(reading.files[i].path);
+    succeeded = succeeded && read_in_threads(&queue);
+    for (size_t i = 0; i < queue.count; i++) {
+        free(queue.files[i].path);
     }
-    free(reading.files);
-    map_free(&reading.seen, NULL);
+    free(queue.files);
+    map_free(&queue.seen, NULL);
     return succeeded;
 }
 

@@ -68,7 +68,7 @@ static struct norm norm_of(const struct peer_group *group, const struct map *mem
     size_t count = 0;
     for (size_t i = 0; i < members->count; i++) {
         const struct member *member = members->entries[i].item;
-        const struct measurement *measured = &member->measured;
+        const struct dated_figure *measured = &member->measured;
         if (measured->figure > 0) {
             speeds[count] = group_speed(group, measured->figure);
             spreads[count++] = measured->spread;
@@ -125,7 +125,9 @@ static bool hold_to(struct speed_judge *judge, const struct subject *subject,
     value_set(subject->result->metrics, reference.ratio_name, value_real(ratio));
     const bool unsteady = is_unsteady(subject->peers, subject->baseline);
     *(unsteady ? &judge->unsteady : &judge->judged) += !isnan(ratio);
-    TRY(!unsteady && !isnan(ratio));
+    if (unsteady || isnan(ratio)) {
+        return false;
+    }
 
     const double allowed = fmax(judge->tolerance, DEVIATIONS_ALLOWED * reference.deviation);
     const bool is_sure = falls_short(ratio, fmax(allowed, reference.spreads));
@@ -150,7 +152,7 @@ static bool hold_to(struct speed_judge *judge, const struct subject *subject,
 
 static void hold_to_baseline(struct speed_judge *judge, const struct subject *subject) {
     const struct peer_group *group = subject->group;
-    const struct measurement *now = &subject->member->measured;
+    const struct dated_figure *now = &subject->member->measured;
     const struct member *before = group_baseline_of(group, subject->verdict);
     struct reference reference = {
         subject->baseline->speed,     subject->baseline->spread + now->spread,
@@ -169,7 +171,7 @@ static void hold_to_baseline(struct speed_judge *judge, const struct subject *su
 // The median of several days is surer than one run, so there half the tolerance brings a warning.
 static void hold_to_first_days(struct speed_judge *judge, const struct subject *subject) {
     const struct peer_group *group = subject->group;
-    const struct measurement *now = &subject->member->measured;
+    const struct dated_figure *now = &subject->member->measured;
     const struct speed_trend trend = trend_of_speed(group, now, subject->result);
     if (trend.days == 0) {
         return;
@@ -193,7 +195,7 @@ static void hold_to_first_days(struct speed_judge *judge, const struct subject *
 
 static void judge_speed(struct speed_judge *judge, const struct subject *subject) {
     const struct peer_group *group = subject->group;
-    const struct measurement *now = &subject->member->measured;
+    const struct dated_figure *now = &subject->member->measured;
     value_set(subject->result->metrics, group->headline->name, value_real(now->figure));
     if (judge->has_baseline) {
         hold_to_baseline(judge, subject);

@@ -19,12 +19,12 @@ enum {
 };
 
 static int by_start(const void *a, const void *b) {
-    return strcmp(((const struct measurement *)a)->started,
-                  ((const struct measurement *)b)->started);
+    return strcmp(((const struct dated_figure *)a)->started,
+                  ((const struct dated_figure *)b)->started);
 }
 
 static void keep_latest_of_each_day(struct history *history) {
-    struct measurement *points = history->points;
+    struct dated_figure *points = history->points;
     qsort(points, history->count, sizeof *points, by_start);
     size_t days = 0;
     for (size_t i = 0; i < history->count; i++) {
@@ -44,7 +44,7 @@ static void record_days(struct result *result, const struct metric *metric,
         value_set(value_get(result->details, DETAIL_TREND), metric->name, value_record());
     size_t count = min_u64(history->count, MOST_DAYS_RECORDED);
     for (size_t i = 0; i < count; i++) {
-        const struct measurement *point = &history->points[i * (history->count - 1) / (count - 1)];
+        const struct dated_figure *point = &history->points[i * (history->count - 1) / (count - 1)];
         value_append(days, value_real(point->figure))->name =
             must_format("%.*s", DAY_LENGTH, point->started);
     }
@@ -55,20 +55,20 @@ static bool ends_on_day_of(const struct history *history, const char *started) {
     return strncmp(started, history->points[history->count - 1].started, DAY_LENGTH) == 0;
 }
 
-static struct measurement median_of(const struct measurement *points, size_t count) {
+static struct dated_figure median_of(const struct dated_figure *points, size_t count) {
     double figures[MOST_DAYS_AT_AN_END];
     double spreads[MOST_DAYS_AT_AN_END];
     for (size_t i = 0; i < count; i++) {
         figures[i] = points[i].figure;
         spreads[i] = points[i].spread;
     }
-    struct measurement median = points[0];
+    struct dated_figure median = points[0];
     median.figure = summarise(figures, count).median;
     median.spread = summarise(spreads, count).median;
     return median;
 }
 
-struct speed_trend trend_of_speed(const struct peer_group *group, const struct measurement *latest,
+struct speed_trend trend_of_speed(const struct peer_group *group, const struct dated_figure *latest,
                                   struct result *result) {
     struct history *history = group_history(group, result->device, group->headline);
     if (history) {
@@ -79,8 +79,8 @@ struct speed_trend trend_of_speed(const struct peer_group *group, const struct m
     }
     record_days(result, group->headline, history);
     const size_t days = min_u64(divide_up(history->count, 4), MOST_DAYS_AT_AN_END);
-    const struct measurement *first = history->points;
-    const struct measurement *last = first + history->count - days;
+    const struct dated_figure *first = history->points;
+    const struct dated_figure *last = first + history->count - days;
     struct speed_trend trend = {days, median_of(first, days), median_of(last, days), true};
     for (size_t i = 0; i < days * days; i++) {
         trend.never_recovers &=
@@ -125,8 +125,8 @@ void trend_of_errors(const struct peer_group *group, const struct member *member
             continue;
         }
         record_days(result, metric, history);
-        const struct measurement *first = &history->points[0];
-        const struct measurement *last = &history->points[history->count - 1];
+        const struct dated_figure *first = &history->points[0];
+        const struct dated_figure *last = &history->points[history->count - 1];
         if (grows(history)) {
             char *text = must_format("%s rose from %.0f on %.10s to %.0f on %.10s", metric->name,
                                      first->figure, first->started, last->figure, last->started);

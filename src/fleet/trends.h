@@ -6,12 +6,12 @@
 // The medians of a GPU's first days and of its last.
 struct speed_trend {
     size_t days; // in each of the two; 0 where there are too few
-    struct measurement first, last;
+    struct dated_figure first, last;
     bool never_recovers; // each of the last days is slower than each of the first
 };
 
 // Also records the GPU's speed by day in the result's details. `latest` is its speed on this node.
-struct speed_trend trend_of_speed(const struct peer_group *group, const struct measurement *latest,
+struct speed_trend trend_of_speed(const struct peer_group *group, const struct dated_figure *latest,
                                   struct result *result);
 
 // Records the GPU's error counts by day in the result's details, and warns of those that grow.

@@ -55,16 +55,27 @@ const struct value *next_by_name(const struct value *record, const char *after) 
     return next;
 }
 
+struct value *work_params(const struct value *params) {
+    struct value *work = params ? value_copy(params) : value_record();
+    struct value *seed = value_get(work, PARAM_SEED);
+    if (seed) {
+        value_remove(work, seed);
+    }
+    return work;
+}
+
 char *work_label(const char *workload, const char *variant, const struct value *params) {
     char *label = must_format("%s%s%s", workload, variant ? " " : "", variant ? variant : "");
-    for (const struct value *param = next_by_name(params, ""); param;
-         param = next_by_name(params, param->name)) {
-        if (param->kind != VALUE_NULL && strcmp(param->name, PARAM_SEED) != 0) {
+    struct value *work = work_params(params);
+    for (const struct value *param = next_by_name(work, ""); param;
+         param = next_by_name(work, param->name)) {
+        if (param->kind != VALUE_NULL) {
             char *text = plain_text(param);
             text_append(&label, " %s=%s", param->name, text);
             free(text);
         }
     }
+    value_free(work);
     return label;
 }
 

@@ -20,8 +20,12 @@ const char *command_name(const struct report *report);
 // The field whose name comes next after `after`, or NULL: tools such as jq reorder a file's fields.
 const struct value *next_by_name(const struct value *record, const char *after);
 
+// The params that tell one kind of work from another. Runs that differ in their seed alone did
+// like work. Release it with value_free.
+struct value *work_params(const struct value *params);
+
 // What a result, or a group of them, ran: "vecsub tuned precision=fp32 size=62000". Equal labels
-// mean like work, so the seed is left out and the params come in order of name.
+// mean like work, so the params come in order of name.
 char *work_label(const char *workload, const char *variant, const struct value *params);
 
 #define WORK_LABEL(record) work_label((record)->workload, (record)->variant, (record)->params)

@@ -9,12 +9,14 @@ from reports import EXIT_CODES, READERS, draw_all, make_report, save, save_all, 
 
 pytestmark = pytest.mark.sim_only
 
-# Reports that a release wrote on a real GPU. Never edit them: later releases must read them.
-RELEASED = sorted((ROOT / "tests/cli/saved").glob("schema*/*.json"))
+# Reports that the first release (schema1) and bd9d8b3 wrote. Never edit them: later releases must
+# read them.
+SAVED = ROOT / "tests/cli/saved"
+RELEASED = sorted([*SAVED.glob("schema1/*.json"), *SAVED.glob("bd9d8b3/*.json")])
 WHOLE = json.dumps(make_report(0))
 
 
-@pytest.mark.parametrize("path", RELEASED, ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", RELEASED, ids=lambda path: f"{path.parent.name}-{path.stem}")
 def test_a_released_report_opens_whole_in_every_format(gpubench, tmp_path, path):
     report = json.loads(path.read_text())
     drawn = draw_all(gpubench, tmp_path, "report", path, expect=EXIT_CODES[report["status"]])
@@ -24,7 +26,7 @@ def test_a_released_report_opens_whole_in_every_format(gpubench, tmp_path, path)
     gauges = {value for _, _, value in drawn[".prom"]}
     for row, result in zip(drawn[".csv"].to_dict("records"), results, strict=True):
         known = {name: figure for name, figure in result["metrics"].items() if figure is not None}
-        assert {name: row[name] for name in known} == known
+        assert {name: row.get(f"metric_{name}", row[name]) for name in known} == known
         assert gauges >= set(known.values())
         for text in drawn[".txt"], text_of(drawn[".html"]):
             assert result["workload"] in text and report["devices"][0]["name"] in text

@@ -94,6 +94,11 @@ static void put_results(FILE *stream, const struct report *report) {
 
 void render_json(FILE *stream, const struct report *report, struct render_style style) {
     (void)style;
+    if (report->as_saved) {
+        put_value(stream, report->as_saved, 0);
+        putc('\n', stream);
+        return;
+    }
     struct report rest = *report;
     rest.results.first = NULL;
     struct value *document = record_encode(&report_type, &rest);

@@ -66,16 +66,16 @@ static struct value *result_labels(const struct exposition *exposition,
     set_label(labels, "workload", result->workload);
     set_label(labels, "variant", result->variant);
     set_label(labels, "shared_with", result->shared_with);
-    VALUE_EACH(param, result->params) {
+    struct value *params = work_params(result->params);
+    VALUE_EACH(param, params) {
         bool usable = isalpha((unsigned char)param->name[0]) && !value_get(labels, param->name);
         char *name = legal_name(must_format("%s%s", usable ? "" : "param_", param->name));
-        if (strcmp(name, PARAM_SEED) != 0) {
-            char *text = plain_text(param);
-            set_label(labels, name, text);
-            free(text);
-        }
+        char *text = plain_text(param);
+        set_label(labels, name, text);
+        free(text);
         free(name);
     }
+    value_free(params);
     return labels;
 }
 
