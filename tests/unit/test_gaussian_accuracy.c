@@ -12,7 +12,7 @@ static void assert_fails(enum system_kind kind, int n, double factor) {
     struct run run = {.gpu = &gpu};
     struct result result;
     result_init(&result, "gaussian", "cusolver", "GPU-0", workload_find("gaussian")->metrics);
-    struct attempt attempt = {
+    struct solve_attempt attempt = {
         .run = &run,
         .result = &result,
         .solver = {.plan.method = LU_CUSOLVER, // which has the widest limit

@@ -1,6 +1,7 @@
 // The peer: cuSOLVER's getrf and getrs on a column-major matrix, loaded at run time.
 #include "core/library.h"
 #include "linalg/lu/cusolver_api.h"
+#include "linalg/lu/lu.h"
 #include "linalg/lu/methods.h"
 
 // The library that goes with the toolkit of the build.
@@ -8,7 +9,7 @@
 
 static struct cusolver_api api;
 
-struct peer {
+struct cusolver_state {
     struct cusolverDnContext *handle;
     cudaDataType type;
     int64_t *pivots, *host_pivots;
@@ -52,9 +53,10 @@ bool lu_cusolver_make(struct lu_solver *solver) {
     struct gpu *gpu = solver->gpu;
     const struct lu_matrix *a = &solver->matrix;
     TRY(lu_cusolver_load(&gpu->error));
-    TRY(gpu_allocate_host(gpu, &solver->state, sizeof(struct peer)));
-    struct peer *peer = solver->state;
-    *peer = (struct peer){.type = a->precision == PRECISION_FP64 ? CUDA_R_64F : CUDA_R_32F};
+    TRY(gpu_allocate_host(gpu, &solver->state, sizeof(struct cusolver_state)));
+    struct cusolver_state *peer = solver->state;
+    *peer =
+        (struct cusolver_state){.type = a->precision == PRECISION_FP64 ? CUDA_R_64F : CUDA_R_32F};
     TRY(SOLVER_OK(gpu, create, &peer->handle));
     gpu_own(gpu, release_handle, peer->handle);
     return SOLVER_OK(gpu, set_stream, peer->handle, gpu->stream) &&
@@ -70,7 +72,7 @@ bool lu_cusolver_make(struct lu_solver *solver) {
 bool lu_cusolver_solve(struct lu_solver *solver) {
     struct gpu *gpu = solver->gpu;
     const struct lu_matrix *a = &solver->matrix;
-    const struct peer *peer = solver->state;
+    const struct cusolver_state *peer = solver->state;
     void *b = lu_element(a, 0, a->side);
     return SOLVER_OK(gpu, getrf, peer->handle, NULL, a->n, a->n, peer->type, a->values,
                      a->column_stride, peer->pivots, peer->type, peer->device_workspace,
@@ -83,7 +85,7 @@ bool lu_cusolver_solve(struct lu_solver *solver) {
 }
 
 bool lu_cusolver_permute(const struct lu_solver *solver, int *rows) {
-    const struct peer *peer = solver->state;
+    const struct cusolver_state *peer = solver->state;
     const int n = solver->matrix.n;
     TRY(gpu_copy(solver->gpu, peer->host_pivots, peer->pivots, n * sizeof(int64_t)));
     for (int i = 0; i < n; i++) {

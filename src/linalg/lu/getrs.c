@@ -1,4 +1,5 @@
 // More solves with finished factors, and the order in which pivoting took the rows.
+#include "linalg/lu/lu.h"
 #include "linalg/lu/methods.h"
 
 #include <inttypes.h>

@@ -1,3 +1,5 @@
+#include "linalg/lu/lu.h"
+
 #include "linalg/lu/methods.h"
 
 uint64_t lu_matrix_bytes(const struct lu_matrix *matrix) {

@@ -1,8 +1,8 @@
 // The inside of the LU solvers: each method's host side, and the kernels' launchers.
 #pragma once
 
-#include "linalg/lu/lu.h"
 #include "linalg/lu/plan.h"
+#include "linalg/lu/solver.h"
 
 C_API_BEGIN
 
@@ -86,6 +86,7 @@ enum lu_triangle { LU_LOWER, LU_UPPER, LU_UPPER_TRANSPOSED, LU_LOWER_TRANSPOSED 
 cudaError_t lu_launch_triangular(const struct lu_matrix *factors, enum lu_triangle triangle,
                                  void *rhs, int64_t rhs_stride, void *x, cudaStream_t stream);
 
+struct lu_pivot;
 cudaError_t lu_launch_pivot_sums(const struct lu_matrix *factors, struct lu_pivot *pivots,
                                  cudaStream_t stream);
 

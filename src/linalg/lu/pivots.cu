@@ -1,5 +1,6 @@
 // Reads from finished factors how much cancelled in each pivot.
 #include "linalg/lu/device.cuh"
+#include "linalg/lu/lu.h"
 
 namespace {
 

@@ -8,23 +8,23 @@
 // Rounding errors add up like a random walk. The worst-case bound, with its factor n, would pass
 // an unrelated x at n = 16384 in fp32. On a sound GPU cuSOLVER leaves up to nine times the
 // residual of the built-in methods.
-double residual_limit(const struct attempt *attempt) {
+double residual_limit(const struct solve_attempt *attempt) {
     const double step = attempt->solver.plan.method == LU_CUSOLVER ? 12 : 4;
     return (16 + step * sqrt(attempt->system.n)) * roundoff(attempt);
 }
 
-double lenient_residual_limit(const struct attempt *attempt) {
+double lenient_residual_limit(const struct solve_attempt *attempt) {
     return sqrt(roundoff(attempt));
 }
 
-const char *wider_precision_advice(const struct attempt *attempt) {
+const char *wider_precision_advice(const struct solve_attempt *attempt) {
     return precision_of(attempt) == PRECISION_FP32 ? ": use --precision fp64" : "";
 }
 
-bool solve_control_system(const struct attempt *attempt, double residual) {
+bool solve_control_system(const struct solve_attempt *attempt, double residual) {
     struct gpu *gpu = attempt->run->gpu;
     const int n = attempt->system.n;
-    struct attempt control = *attempt;
+    struct solve_attempt control = *attempt;
     const enum system_kind kind =
         attempt->solver.plan.method == LU_FAN ? SYSTEM_RODINIA : SYSTEM_RANDOM;
     void *answer = NULL;
@@ -46,7 +46,7 @@ bool solve_control_system(const struct attempt *attempt, double residual) {
     return true;
 }
 
-bool judge_lack_of_pivoting(const struct attempt *attempt, double residual, int column) {
+bool judge_lack_of_pivoting(const struct solve_attempt *attempt, double residual, int column) {
     if (residual <= lenient_residual_limit(attempt)) {
         result_finding(attempt->result, FINDING_SOLUTION_INACCURATE,
                        "elimination left a residual of %.2g, above the usual %.2g: the matrix "
@@ -64,7 +64,7 @@ bool judge_lack_of_pivoting(const struct attempt *attempt, double residual, int 
 }
 
 // The residual is within `allowed_residual`; the forward error is still to be judged.
-static void judge_forward_error(const struct attempt *attempt, double rcond,
+static void judge_forward_error(const struct solve_attempt *attempt, double rcond,
                                 double allowed_residual) {
     const double error = attempt->errors.forward;
     // Twice by the definition of the residual, and twice more as the estimate may be low.
@@ -90,7 +90,7 @@ static void judge_forward_error(const struct attempt *attempt, double rcond,
     result_pass(attempt->result);
 }
 
-static bool judge_generated(const struct attempt *attempt) {
+static bool judge_generated(const struct solve_attempt *attempt) {
     const double residual = attempt->errors.residual;
     const bool within_limit = residual <= residual_limit(attempt);
     if (!within_limit &&
@@ -115,7 +115,7 @@ static bool judge_generated(const struct attempt *attempt) {
     return true;
 }
 
-bool accuracy_judge(struct attempt *attempt) {
+bool accuracy_judge(struct solve_attempt *attempt) {
     struct result *result = attempt->result;
     const struct system *system = &attempt->system;
     result_metric(result, "mismatches", (double)attempt->mismatches);

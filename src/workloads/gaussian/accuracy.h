@@ -5,22 +5,23 @@
 
 // Passes or fails the result, or blames the input with an error. After a pass the attempt's x is
 // the answer to every right-hand side, but its factors may be gone.
-MUST_CHECK bool accuracy_judge(struct attempt *attempt);
+MUST_CHECK bool accuracy_judge(struct solve_attempt *attempt);
 
 // What accuracy.c, for generated systems, shares with file_accuracy.c.
 
-MUST_CHECK bool file_accuracy_judge(struct attempt *attempt);
+MUST_CHECK bool file_accuracy_judge(struct solve_attempt *attempt);
 
-double residual_limit(const struct attempt *attempt);
+double residual_limit(const struct solve_attempt *attempt);
 
 // What a sound GPU may leave on a system that is hard on the method: half of the digits.
-double lenient_residual_limit(const struct attempt *attempt);
+double lenient_residual_limit(const struct solve_attempt *attempt);
 
-const char *wider_precision_advice(const struct attempt *attempt);
+const char *wider_precision_advice(const struct solve_attempt *attempt);
 
 // Fails the result unless the attempt's solver gets a system right that is known to suit it.
 // `residual` is that of the answer which raised the doubt.
-MUST_CHECK bool solve_control_system(const struct attempt *attempt, double residual);
+MUST_CHECK bool solve_control_system(const struct solve_attempt *attempt, double residual);
 
 // For fan's answer with a residual above the limit: warns, or fails with an error.
-MUST_CHECK bool judge_lack_of_pivoting(const struct attempt *attempt, double residual, int column);
+MUST_CHECK bool judge_lack_of_pivoting(const struct solve_attempt *attempt, double residual,
+                                       int column);

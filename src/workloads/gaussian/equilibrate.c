@@ -12,13 +12,13 @@
 enum { MODERATE_EXPONENT = 30 };
 static const double MODERATE_RATIO = 0.1;
 
-struct pass {
+struct scaling_pass {
     const struct linear_system *file;
     struct equilibration *scaling;
 };
 
 static void find_row_maxima(void *context, uint64_t begin, uint64_t end) {
-    const struct pass *pass = context;
+    const struct scaling_pass *pass = context;
     const uint64_t n = pass->file->n;
     for (uint64_t i = begin; i < end; i++) {
         double largest = 0;
@@ -31,7 +31,7 @@ static void find_row_maxima(void *context, uint64_t begin, uint64_t end) {
 }
 
 static void find_column_maxima(void *context, uint64_t begin, uint64_t end) {
-    const struct pass *pass = context;
+    const struct scaling_pass *pass = context;
     const uint64_t n = pass->file->n;
     double *maxima = pass->scaling->columns;
     for (uint64_t i = 0; i < n; i++) {
@@ -46,7 +46,7 @@ static void find_column_maxima(void *context, uint64_t begin, uint64_t end) {
 }
 
 static void sum_rows(void *context, uint64_t begin, uint64_t end) {
-    const struct pass *pass = context;
+    const struct scaling_pass *pass = context;
     for (uint64_t i = begin; i < end; i++) {
         double sum = 0;
         for (uint64_t j = 0; j < pass->file->n; j++) {
@@ -79,7 +79,7 @@ bool equilibrate(const struct linear_system *file, struct equilibration *scaling
     TRY(vectors);
     *scaling = (struct equilibration){
         .rows = vectors, .columns = vectors + n, .row_norms = vectors + 2 * n};
-    struct pass pass = {file, scaling};
+    struct scaling_pass pass = {file, scaling};
     parallel_for(0, n, n, find_row_maxima, &pass);
     for (uint64_t i = 0; i < n; i++) {
         scaling->largest = fmax(scaling->largest, scaling->rows[i]);

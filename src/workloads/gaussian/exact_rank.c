@@ -47,7 +47,9 @@ static bool move_pivot_up(uint32_t *a, uint64_t n, uint64_t column) {
     while (pivot < n && a[pivot * n + column] == 0) {
         pivot++;
     }
-    TRY(pivot < n);
+    if (pivot == n) {
+        return false;
+    }
     for (uint64_t j = column; j < n; j++) {
         const uint32_t displaced = a[column * n + j];
         a[column * n + j] = a[pivot * n + j];

@@ -11,7 +11,7 @@
 
 static const double NO_CORRECT_DIGITS = 0.1;
 
-struct diagnosis {
+struct file_diagnosis {
     struct factors factors;
     int dependent_column;
     struct refinement refinement;
@@ -19,7 +19,7 @@ struct diagnosis {
     bool in_range; // x is, for the precision
 };
 
-static bool is_in_range(const struct attempt *attempt, uint64_t index) {
+static bool is_in_range(const struct solve_attempt *attempt, uint64_t index) {
     const struct linear_system *file = attempt->system.file;
     const bool wide = precision_of(attempt) == PRECISION_FP64;
     const double norm = largest_magnitude(attempt->x + index * file->n, file->n);
@@ -28,7 +28,7 @@ static bool is_in_range(const struct attempt *attempt, uint64_t index) {
             largest_magnitude(file->b + index * file->n, file->n) == 0);
 }
 
-static bool measure_answers(struct attempt *attempt, struct diagnosis *diagnosis) {
+static bool measure_answers(struct solve_attempt *attempt, struct file_diagnosis *diagnosis) {
     const struct system *system = &attempt->system;
     double residual = 0;
     diagnosis->in_range = true;
@@ -48,8 +48,9 @@ static bool measure_answers(struct attempt *attempt, struct diagnosis *diagnosis
     return true;
 }
 
-static bool diagnose(struct attempt *attempt, struct diagnosis *diagnosis) {
-    *diagnosis = (struct diagnosis){.refinement = {.first_residual = NAN, .backward_error = NAN}};
+static bool diagnose(struct solve_attempt *attempt, struct file_diagnosis *diagnosis) {
+    *diagnosis =
+        (struct file_diagnosis){.refinement = {.first_residual = NAN, .backward_error = NAN}};
     const double start = clock_seconds();
     TRY(factors_examine(attempt, &diagnosis->factors) &&
         find_dependent_column(attempt, &diagnosis->factors, &diagnosis->dependent_column));
@@ -62,7 +63,8 @@ static bool diagnose(struct attempt *attempt, struct diagnosis *diagnosis) {
 }
 
 // Fails where the system has no answer that can be given.
-static bool validate_system(const struct attempt *attempt, const struct diagnosis *diagnosis) {
+static bool validate_system(const struct solve_attempt *attempt,
+                            const struct file_diagnosis *diagnosis) {
     struct error *error = &attempt->run->gpu->error;
     const struct refinement *refinement = &diagnosis->refinement;
     const char *name = attempt->settings->facts.name;
@@ -101,7 +103,7 @@ static bool validate_system(const struct attempt *attempt, const struct diagnosi
 }
 
 // The host has verified that x solves the system, so a stored solution far from it does not.
-static bool validate_stored_solution(const struct attempt *attempt, double rcond,
+static bool validate_stored_solution(const struct solve_attempt *attempt, double rcond,
                                      double allowed_residual) {
     const struct file_facts *facts = &attempt->settings->facts;
     if (!attempt->system.solution) {
@@ -126,7 +128,8 @@ static bool validate_stored_solution(const struct attempt *attempt, double rcond
                 facts->name, attempt->errors.forward);
 }
 
-static void warn_about_accuracy(const struct attempt *attempt, const struct diagnosis *diagnosis) {
+static void warn_about_accuracy(const struct solve_attempt *attempt,
+                                const struct file_diagnosis *diagnosis) {
     const struct refinement *refinement = &diagnosis->refinement;
     const char *advice = wider_precision_advice(attempt);
     if (!(refinement->error_bound < NO_CORRECT_DIGITS)) {
@@ -143,8 +146,8 @@ static void warn_about_accuracy(const struct attempt *attempt, const struct diag
     }
 }
 
-static void report_accuracy(const struct attempt *attempt, const struct diagnosis *diagnosis,
-                            double allowed_residual) {
+static void report_accuracy(const struct solve_attempt *attempt,
+                            const struct file_diagnosis *diagnosis, double allowed_residual) {
     struct result *result = attempt->result;
     result_metric(result, "residual", attempt->errors.residual);
     result_metric(result, "residual_limit", allowed_residual);
@@ -156,8 +159,8 @@ static void report_accuracy(const struct attempt *attempt, const struct diagnosi
     result_metric(result, "equilibrated_rcond", diagnosis->factors.rcond);
 }
 
-bool file_accuracy_judge(struct attempt *attempt) {
-    struct diagnosis diagnosis;
+bool file_accuracy_judge(struct solve_attempt *attempt) {
+    struct file_diagnosis diagnosis;
     TRY(diagnose(attempt, &diagnosis));
     const struct refinement *refinement = &diagnosis.refinement;
     const double limit = residual_limit(attempt);

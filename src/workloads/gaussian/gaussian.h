@@ -34,7 +34,7 @@ struct gaussian_settings {
 };
 
 // One trial's solver, system and answer.
-struct attempt {
+struct solve_attempt {
     struct run *run;
     const struct gaussian_settings *settings;
     struct trial *trial;
@@ -43,19 +43,19 @@ struct attempt {
     struct system system;
     double *x;           // for each right-hand side in turn
     uint64_t mismatches; // unknowns whose bits differed from one solve to another
-    struct errors errors;
+    struct solve_errors errors;
     double refine_seconds;
 };
 
-static inline enum precision precision_of(const struct attempt *attempt) {
+static inline enum precision precision_of(const struct solve_attempt *attempt) {
     return attempt->solver.matrix.precision;
 }
 
-static inline double roundoff(const struct attempt *attempt) {
+static inline double roundoff(const struct solve_attempt *attempt) {
     return (precision_of(attempt) == PRECISION_FP64 ? DBL_EPSILON : FLT_EPSILON) / 2;
 }
 
-static inline uint64_t rhs_count(const struct attempt *attempt) {
+static inline uint64_t rhs_count(const struct solve_attempt *attempt) {
     return attempt->system.file ? attempt->system.file->rhs_count : 1;
 }
 
@@ -75,5 +75,5 @@ enum lu_method gaussian_method(const struct device *device, enum gaussian_varian
 MUST_CHECK bool fit_plan(struct run *run, double seconds, struct lu_plan *plan);
 
 // show.c: notes for the reader of a small system.
-MUST_CHECK bool show_factors(const struct attempt *attempt);
-void show_solution(const struct attempt *attempt);
+MUST_CHECK bool show_factors(const struct solve_attempt *attempt);
+void show_solution(const struct solve_attempt *attempt);

@@ -45,8 +45,8 @@ static void sum_residuals(void *context, uint64_t begin, uint64_t end) {
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the pass writes through both
-bool residual_compute(const struct attempt *attempt, const double *y, const double *b, double *r,
-                      double *terms) {
+bool residual_compute(const struct solve_attempt *attempt, const double *y, const double *b,
+                      double *r, double *terms) {
     struct residual_pass pass = {&attempt->system, y, b, r, terms};
     return for_each_row(attempt->run, attempt->system.n, sum_residuals, &pass);
 }
@@ -57,7 +57,7 @@ static void add_to(double *y, const double *correction, int n) {
     }
 }
 
-bool refinement_converges(const struct attempt *attempt, bool *converges) {
+bool refinement_converges(const struct solve_attempt *attempt, bool *converges) {
     const int n = attempt->system.n;
     double *error = NULL;
     TRY(gpu_allocate_host(attempt->run->gpu, &error, n * sizeof(double[3])));
@@ -77,8 +77,8 @@ bool refinement_converges(const struct attempt *attempt, bool *converges) {
 }
 
 // One right-hand side of the equilibrated system.
-struct column {
-    const struct attempt *attempt;
+struct rhs_column {
+    const struct solve_attempt *attempt;
     double *y, *b, *r, *terms, *correction;
     double backward_error;
     double change; // that the correction would make, relative to y or to x, whichever is more
@@ -96,7 +96,7 @@ static double unscaled_norm(const struct system *system, const double *v) {
 // In a sparse system all of an equation's terms can be zero but for rounding, and its residual is
 // then as large as they are. So they count as no less than that rounding (after Arioli, Demmel
 // and Duff).
-static double componentwise_error(const struct column *column) {
+static double componentwise_error(const struct rhs_column *column) {
     const struct system *system = &column->attempt->system;
     const double noise =
         system->n * roundoff(column->attempt) * largest_magnitude(column->y, system->n);
@@ -108,7 +108,7 @@ static double componentwise_error(const struct column *column) {
     return error;
 }
 
-static double normwise_error(const struct column *column) {
+static double normwise_error(const struct rhs_column *column) {
     const struct system *system = &column->attempt->system;
     const int n = system->n;
     return relative(largest_magnitude(column->r, n),
@@ -117,7 +117,7 @@ static double normwise_error(const struct column *column) {
                         largest_magnitude(column->b, n));
 }
 
-static bool find_correction(struct column *column) {
+static bool find_correction(struct rhs_column *column) {
     const struct system *system = &column->attempt->system;
     const int n = system->n;
     TRY(residual_compute(column->attempt, column->y, column->b, column->r, column->terms));
@@ -131,20 +131,20 @@ static bool find_correction(struct column *column) {
 }
 
 // A first step is taken for the last bit alone, so that 0.5 is not written as 0.49999999999999989.
-static bool is_worth_a_step(const struct column *column, bool converges, int steps) {
+static bool is_worth_a_step(const struct rhs_column *column, bool converges, int steps) {
     const double unit = roundoff(column->attempt);
     return column->backward_error > unit || (converges && column->change > (steps == 0 ? 0 : unit));
 }
 
 // Where refinement does not converge it can still lower the backward error, and stops with that.
-static bool refine_column(struct column *column, bool converges, struct refinement *outcome) {
+static bool refine_column(struct rhs_column *column, bool converges, struct refinement *outcome) {
     TRY(find_correction(column));
     outcome->first_residual = larger(outcome->first_residual, normwise_error(column));
     int steps = 0;
     for (int slow_steps = 0; steps < STEP_LIMIT && slow_steps < (converges ? SLOW_STEP_LIMIT : 1) &&
                              is_worth_a_step(column, converges, steps);
          steps++) {
-        const struct column before = *column;
+        const struct rhs_column before = *column;
         add_to(column->y, column->correction, column->attempt->system.n);
         TRY(find_correction(column));
         slow_steps += !(column->backward_error <= SLOW_RATIO * before.backward_error ||
@@ -157,7 +157,7 @@ static bool refine_column(struct column *column, bool converges, struct refineme
 
 // The error is at most |C| |A^-1| times these weights. Beside the residual they allow for the
 // rounding of the user's numbers to doubles. One set, the largest, serves all right-hand sides.
-static void raise_weights(const struct column *column, double *weights, double *least_bound) {
+static void raise_weights(const struct rhs_column *column, double *weights, double *least_bound) {
     const struct system *system = &column->attempt->system;
     const double norm = unscaled_norm(system, column->y);
     for (int i = 0; i < system->n; i++) {
@@ -167,16 +167,16 @@ static void raise_weights(const struct column *column, double *weights, double *
     *least_bound = larger(*least_bound, relative(unscaled_norm(system, column->correction), norm));
 }
 
-bool refine(const struct attempt *attempt, bool converges, struct refinement *outcome) {
+bool refine(const struct solve_attempt *attempt, bool converges, struct refinement *outcome) {
     const struct system *system = &attempt->system;
     const int64_t n = system->n;
     double *weights = NULL;
     TRY(gpu_allocate_host(attempt->run->gpu, &weights, n * sizeof(double[5])));
-    struct column column = {.attempt = attempt,
-                            .b = weights + n,
-                            .r = weights + 2 * n,
-                            .terms = weights + 3 * n,
-                            .correction = weights + 4 * n};
+    struct rhs_column column = {.attempt = attempt,
+                                .b = weights + n,
+                                .r = weights + 2 * n,
+                                .terms = weights + 3 * n,
+                                .correction = weights + 4 * n};
     *outcome = (struct refinement){.error_bound = NAN};
     double least_bound = 0;
     for (uint64_t k = 0; k < system->file->rhs_count; k++) {

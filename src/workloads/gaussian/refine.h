@@ -7,12 +7,12 @@
 #include "workloads/gaussian/gaussian.h"
 
 // Sets r to b - A y for the equilibrated A, and `terms` to |A| |y| + |b|. `b` may be NULL for zero.
-MUST_CHECK bool residual_compute(const struct attempt *attempt, const double *y, const double *b,
-                                 double *r, double *terms);
+MUST_CHECK bool residual_compute(const struct solve_attempt *attempt, const double *y,
+                                 const double *b, double *r, double *terms);
 
 // Whether refinement with the attempt's factors shrinks a random error to nothing. It cannot if the
 // matrix is singular, because no residual shows an error that lies along a null vector.
-MUST_CHECK bool refinement_converges(const struct attempt *attempt, bool *converges);
+MUST_CHECK bool refinement_converges(const struct solve_attempt *attempt, bool *converges);
 
 // Each figure is the worst among the right-hand sides.
 struct refinement {
@@ -23,4 +23,5 @@ struct refinement {
 };
 
 // The attempt's x starts as the GPU's y for the first right-hand side, and ends as x for all.
-MUST_CHECK bool refine(const struct attempt *attempt, bool converges, struct refinement *outcome);
+MUST_CHECK bool refine(const struct solve_attempt *attempt, bool converges,
+                       struct refinement *outcome);

@@ -6,12 +6,12 @@
 
 enum { LARGEST_SHOWN_SOLUTION = 32, LARGEST_SHOWN_FACTORS = 16, MOST_SHOWN_SOLUTIONS = 4 };
 
-static void add_note(const struct attempt *attempt, char *text) {
+static void add_note(const struct solve_attempt *attempt, char *text) {
     result_note(attempt->result, "%s", text);
     free(text);
 }
 
-void show_solution(const struct attempt *attempt) {
+void show_solution(const struct solve_attempt *attempt) {
     if (attempt->system.n > LARGEST_SHOWN_SOLUTION) {
         return;
     }
@@ -31,8 +31,8 @@ void show_solution(const struct attempt *attempt) {
 }
 
 // The strict lower triangle, or the upper one and perhaps b.
-static void show_triangle(const struct attempt *attempt, const void *factors, const char *title,
-                          bool lower, bool with_b) {
+static void show_triangle(const struct solve_attempt *attempt, const void *factors,
+                          const char *title, bool lower, bool with_b) {
     const struct lu_matrix *matrix = &attempt->solver.matrix;
     char *text = must_copy_text(title);
     for (int i = 0; i < matrix->n; i++) {
@@ -48,7 +48,7 @@ static void show_triangle(const struct attempt *attempt, const void *factors, co
     add_note(attempt, text);
 }
 
-static bool show_row_order(const struct attempt *attempt) {
+static bool show_row_order(const struct solve_attempt *attempt) {
     int rows[LARGEST_SHOWN_FACTORS];
     TRY(lu_read_row_order(&attempt->solver, rows));
     char *text = must_copy_text("Pivoting took the rows in this order:");
@@ -59,7 +59,8 @@ static bool show_row_order(const struct attempt *attempt) {
     return true;
 }
 
-static void show_scales(const struct attempt *attempt, const char *what, const double *scales) {
+static void show_scales(const struct solve_attempt *attempt, const char *what,
+                        const double *scales) {
     char *text = must_format("%s first multiplied by:", what);
     for (int i = 0; i < attempt->system.n; i++) {
         text_append(&text, " %g", scales[i]);
@@ -67,7 +68,7 @@ static void show_scales(const struct attempt *attempt, const char *what, const d
     add_note(attempt, text);
 }
 
-static void show_scaling(const struct attempt *attempt) {
+static void show_scaling(const struct solve_attempt *attempt) {
     const struct system *system = &attempt->system;
     if (!system->file) {
         return;
@@ -84,7 +85,7 @@ static void show_scaling(const struct attempt *attempt) {
     }
 }
 
-bool show_factors(const struct attempt *attempt) {
+bool show_factors(const struct solve_attempt *attempt) {
     struct gpu *gpu = attempt->run->gpu;
     const struct lu_matrix *matrix = &attempt->solver.matrix;
     if (matrix->n > LARGEST_SHOWN_FACTORS) {

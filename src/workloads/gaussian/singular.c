@@ -19,7 +19,7 @@ bool factors_are_usable(const struct factors *factors) {
     return factors->zero_pivot == NO_COLUMN && !factors->overflowed;
 }
 
-bool factors_examine(const struct attempt *attempt, struct factors *factors) {
+bool factors_examine(const struct solve_attempt *attempt, struct factors *factors) {
     const struct system *system = &attempt->system;
     *factors = (struct factors){.zero_pivot = NO_COLUMN};
     TRY(gpu_allocate_host(attempt->run->gpu, &factors->pivots,
@@ -70,7 +70,7 @@ static bool loses_digits_gradually(const struct factors *factors, int n) {
     return false;
 }
 
-static bool solve_and_normalise(const struct attempt *attempt, bool transposed, double *v) {
+static bool solve_and_normalise(const struct solve_attempt *attempt, bool transposed, double *v) {
     TRY(lu_solve_any_size(&attempt->solver, transposed, v));
     const double norm = largest_magnitude(v, attempt->system.n);
     for (int i = 0; i < attempt->system.n; i++) {
@@ -81,7 +81,7 @@ static bool solve_and_normalise(const struct attempt *attempt, bool transposed, 
 
 // With y and x the nearest that A has to null vectors on the left and the right, changing each
 // entry by a share of |y' A x| / (|y|' |A| |x|) makes it singular, to first order.
-static bool measure_distance_to_singular(const struct attempt *attempt, double *distance) {
+static bool measure_distance_to_singular(const struct solve_attempt *attempt, double *distance) {
     const int64_t n = attempt->system.n;
     double *y = NULL;
     TRY(gpu_allocate_host(attempt->run->gpu, &y, n * sizeof(double[4])));
@@ -104,13 +104,13 @@ static bool measure_distance_to_singular(const struct attempt *attempt, double *
 }
 
 // Refinement in fp64 can converge on a matrix that only the rounding of its entries made regular.
-static bool shown_regular(const struct attempt *attempt, const struct factors *factors) {
+static bool shown_regular(const struct solve_attempt *attempt, const struct factors *factors) {
     return factors->converges &&
            (precision_of(attempt) == PRECISION_FP32 || factors->rcond >= 2 * DBL_EPSILON);
 }
 
-static bool judge_by_fp64_factors(const struct attempt *attempt, const struct factors *factors,
-                                  int *column) {
+static bool judge_by_fp64_factors(const struct solve_attempt *attempt,
+                                  const struct factors *factors, int *column) {
     const int n = attempt->system.n;
     if (shown_regular(attempt, factors)) {
         return true;
@@ -131,7 +131,7 @@ static bool judge_by_fp64_factors(const struct attempt *attempt, const struct fa
     return true;
 }
 
-bool find_dependent_column(const struct attempt *attempt, const struct factors *factors,
+bool find_dependent_column(const struct solve_attempt *attempt, const struct factors *factors,
                            int *column) {
     struct gpu *gpu = attempt->run->gpu;
     struct lu_plan plan = attempt->solver.plan;
@@ -143,7 +143,7 @@ bool find_dependent_column(const struct attempt *attempt, const struct factors *
     plan.precision = PRECISION_FP64;
     plan.method = lu_best_method(&gpu->device);
     const size_t mark = gpu_mark(gpu);
-    struct attempt second = *attempt;
+    struct solve_attempt second = *attempt;
     struct factors second_factors;
     return lu_make(gpu, &plan, &second.solver) &&
            system_load(gpu, &second.system, &second.solver.matrix) && lu_solve(&second.solver) &&

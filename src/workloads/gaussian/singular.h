@@ -14,7 +14,7 @@ struct factors {
     bool converges; // refinement does
 };
 
-MUST_CHECK bool factors_examine(const struct attempt *attempt, struct factors *factors);
+MUST_CHECK bool factors_examine(const struct solve_attempt *attempt, struct factors *factors);
 bool factors_are_usable(const struct factors *factors);
 
 // The column whose pivot is zero, or else the smallest.
@@ -22,8 +22,8 @@ int smallest_pivot(const struct factors *factors, int n);
 
 // Gives a column that depends on those before it, or NO_COLUMN. Where the attempt's own factors
 // cannot settle that, it factors the matrix again, in fp64 and with pivoting.
-MUST_CHECK bool find_dependent_column(const struct attempt *attempt, const struct factors *factors,
-                                      int *column);
+MUST_CHECK bool find_dependent_column(const struct solve_attempt *attempt,
+                                      const struct factors *factors, int *column);
 
 // exact_rank.c: the same, by elimination on the host with no rounding. It takes n^3 / 3 steps.
 enum { EXACT_ORDER_LIMIT = 2048 };

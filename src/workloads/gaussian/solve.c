@@ -14,8 +14,8 @@
 // Someone with a file waits for the answer, so its solves are repeated only briefly.
 static const double FILE_REPEAT_SECONDS = 0.03;
 
-struct repeats {
-    struct attempt *attempt;
+struct repeated_solves {
+    struct solve_attempt *attempt;
     size_t solves;
     char *first, *latest; // answers as the device holds them
     struct stopwatch load, download;
@@ -34,7 +34,7 @@ enum lu_method gaussian_method(const struct device *device, enum gaussian_varian
     return variant == GAUSSIAN_AUTO ? lu_best_method(device) : methods[variant];
 }
 
-static bool set_up(struct attempt *attempt, const struct trial *trial) {
+static bool set_up(struct solve_attempt *attempt, const struct trial *trial) {
     struct run *run = attempt->run;
     struct gpu *gpu = run->gpu;
     const struct gaussian_settings *settings = attempt->settings;
@@ -74,7 +74,7 @@ static void report_remarks(const struct remarks *remarks, struct result *result)
     }
 }
 
-static void describe_input(const struct attempt *attempt) {
+static void describe_input(const struct solve_attempt *attempt) {
     const struct gaussian_settings *settings = attempt->settings;
     struct value *params = attempt->result->params;
     const char *generated = settings->matrix == SYSTEM_RANDOM ? "random" : "rodinia";
@@ -98,7 +98,8 @@ static void describe_input(const struct attempt *attempt) {
     }
 }
 
-static void record_mismatch(struct attempt *attempt, int index, uint64_t first, uint64_t latest) {
+static void record_mismatch(struct solve_attempt *attempt, int index, uint64_t first,
+                            uint64_t latest) {
     const int digits = 2 * (int)precision_bytes(attempt->solver.matrix.precision);
     struct value *fault = value_record();
     value_set(fault, "index", value_integer(index));
@@ -110,8 +111,8 @@ static void record_mismatch(struct attempt *attempt, int index, uint64_t first, 
 
 // Every method is deterministic, so each answer must have the first one's bits. That ties every
 // timed solve to the one that is checked, and catches faults too small for any residual.
-static bool fetch_answer(struct repeats *repeats) {
-    struct attempt *attempt = repeats->attempt;
+static bool fetch_answer(struct repeated_solves *repeats) {
+    struct solve_attempt *attempt = repeats->attempt;
     struct gpu *gpu = attempt->run->gpu;
     const int n = attempt->system.n;
     const size_t size = precision_bytes(attempt->solver.matrix.precision);
@@ -143,8 +144,8 @@ static bool fetch_answer(struct repeats *repeats) {
 }
 
 static bool reload(struct gpu *gpu, void *context) {
-    struct repeats *repeats = context;
-    const struct attempt *attempt = repeats->attempt;
+    struct repeated_solves *repeats = context;
+    const struct solve_attempt *attempt = repeats->attempt;
     const struct lu_solver *solver = &attempt->solver;
     const uint64_t x_bytes = solver->matrix.n * precision_bytes(solver->matrix.precision);
     uint64_t total_bytes = 0;
@@ -157,29 +158,29 @@ static bool reload(struct gpu *gpu, void *context) {
 
 static bool queue_solve(struct gpu *gpu, void *context) {
     (void)gpu;
-    struct repeats *repeats = context;
+    struct repeated_solves *repeats = context;
     repeats->solves++;
     return lu_solve(&repeats->attempt->solver);
 }
 
 // Flips the sign of one unknown.
-static bool inject_fault(const struct attempt *attempt) {
+static bool inject_fault(const struct solve_attempt *attempt) {
     const size_t size = precision_bytes(attempt->solver.matrix.precision);
     const uint64_t index = injection_place(&attempt->run->job->inject, attempt->system.n);
     char *top_word = (char *)attempt->solver.x + (index + 1) * size - sizeof(uint32_t);
     return gpu_flip_bits(attempt->run->gpu, top_word, UINT32_C(1) << 31);
 }
 
-struct costs {
+struct solve_costs {
     struct summary solve;
     double load, download;
     uint64_t free_bytes_before, free_bytes_during;
 };
 
-static bool solve_repeatedly(struct attempt *attempt, struct costs *costs) {
+static bool solve_repeatedly(struct solve_attempt *attempt, struct solve_costs *costs) {
     struct gpu *gpu = attempt->run->gpu;
     const int n = attempt->system.n;
-    struct repeats repeats = {.attempt = attempt};
+    struct repeated_solves repeats = {.attempt = attempt};
     const struct timed_work work = {.before = reload,
                                     .queue = queue_solve,
                                     .context = &repeats,
@@ -199,7 +200,7 @@ static bool solve_repeatedly(struct attempt *attempt, struct costs *costs) {
            stopwatch_read(gpu, &repeats.download, &costs->download);
 }
 
-static void report_speed(const struct attempt *attempt, const struct costs *costs) {
+static void report_speed(const struct solve_attempt *attempt, const struct solve_costs *costs) {
     struct result *result = attempt->result;
     const double n = attempt->system.n;
     const double flops = 2 * n * n * n / 3 + 2 * n * n;
@@ -224,9 +225,9 @@ static void report_speed(const struct attempt *attempt, const struct costs *cost
 
 static bool run_trial(struct run *run, struct trial *trial) {
     const struct gaussian_settings *settings = run->job->settings;
-    struct attempt attempt = {
+    struct solve_attempt attempt = {
         .run = run, .settings = settings, .trial = trial, .result = &trial->result};
-    struct costs costs;
+    struct solve_costs costs;
     uint64_t total_bytes = 0;
     TRY(gpu_memory(run->gpu, &costs.free_bytes_before, &total_bytes));
     TRY(set_up(&attempt, trial));

@@ -80,7 +80,7 @@ struct row_sums {
     double product, magnitude, b;
 };
 
-struct measurement {
+struct residual_sums {
     const struct system *system;
     const double *x;
     uint64_t rhs_index;
@@ -88,7 +88,7 @@ struct measurement {
     struct row_sums *rows;
 };
 
-static struct row_sums sum_random_row(const struct measurement *measurement, int i) {
+static struct row_sums sum_random_row(const struct residual_sums *measurement, int i) {
     const struct system *system = measurement->system;
     const uint64_t key = random_row_key(system->seed, i);
     struct row_sums sums = {0};
@@ -101,7 +101,7 @@ static struct row_sums sum_random_row(const struct measurement *measurement, int
     return sums;
 }
 
-static struct row_sums sum_stored_row(const struct measurement *measurement, int i) {
+static struct row_sums sum_stored_row(const struct residual_sums *measurement, int i) {
     const struct system *system = measurement->system;
     const int64_t n = system->n;
     const double *row = system->file ? system->file->a + i * n : system->diagonals + n - i;
@@ -116,7 +116,7 @@ static struct row_sums sum_stored_row(const struct measurement *measurement, int
 }
 
 static void sum_rows(void *context, uint64_t begin, uint64_t end) {
-    const struct measurement *measurement = context;
+    const struct residual_sums *measurement = context;
     for (int i = (int)begin; i < (int)end; i++) {
         measurement->rows[i] = measurement->system->kind == SYSTEM_RANDOM
                                    ? sum_random_row(measurement, i)
@@ -125,17 +125,17 @@ static void sum_rows(void *context, uint64_t begin, uint64_t end) {
 }
 
 bool system_measure(struct run *run, const struct system *system, uint64_t rhs_index,
-                    const double *x, struct errors *errors) {
+                    const double *x, struct solve_errors *errors) {
     const int n = system->n;
     const double x_norm = largest_magnitude(x, n);
     const int x_exponent = scaling_exponent(x_norm);
     const int a_exponent = system->file ? scaling_exponent(system->scaling->largest) : 0;
-    struct measurement measurement = {.system = system,
-                                      .x = x,
-                                      .rhs_index = rhs_index,
-                                      .a_scale = ldexp(1, a_exponent),
-                                      .x_scale = ldexp(1, x_exponent),
-                                      .rows = must_allocate(n, sizeof(struct row_sums))};
+    struct residual_sums measurement = {.system = system,
+                                        .x = x,
+                                        .rhs_index = rhs_index,
+                                        .a_scale = ldexp(1, a_exponent),
+                                        .x_scale = ldexp(1, x_exponent),
+                                        .rows = must_allocate(n, sizeof(struct row_sums))};
     const bool summed = for_each_row(run, n, sum_rows, &measurement);
     double residual = 0;
     double a_norm = 0;
@@ -148,7 +148,7 @@ bool system_measure(struct run *run, const struct system *system, uint64_t rhs_i
         b_norm = larger(b_norm, fabs(b));
     }
     free(measurement.rows);
-    *errors = (struct errors){
+    *errors = (struct solve_errors){
         .residual = relative(residual, a_norm * (x_norm * measurement.x_scale) + b_norm),
         .forward = forward_error(system, x),
         .norm = fmin(a_norm / measurement.a_scale, DBL_MAX),

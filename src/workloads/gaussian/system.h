@@ -21,7 +21,7 @@ struct system {
 };
 
 // In the infinity norm. NaN where x is not finite.
-struct errors {
+struct solve_errors {
     double residual; // |A x - b| / (|A| |x| + |b|)
     double forward;  // |x - solution| / |solution|; NaN without a solution
     double norm;     // |A|
@@ -40,7 +40,7 @@ MUST_CHECK bool system_load(struct gpu *gpu, const struct system *system,
 // Works on the host alone, so a faulty GPU has no say in it. `run` may be NULL; with one, a stop
 // request makes it fail.
 MUST_CHECK bool system_measure(struct run *run, const struct system *system, uint64_t rhs_index,
-                               const double *x, struct errors *errors);
+                               const double *x, struct solve_errors *errors);
 
 // A pass over the n rows of a matrix on all the host's cores. `run` is as for system_measure.
 MUST_CHECK bool for_each_row(struct run *run, int n, parallel_body *body, void *context);
