@@ -15,12 +15,12 @@ enum {
     LARGE_ELEMENTS = 8 << 20, // above this a check costs enough to be made only once before timing
 };
 
-static bool subtracts(const struct attempt *attempt) {
+static bool subtracts(const struct kernel_attempt *attempt) {
     return attempt->trial->variant == EXERCISE_TUNED &&
            exercise_of(attempt->run->job)->tuned_subtracts;
 }
 
-static bool fill_output(const struct attempt *attempt, int byte) {
+static bool fill_output(const struct kernel_attempt *attempt, int byte) {
     const struct buffers *buffers = attempt->buffers;
     return gpu_fill(attempt->run->gpu, buffers->device.c, byte, buffers->c_count * sizeof(float));
 }
@@ -31,7 +31,7 @@ static bool reset_output(struct gpu *gpu, void *context) {
 }
 
 static bool queue(struct gpu *gpu, void *context) {
-    const struct attempt *attempt = context;
+    const struct kernel_attempt *attempt = context;
     const struct buffers *buffers = attempt->buffers;
     if (attempt->kernel) {
         return kernel_queue(gpu, attempt->kernel, &attempt->launch, buffers->problem,
@@ -43,14 +43,14 @@ static bool queue(struct gpu *gpu, void *context) {
                  ->launch(&gpu->device, variant, buffers->problem, buffers->device, gpu->stream));
 }
 
-static bool launch_again(struct attempt *attempt, int byte) {
+static bool launch_again(struct kernel_attempt *attempt, int byte) {
     struct gpu *gpu = attempt->run->gpu;
     return gpu_continues(gpu) && fill_output(attempt, byte) && queue(gpu, attempt) &&
            buffers_download(gpu, attempt->buffers, false);
 }
 
 // More launches tell a race, or a kernel that adds to c, from a plain mistake.
-static bool gather_evidence(struct attempt *attempt, struct evidence *evidence) {
+static bool gather_evidence(struct kernel_attempt *attempt, struct kernel_evidence *evidence) {
     const struct buffers *buffers = attempt->buffers;
     const uint64_t bytes = buffers->c_count * sizeof(float);
     void *failed = NULL;
@@ -72,7 +72,7 @@ static bool gather_evidence(struct attempt *attempt, struct evidence *evidence) 
     return true;
 }
 
-static void blame_kernel(const struct attempt *attempt, const char *text) {
+static void blame_kernel(const struct kernel_attempt *attempt, const char *text) {
     const struct problem problem = attempt->buffers->problem;
     const struct program *program = attempt->run->job->settings;
     const bool launch_ignored = program->had_host_code && !attempt->launch.has_block;
@@ -86,20 +86,21 @@ static void blame_kernel(const struct attempt *attempt, const char *text) {
                    text);
 }
 
-static void record_fault(const struct attempt *attempt, uint64_t index) {
+static void record_fault(const struct kernel_attempt *attempt, uint64_t index) {
     const struct buffers *buffers = attempt->buffers;
     elements_compare(&attempt->trial->result, index, &buffers->expected[index],
                      &buffers->received.c[index], 1);
 }
 
-static bool judge(struct attempt *attempt, bool injected) {
+static bool judge(struct kernel_attempt *attempt, bool injected) {
     const struct buffers *buffers = attempt->buffers;
     struct result *result = &attempt->trial->result;
     TRY(buffers_download(attempt->run->gpu, buffers, attempt->kernel != NULL));
     for (uint64_t i = 0; subtracts(attempt) && i < buffers->c_count; i++) {
         buffers->received.c[i] = -buffers->received.c[i];
     }
-    struct evidence evidence = {buffers, .damage = buffers_inspect(buffers, attempt->kernel)};
+    struct kernel_evidence evidence = {buffers,
+                                       .damage = buffers_inspect(buffers, attempt->kernel)};
     const struct damage *damage = &evidence.damage;
     result_metric(result, "mismatches", (double)damage->wrong);
     result_metric(result, "guard_writes", (double)damage_outside(damage));
@@ -124,7 +125,7 @@ static bool judge(struct attempt *attempt, bool injected) {
     return true;
 }
 
-bool attempt_check(struct attempt *attempt) {
+bool attempt_check(struct kernel_attempt *attempt) {
     struct gpu *gpu = attempt->run->gpu;
     const struct buffers *buffers = attempt->buffers;
     attempt->right = true;
@@ -148,7 +149,7 @@ bool attempt_check(struct attempt *attempt) {
     return true;
 }
 
-bool attempt_time(struct attempt *attempt, struct summary *seconds) {
+bool attempt_time(struct kernel_attempt *attempt, struct summary *seconds) {
     struct gpu *gpu = attempt->run->gpu;
     const struct buffers *buffers = attempt->buffers;
     const struct injection *inject = &attempt->run->job->inject;

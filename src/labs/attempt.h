@@ -5,7 +5,7 @@
 #include "labs/buffers.h"
 #include "labs/program.h"
 
-struct attempt {
+struct kernel_attempt {
     struct run *run;
     struct trial *trial;
     const struct loaded_kernel *kernel; // NULL for our own kernels
@@ -15,7 +15,7 @@ struct attempt {
 };
 
 // Launches the kernel a few times, since a race need not show in the first.
-MUST_CHECK bool attempt_check(struct attempt *attempt);
+MUST_CHECK bool attempt_check(struct kernel_attempt *attempt);
 
 // After attempt_check. The last timed launch is checked too.
-MUST_CHECK bool attempt_time(struct attempt *attempt, struct summary *seconds);
+MUST_CHECK bool attempt_time(struct kernel_attempt *attempt, struct summary *seconds);

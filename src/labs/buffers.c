@@ -15,10 +15,10 @@ static uint64_t with_guards(uint64_t count) {
     return GUARD_ELEMENTS + round_up(count, ALIGNMENT_ELEMENTS) + GUARD_ELEMENTS;
 }
 
-static struct operands place_operands(const struct buffers *buffers, float *memory) {
+static struct exercise_operands place_operands(const struct buffers *buffers, float *memory) {
     float *a = memory + GUARD_ELEMENTS;
     float *b = a + with_guards(buffers->a_count);
-    return (struct operands){a, b, b + with_guards(buffers->b_count)};
+    return (struct exercise_operands){a, b, b + with_guards(buffers->b_count)};
 }
 
 static void set_words(float *from, const float *to, uint32_t word) {
@@ -122,8 +122,8 @@ static void inspect_output(const struct buffers *buffers, struct damage *damage)
 }
 
 struct damage buffers_inspect(const struct buffers *buffers, bool inputs_too) {
-    const struct operands *sent = &buffers->sent;
-    const struct operands *received = &buffers->received;
+    const struct exercise_operands *sent = &buffers->sent;
+    const struct exercise_operands *received = &buffers->received;
     struct damage damage = {0};
     inspect_output(buffers, &damage);
     damage.before_start =

@@ -5,12 +5,12 @@
 #include "labs/exercise.h"
 
 struct buffers {
-    enum operation operation;
+    enum exercise_operation operation;
     struct problem problem;
     uint64_t a_count, b_count, c_count;
     uint64_t total; // elements in all three, with their guard zones
-    struct operands device;
-    struct operands sent, received; // on the host: before and after a launch
+    struct exercise_operands device;
+    struct exercise_operands sent, received; // on the host: before and after a launch
     float *expected;
     double tolerance; // 0 where every order of summation gives the same answer
 };

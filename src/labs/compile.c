@@ -70,10 +70,10 @@ static const char *header_text(const char *name) {
                                     : COMMON_NAMES;
 }
 
-static bool load_nvrtc(struct nvrtc *nvrtc, struct error *error) {
+static bool load_nvrtc(struct nvrtc_api *nvrtc, struct error *error) {
 #define SYMBOL(field, name)                                                                        \
     {                                                                                              \
-        name, offsetof(struct nvrtc, field), false                                                 \
+        name, offsetof(struct nvrtc_api, field), false                                             \
     }
     static const struct library_symbol symbols[] = {
         SYMBOL(version, "nvrtcVersion"),
@@ -150,7 +150,7 @@ static char *fetch(void *handle, int (*size)(void *, size_t *), int (*get)(void 
     return data;
 }
 
-static char *lowered_name(const struct nvrtc *nvrtc, void *handle, const char *function) {
+static char *lowered_name(const struct nvrtc_api *nvrtc, void *handle, const char *function) {
     const char *name = function;
     nvrtc->lowered_name(handle, function, &name);
     return must_copy_text(name);
@@ -186,7 +186,7 @@ static bool refuse_source(struct run *run, char *log, const char *signature) {
                 ours ? signature : "");
 }
 
-static int compile_for(const struct device *device, const struct nvrtc *nvrtc, void *handle) {
+static int compile_for(const struct device *device, const struct nvrtc_api *nvrtc, void *handle) {
     const char *toolkit = getenv("CUDA_HOME");
     char *architecture = must_format("--gpu-architecture=sm_%d", device->compute_capability);
     char *include = must_format("--include-path=%s/include", toolkit ? toolkit : "/usr/local/cuda");
@@ -200,7 +200,7 @@ static int compile_for(const struct device *device, const struct nvrtc *nvrtc, v
     return code;
 }
 
-static bool take_outcome(struct run *run, struct program *program, const struct nvrtc *nvrtc,
+static bool take_outcome(struct run *run, struct program *program, const struct nvrtc_api *nvrtc,
                          void *handle, const char *signature) {
     const struct device *device = &run->gpu->device;
     const char *function = exercise_of(run->job)->function;
@@ -234,7 +234,7 @@ bool program_compile(struct run *run, struct program *program) {
     if (program->cubin) {
         return true;
     }
-    struct nvrtc nvrtc;
+    struct nvrtc_api nvrtc;
     run_phase(run, "compiling");
     TRY(load_nvrtc(&nvrtc, &run->gpu->error));
 

@@ -27,7 +27,7 @@ static struct size_text counted(uint64_t count, const char *noun) {
     return out;
 }
 
-static char *describe_stray_writes(const struct evidence *evidence) {
+static char *describe_stray_writes(const struct kernel_evidence *evidence) {
     const struct damage *damage = &evidence->damage;
     if (damage->past_end) {
         return must_format(
@@ -96,7 +96,9 @@ static char *describe_unwritten(const struct buffers *buffers, const struct dama
 static bool only_imprecise(const struct buffers *buffers) {
     const double limit = 0.01 * sqrt(fmax(buffers->problem.depth, 1));
     for (uint64_t i = 0; i < buffers->c_count; i++) {
-        TRY(fabsf(buffers->received.c[i] - buffers->expected[i]) <= limit);
+        if (!(fabsf(buffers->received.c[i] - buffers->expected[i]) <= limit)) {
+            return false;
+        }
     }
     return true;
 }
@@ -104,7 +106,9 @@ static bool only_imprecise(const struct buffers *buffers) {
 static bool only_whole_numbers(const struct buffers *buffers) {
     bool fractions_expected = false;
     for (uint64_t i = 0; i < buffers->c_count; i++) {
-        TRY(buffers->received.c[i] == truncf(buffers->received.c[i]));
+        if (buffers->received.c[i] != truncf(buffers->received.c[i])) {
+            return false;
+        }
         fractions_expected |= buffers->expected[i] != truncf(buffers->expected[i]);
     }
     return fractions_expected;
@@ -123,7 +127,7 @@ static const char *shared_memory_advice(struct problem problem) {
            "filled again. If both are there, check that each shared array is large enough";
 }
 
-static char *describe_values(const struct evidence *evidence) {
+static char *describe_values(const struct kernel_evidence *evidence) {
     const struct buffers *buffers = evidence->buffers;
     const struct damage *damage = &evidence->damage;
     if (evidence->varies) {
@@ -155,7 +159,7 @@ static char *describe_values(const struct evidence *evidence) {
                        evidence->uses_shared_memory ? shared_memory_advice(buffers->problem) : "");
 }
 
-char *diagnose(const struct evidence *evidence) {
+char *diagnose(const struct kernel_evidence *evidence) {
     const struct buffers *buffers = evidence->buffers;
     const struct damage *damage = &evidence->damage;
     if (damage_outside(damage)) {

@@ -3,7 +3,7 @@
 
 #include "labs/buffers.h"
 
-struct evidence {
+struct kernel_evidence {
     const struct buffers *buffers; // `received` holds what the failed launch left
     struct damage damage;
     bool varies;          // the same launch left a different c another time
@@ -13,7 +13,7 @@ struct evidence {
 };
 
 // One or two sentences. Release with free().
-char *diagnose(const struct evidence *evidence);
+char *diagnose(const struct kernel_evidence *evidence);
 
 // Where c holds the right answer to some other question, says which; else NULL (mix_ups.c).
 char *recognise_mix_up(const struct buffers *buffers, uint64_t first_wrong);

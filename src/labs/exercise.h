@@ -6,7 +6,7 @@
 
 #include <cuda_runtime_api.h>
 
-enum operation { OPERATION_SUBTRACT, OPERATION_ADD, OPERATION_MULTIPLY };
+enum exercise_operation { OPERATION_SUBTRACT, OPERATION_ADD, OPERATION_MULTIPLY };
 
 enum exercise_variant { EXERCISE_NAIVE, EXERCISE_TUNED, EXERCISE_KERNEL };
 
@@ -15,13 +15,13 @@ struct problem {
     uint32_t rows, columns, depth;
 };
 
-struct operands {
+struct exercise_operands {
     float *a, *b, *c;
 };
 
 struct exercise {
     struct workload workload; // first, so that a job's workload leads back to its exercise
-    enum operation operation;
+    enum exercise_operation operation;
     const char *function;
     const char *size_names[4]; // of the kernel's int parameters; ends with NULL
     uint32_t default_block[2];
@@ -32,7 +32,8 @@ struct exercise {
 
     // Queues one of our own two kernels.
     cudaError_t (*launch)(const struct device *device, enum exercise_variant variant,
-                          struct problem problem, struct operands operands, cudaStream_t stream);
+                          struct problem problem, struct exercise_operands operands,
+                          cudaStream_t stream);
     bool tuned_subtracts; // the tuned kernel computes c -= a b, so it starts from zero
 };
 

@@ -118,7 +118,9 @@ bool host_code_remove(char *source) {
         is_program |= is_on_host(&next) && next.is_function && (next.is_main || next.launches);
     }
     // In any other file, such a function is a helper that lacks its __device__.
-    TRY(is_program);
+    if (!is_program) {
+        return false;
+    }
     for (struct declaration next = declaration_at(source); next.end;
          next = declaration_at(next.end)) {
         if (is_on_host(&next)) {

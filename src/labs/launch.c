@@ -9,12 +9,12 @@
 
 enum { SHARED_BYTES_WITHOUT_OPT_IN = 48 * 1024 };
 
-static struct driver driver;
+static struct driver_api driver;
 
 static bool load_driver(struct error *error) {
 #define SYMBOL(field, name)                                                                        \
     {                                                                                              \
-        name, offsetof(struct driver, field), false                                                \
+        name, offsetof(struct driver_api, field), false                                            \
     }
     static const struct library_symbol symbols[] = {
         SYMBOL(load, "cuModuleLoadData"),
@@ -54,7 +54,7 @@ bool kernel_load(struct run *run, const struct program *program, struct loaded_k
 
 static bool queue_function(struct gpu *gpu, const struct exercise *exercise, void *function,
                            const struct launch *launch, struct problem problem,
-                           struct operands operands) {
+                           struct exercise_operands operands) {
     int sizes[3];
     exercise_arguments(exercise, problem, sizes);
     void *parameters[] = {(void *)&operands.a, (void *)&operands.b, (void *)&operands.c,
@@ -80,7 +80,7 @@ bool kernel_plan_launch(struct gpu *gpu, const struct loaded_kernel *kernel, str
     }
     TRY(gpu_copy(gpu, kernel->query_result, launch, sizeof *launch));
     TRY(queue_function(gpu, exercise, kernel->query, &one_thread, problem,
-                       (struct operands){.c = (float *)kernel->query_result}));
+                       (struct exercise_operands){.c = (float *)kernel->query_result}));
     TRY(gpu_copy(gpu, launch, kernel->query_result, sizeof *launch));
     if (!launch->has_grid) {
         launch->grid[0] = (uint32_t)divide_up(problem.columns, max_u64(launch->block[0], 1));
@@ -140,7 +140,7 @@ bool launch_is_possible(const struct device *device, const struct loaded_kernel 
 }
 
 bool kernel_queue(struct gpu *gpu, const struct loaded_kernel *kernel, const struct launch *launch,
-                  struct problem problem, struct operands operands) {
+                  struct problem problem, struct exercise_operands operands) {
     if (launch->shared_bytes + kernel->shared_bytes > SHARED_BYTES_WITHOUT_OPT_IN) {
         GPU_TRY(gpu, driver.set(kernel->kernel, FUNCTION_MAX_DYNAMIC_SHARED_BYTES,
                                 (int)launch->shared_bytes));

@@ -34,7 +34,8 @@ static const struct problem test_sizes[] = {
 };
 
 static cudaError_t launch(const struct device *device, enum exercise_variant variant,
-                          struct problem problem, struct operands operands, cudaStream_t stream) {
+                          struct problem problem, struct exercise_operands operands,
+                          cudaStream_t stream) {
     const uint32_t m = problem.rows;
     const uint32_t n = problem.columns;
     const uint32_t k = problem.depth;

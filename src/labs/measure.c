@@ -12,7 +12,7 @@
 
 enum { WARNING_BYTES_LIMIT = 2000 };
 
-struct comparison {
+struct kernel_comparison {
     struct run *run;
     const struct exercise *exercise;
     struct program *program;
@@ -26,7 +26,7 @@ struct roof {
     bool set_by_memory;
 };
 
-static struct roof record_speed(const struct comparison *comparison, struct trial *trial,
+static struct roof record_speed(const struct kernel_comparison *comparison, struct trial *trial,
                                 struct summary seconds) {
     const struct buffers *buffers = &comparison->buffers;
     const struct device *device = &comparison->run->gpu->device;
@@ -51,8 +51,8 @@ static struct roof record_speed(const struct comparison *comparison, struct tria
     return roof;
 }
 
-static bool run_ours(struct comparison *comparison, struct trial *trial) {
-    struct attempt attempt = {
+static bool run_ours(struct kernel_comparison *comparison, struct trial *trial) {
+    struct kernel_attempt attempt = {
         .run = comparison->run, .trial = trial, .buffers = &comparison->buffers};
     struct summary seconds;
     run_phase(comparison->run, "%s", exercise_variants[trial->variant].name);
@@ -66,7 +66,7 @@ static bool run_ours(struct comparison *comparison, struct trial *trial) {
     return true;
 }
 
-static void describe_launch(const struct attempt *attempt) {
+static void describe_launch(const struct kernel_attempt *attempt) {
     const struct launch *launch = &attempt->launch;
     const struct loaded_kernel *kernel = attempt->kernel;
     const struct size_text size = exercise_size_text(kernel->exercise, attempt->buffers->problem);
@@ -99,7 +99,7 @@ static void describe_launch(const struct attempt *attempt) {
 }
 
 // Until run_user_code is called again, a hang or a fault is the kernel's and not the GPU's.
-static bool run_users_attempt(struct attempt *attempt, struct summary *seconds) {
+static bool run_users_attempt(struct kernel_attempt *attempt, struct summary *seconds) {
     struct run *run = attempt->run;
     struct error *error = &run->gpu->error;
     const struct size_text size =
@@ -124,14 +124,14 @@ static bool run_users_attempt(struct attempt *attempt, struct summary *seconds) 
 }
 
 // A grid from the command line was chosen for the size that was asked for, and covers no more.
-static bool is_fair(const struct comparison *comparison, struct problem problem) {
+static bool is_fair(const struct kernel_comparison *comparison, struct problem problem) {
     const struct problem asked = comparison->buffers.problem;
     return !comparison->program->grid.x ||
            (problem.rows <= asked.rows && problem.columns <= asked.columns &&
             problem.depth <= asked.depth);
 }
 
-static bool try_test_sizes(struct comparison *comparison, struct trial *trial, bool *right) {
+static bool try_test_sizes(struct kernel_comparison *comparison, struct trial *trial, bool *right) {
     struct run *run = comparison->run;
     struct value *passed = value_set(trial->result.details, "sizes_passed", value_list());
     *right = true;
@@ -142,7 +142,7 @@ static bool try_test_sizes(struct comparison *comparison, struct trial *trial, b
         }
         const size_t mark = gpu_mark(run->gpu);
         struct buffers buffers;
-        struct attempt attempt = {run, trial, &comparison->kernel, .buffers = &buffers};
+        struct kernel_attempt attempt = {run, trial, &comparison->kernel, .buffers = &buffers};
         TRY(buffers_make(run, *size, false, &buffers) && run_users_attempt(&attempt, NULL));
         *right = attempt.right;
         if (attempt.right) {
@@ -167,7 +167,7 @@ static void note_sizes_passed(struct result *result) {
     }
 }
 
-static void note_speed(const struct comparison *comparison, struct result *result,
+static void note_speed(const struct kernel_comparison *comparison, struct result *result,
                        struct roof roof) {
     const struct device *device = &comparison->run->gpu->device;
     if (!isnan(roof.seconds)) {
@@ -179,10 +179,10 @@ static void note_speed(const struct comparison *comparison, struct result *resul
     }
 }
 
-static bool run_users(struct comparison *comparison, struct trial *trial) {
+static bool run_users(struct kernel_comparison *comparison, struct trial *trial) {
     struct result *result = &trial->result;
-    struct attempt attempt = {comparison->run, trial, &comparison->kernel,
-                              .buffers = &comparison->buffers};
+    struct kernel_attempt attempt = {comparison->run, trial, &comparison->kernel,
+                                     .buffers = &comparison->buffers};
     struct summary seconds;
     bool right = false;
     if (comparison->program->had_host_code) {
@@ -213,8 +213,8 @@ static bool run_users(struct comparison *comparison, struct trial *trial) {
 }
 
 bool exercise_run(struct run *run, struct trial *const *trials, size_t count) {
-    struct comparison comparison = {run, exercise_of(run->job), run->job->settings,
-                                    .tuned_seconds = NAN};
+    struct kernel_comparison comparison = {run, exercise_of(run->job), run->job->settings,
+                                           .tuned_seconds = NAN};
     TRY(program_compile(run, comparison.program));
     TRY(kernel_load(run, comparison.program, &comparison.kernel));
     run_phase(run, "making inputs");

@@ -33,10 +33,14 @@ static uint64_t stride_of(const struct buffers *buffers) {
 
 static bool holds_product(const struct buffers *buffers, uint64_t first_wrong,
                           struct product product) {
-    TRY(element_is_near(buffers, first_wrong,
-                        product_element(buffers->problem, &product, first_wrong)));
+    if (!element_is_near(buffers, first_wrong,
+                         product_element(buffers->problem, &product, first_wrong))) {
+        return false;
+    }
     for (uint64_t i = 0; i < buffers->c_count; i += stride_of(buffers)) {
-        TRY(element_is_near(buffers, i, product_element(buffers->problem, &product, i)));
+        if (!element_is_near(buffers, i, product_element(buffers->problem, &product, i))) {
+            return false;
+        }
     }
     return true;
 }
@@ -77,7 +81,9 @@ static char *recognise_product(const struct buffers *buffers, uint64_t first_wro
 
 static bool holds_combination(const struct buffers *buffers, float of_a, float of_b) {
     for (uint64_t i = 0; i < buffers->c_count; i++) {
-        TRY(element_is_near(buffers, i, of_a * buffers->sent.a[i] + of_b * buffers->sent.b[i]));
+        if (!element_is_near(buffers, i, of_a * buffers->sent.a[i] + of_b * buffers->sent.b[i])) {
+            return false;
+        }
     }
     return true;
 }
@@ -98,9 +104,13 @@ static char *recognise_elementwise(const struct buffers *buffers) {
 
 static bool holds_transpose(const struct buffers *buffers) {
     const uint64_t side = buffers->problem.rows;
-    TRY(side == buffers->problem.columns);
+    if (side != buffers->problem.columns) {
+        return false;
+    }
     for (uint64_t i = 0; i < buffers->c_count; i++) {
-        TRY(element_is_near(buffers, i, buffers->expected[i % side * side + i / side]));
+        if (!element_is_near(buffers, i, buffers->expected[i % side * side + i / side])) {
+            return false;
+        }
     }
     return true;
 }

@@ -6,7 +6,7 @@
 
 enum { NVRTC_OK = 0, NVRTC_BAD_OPTION = 5, NVRTC_BAD_SOURCE = 6 };
 
-struct nvrtc {
+struct nvrtc_api {
     int (*version)(int *major, int *minor);
     const char *(*error_text)(int code);
     int (*create)(void **program, const char *source, const char *name, int header_count,
@@ -32,7 +32,7 @@ enum function_attribute {
 };
 
 // The driver numbers its errors as the runtime does.
-struct driver {
+struct driver_api {
     cudaError_t (*load)(void **module, const void *image);
     cudaError_t (*unload)(void *module);
     cudaError_t (*find)(void **function, void *module, const char *name);

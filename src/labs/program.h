@@ -54,7 +54,7 @@ bool launch_is_possible(const struct device *device, const struct loaded_kernel 
 
 MUST_CHECK bool kernel_queue(struct gpu *gpu, const struct loaded_kernel *kernel,
                              const struct launch *launch, struct problem problem,
-                             struct operands operands);
+                             struct exercise_operands operands);
 
 static inline uint64_t volume_of(const uint32_t sides[3]) {
     return (uint64_t)sides[0] * sides[1] * sides[2];

@@ -29,7 +29,9 @@ static long next_register(const char **at, const char *end) {
 
 static bool all_set(const bool *set, const char *at, const char *end) {
     for (long index = next_register(&at, end); index >= 0; index = next_register(&at, end)) {
-        TRY(set[index]);
+        if (!set[index]) {
+            return false;
+        }
     }
     return true;
 }

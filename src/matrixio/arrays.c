@@ -8,29 +8,30 @@
 #include <stdlib.h>
 #include <string.h>
 
-void reading_free(struct reading *reading) {
-    for (size_t i = 0; i < reading->count; i++) {
-        free(reading->arrays[i].values);
+void contents_free(struct file_contents *contents) {
+    for (size_t i = 0; i < contents->count; i++) {
+        free(contents->arrays[i].values);
     }
-    free(reading->solution);
+    free(contents->solution);
 }
 
-struct array *reading_add_array(struct reading *reading, const char *name, struct error *error) {
-    if (reading->count == ARRAY_LIMIT) {
+struct array *contents_add_array(struct file_contents *contents, const char *name,
+                                 struct error *error) {
+    if (contents->count == ARRAY_LIMIT) {
         error_record(error, ERROR_INPUT, "the file holds more than %d arrays; save only A and b",
                      ARRAY_LIMIT);
         return NULL;
     }
-    struct array *array = &reading->arrays[reading->count++];
+    struct array *array = &contents->arrays[contents->count++];
     *array = (struct array){0};
     snprintf(array->name, sizeof array->name, "%s", name);
     return array;
 }
 
-void reading_remove_array(struct reading *reading, size_t index) {
-    struct array *array = &reading->arrays[index];
+void contents_remove_array(struct file_contents *contents, size_t index) {
+    struct array *array = &contents->arrays[index];
     free(array->values);
-    memmove(array, array + 1, (--reading->count - index) * sizeof *array);
+    memmove(array, array + 1, (--contents->count - index) * sizeof *array);
 }
 
 bool array_reserve(struct array *array, uint64_t count, struct error *error) {
@@ -71,20 +72,20 @@ bool shape_fits_rhs(uint64_t n, uint64_t rows, uint64_t columns) {
     return (rows == n && columns >= 1) || (rows == 1 && columns == n);
 }
 
-bool shape_fits(const struct reading *reading, uint64_t rows, uint64_t columns) {
-    if (reading->for_rhs) {
-        return reading->n == 0 || shape_fits_rhs(reading->n, rows, columns);
+bool shape_fits(const struct file_contents *contents, uint64_t rows, uint64_t columns) {
+    if (contents->for_rhs) {
+        return contents->n == 0 || shape_fits_rhs(contents->n, rows, columns);
     }
     return rows >= 1 && (rows == columns || rows + 1 == columns);
 }
 
-bool refuse_shape(const struct reading *reading, uint64_t rows, uint64_t columns,
+bool refuse_shape(const struct file_contents *contents, uint64_t rows, uint64_t columns,
                   struct error *error) {
-    if (reading->for_rhs) {
+    if (contents->for_rhs) {
         return FAIL(error, ERROR_INPUT,
                     "b must be one column or one row of n = %" PRIu64
                     " numbers, or several such columns, but this is %" PRIu64 " by %" PRIu64,
-                    reading->n, rows, columns);
+                    contents->n, rows, columns);
     }
     return FAIL(error, ERROR_INPUT,
                 "the table is not square: it is %" PRIu64 " by %" PRIu64

@@ -13,8 +13,9 @@ struct array {
     char name[ARRAY_NAME_BYTES];    // "" unless the file gives one
 };
 
-// The reading of one file. What a reader allocates stays here, after a failure too.
-struct reading {
+// The arrays of one file, and what is known before it is read. What a reader allocates stays here,
+// after a failure too.
+struct file_contents {
     bool for_rhs;
     uint64_t n;         // for b: the matrix's order, or 0 if that is not known yet
     bool rhs_elsewhere; // for the matrix: --rhs was given
@@ -31,11 +32,12 @@ struct reading {
     struct written_precision solution_written;
 };
 
-void reading_free(struct reading *reading);
+void contents_free(struct file_contents *contents);
 
 // A new, empty array at the end. NULL, with an error that names no place, if there are too many.
-struct array *reading_add_array(struct reading *reading, const char *name, struct error *error);
-void reading_remove_array(struct reading *reading, size_t index);
+struct array *contents_add_array(struct file_contents *contents, const char *name,
+                                 struct error *error);
+void contents_remove_array(struct file_contents *contents, size_t index);
 
 // Makes room for `count` values in all, and keeps those that are there.
 MUST_CHECK bool array_reserve(struct array *array, uint64_t count, struct error *error);
@@ -50,11 +52,11 @@ static inline bool labels_are_stated(enum labels labels) {
 bool is_name_of_b(const char *name, size_t length);
 
 // For the matrix n by n, or n by n + 1 with b last; for b, n rows or one row of n.
-bool shape_fits(const struct reading *reading, uint64_t rows, uint64_t columns);
+bool shape_fits(const struct file_contents *contents, uint64_t rows, uint64_t columns);
 bool shape_fits_rhs(uint64_t n, uint64_t rows, uint64_t columns);
 
 // Says why a shape does not fit, with no place named, and is false.
-bool refuse_shape(const struct reading *reading, uint64_t rows, uint64_t columns,
+bool refuse_shape(const struct file_contents *contents, uint64_t rows, uint64_t columns,
                   struct error *error);
 
 void remark_note(struct remarks *remarks, const char *format, ...) PRINTF_LIKE(2);

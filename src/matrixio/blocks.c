@@ -10,7 +10,7 @@ enum { COUNTED_NUMBERS = 1 << 20 };
 struct scan {
     struct rows *rows;
     const struct heading *heading;
-    struct reading *reading;
+    struct file_contents *contents;
     struct blocks *blocks;
     struct array *array; // NULL between arrays
     uint64_t indent;
@@ -79,10 +79,10 @@ static bool apply_scale(const struct lines *lines, double scale, struct array *a
 }
 
 // Puts the last array to the right of the one before it.
-static bool join_columns(const struct lines *lines, struct reading *reading,
+static bool join_columns(const struct lines *lines, struct file_contents *contents,
                          uint64_t first_column) {
-    struct array *right = &reading->arrays[reading->count - 1];
-    struct array *left = reading->count > 1 ? right - 1 : NULL;
+    struct array *right = &contents->arrays[contents->count - 1];
+    struct array *left = contents->count > 1 ? right - 1 : NULL;
     if (!left || left->columns + 1 != first_column || left->rows != right->rows) {
         return REFUSE(lines, "the block from column %" PRIu64 " does not continue the one above it",
                       first_column);
@@ -97,7 +97,7 @@ static bool join_columns(const struct lines *lines, struct reading *reading,
     }
     left->columns = columns;
     left->last_line = right->last_line;
-    reading_remove_array(reading, reading->count - 1);
+    contents_remove_array(contents, contents->count - 1);
     return true;
 }
 
@@ -117,7 +117,7 @@ static bool end_array(struct scan *scan) {
                       " numbers in a row",
                       caption->first_column, caption->last_column, array->columns);
     }
-    return caption->first_column <= 1 || join_columns(lines, scan->reading, caption->first_column);
+    return caption->first_column <= 1 || join_columns(lines, scan->contents, caption->first_column);
 }
 
 static bool begin_array(struct scan *scan) {
@@ -128,7 +128,7 @@ static bool begin_array(struct scan *scan) {
                       "a row of %" PRIu64 " numbers is too long: the limit on n is %d", rows->count,
                       SYSTEM_ORDER_LIMIT);
     }
-    if (scan->reading->count == ARRAY_LIMIT && blocks->ragged.kind != ERROR_NONE) {
+    if (scan->contents->count == ARRAY_LIMIT && blocks->ragged.kind != ERROR_NONE) {
         *rows->lines.error = blocks->ragged;
         return false;
     }
@@ -139,19 +139,19 @@ static bool begin_array(struct scan *scan) {
     scan->pending = (struct caption){0};
     scan->indent = rows->indent;
     scan->separator = rows->separator;
-    blocks->separator = (char)(scan->reading->count == 0 ? rows->separator : blocks->separator);
+    blocks->separator = (char)(scan->contents->count == 0 ? rows->separator : blocks->separator);
     blocks->gaps = 0;
     blocks->only_bare_rows &= scan->caption.scale == 0 && scan->caption.first_column == 0;
     struct array *array = NULL;
-    TRY(add_array(&rows->lines, scan->reading, scan->caption.name, 0, rows->count, &array));
+    TRY(add_array(&rows->lines, scan->contents, scan->caption.name, 0, rows->count, &array));
     scan->array = array;
     return true;
 }
 
 static uint64_t row_limit(const struct scan *scan) {
     const struct array *array = scan->array;
-    const struct array *previous = array > scan->reading->arrays ? array - 1 : NULL;
-    const uint64_t n = max_u64(scan->reading->n, previous ? previous->rows : 0);
+    const struct array *previous = array > scan->contents->arrays ? array - 1 : NULL;
+    const uint64_t n = max_u64(scan->contents->n, previous ? previous->rows : 0);
     const uint64_t expected =
         max_u64(max_u64(array->columns, n) + 2, COUNTED_NUMBERS / array->columns);
     return min_u64(scan->caption.first_column ? UINT64_MAX : expected, SYSTEM_ORDER_LIMIT + 1);
@@ -168,14 +168,14 @@ static bool store_row(struct scan *scan) {
                       array->rows, columns, SYSTEM_ORDER_LIMIT);
     }
     // A second row suggests a square, and taking its memory at once spares copying it.
-    const bool square = array->rows == 1 && !scan->reading->for_rhs &&
+    const bool square = array->rows == 1 && !scan->contents->for_rhs &&
                         lines_can_hold(&rows->lines, (columns - 1) * columns);
     TRY(grow_array(&rows->lines, array, (square ? columns + 2 : array->rows + 1) * columns));
     for (uint64_t j = 0; j < columns; j++) {
         array->values[array->rows * columns + j] = rows->cells[j].value;
     }
     struct blocks *blocks = scan->blocks;
-    spelling_add_row(&blocks->spellings[array - scan->reading->arrays], rows, array->rows == 0);
+    spelling_add_row(&blocks->spellings[array - scan->contents->arrays], rows, array->rows == 0);
     blocks->last_row_apart = array->rows > 0 && rows->lines.number > array->last_line + 1;
     blocks->gaps += blocks->last_row_apart;
     array->last_line = rows->lines.number;
@@ -222,18 +222,18 @@ static bool read_line(struct scan *scan) {
     if (!starts_bracketed_array(rows->lines.text)) {
         return rows_parse_line(rows) && (rows->count == 0 || add_row(scan));
     }
-    TRY(end_array(scan) && bracketed_array_read(rows, scan->pending.name, scan->reading));
+    TRY(end_array(scan) && bracketed_array_read(rows, scan->pending.name, scan->contents));
     scan->pending = (struct caption){0};
     scan->blocks->only_bare_rows = false;
     return true;
 }
 
-bool blocks_read(struct rows *rows, const struct heading *heading, struct reading *reading,
+bool blocks_read(struct rows *rows, const struct heading *heading, struct file_contents *contents,
                  struct blocks *blocks) {
     *blocks = (struct blocks){.only_bare_rows = true};
     struct scan scan = {.rows = rows,
                         .heading = heading,
-                        .reading = reading,
+                        .contents = contents,
                         .blocks = blocks,
                         .pending = heading->caption};
     TRY(heading->end == HEADING_AT_ROW ? add_row(&scan) : read_line(&scan));

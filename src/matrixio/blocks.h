@@ -3,10 +3,11 @@
 #pragma once
 
 #include "matrixio/formats.h"
+#include "matrixio/heading.h"
 #include "matrixio/labels.h"
 
 struct blocks {
-    struct spelling spellings[ARRAY_LIMIT]; // for each array of the reading
+    struct spelling spellings[ARRAY_LIMIT]; // for each array of the file
     char separator;                         // of the first array
     uint64_t gaps;       // places between the rows of the last array that have blank lines
     bool last_row_apart; // and one is above its last row
@@ -16,4 +17,4 @@ struct blocks {
 };
 
 MUST_CHECK bool blocks_read(struct rows *rows, const struct heading *heading,
-                            struct reading *reading, struct blocks *blocks);
+                            struct file_contents *contents, struct blocks *blocks);

@@ -1,4 +1,5 @@
 // Arrays in brackets: as numpy prints them, and as Python, JSON and MATLAB spell them.
+#include "matrixio/caption.h"
 #include "matrixio/formats.h"
 
 #include <math.h>
@@ -125,27 +126,27 @@ static bool validate_rest(const struct bracketed *state, const char *at) {
 }
 
 // print(row) in a loop gives each row its own brackets, with none around them all.
-static bool join_to_previous_rows(const struct lines *lines, struct reading *reading) {
-    struct array *row = &reading->arrays[reading->count - 1];
-    struct array *above = reading->count > 1 ? row - 1 : NULL;
+static bool join_to_previous_rows(const struct lines *lines, struct file_contents *contents) {
+    struct array *row = &contents->arrays[contents->count - 1];
+    struct array *above = contents->count > 1 ? row - 1 : NULL;
     if (!above || *row->name || above->columns != row->columns ||
         above->last_line - above->first_line + 1 != above->rows ||
         above->last_line + 1 != row->first_line ||
-        (!reading->for_rhs && above->rows >= above->columns)) {
+        (!contents->for_rhs && above->rows >= above->columns)) {
         return true;
     }
     TRY(grow_array(lines, above, (above->rows + 1) * above->columns));
     memcpy(above->values + above->rows++ * above->columns, row->values,
            row->columns * sizeof(double));
     above->last_line = row->last_line;
-    reading_remove_array(reading, reading->count - 1);
+    contents_remove_array(contents, contents->count - 1);
     return true;
 }
 
-bool bracketed_array_read(struct rows *rows, const char *name, struct reading *reading) {
+bool bracketed_array_read(struct rows *rows, const char *name, struct file_contents *contents) {
     struct lines *lines = &rows->lines;
     struct bracketed state = {.lines = lines};
-    TRY(add_array(lines, reading, name, 0, 0, &state.array));
+    TRY(add_array(lines, contents, name, 0, 0, &state.array));
     struct array *array = state.array;
     const char *at = find_opening(lines->text, array->name);
     TRY(read_line(&state, &at));
@@ -161,11 +162,11 @@ bool bracketed_array_read(struct rows *rows, const char *name, struct reading *r
         return REFUSE(lines, "the brackets hold no numbers");
     }
     const bool flat = !state.nested && !state.divided;
-    const uint64_t n = reading->count > 1 ? reading->arrays[0].rows : reading->n;
+    const uint64_t n = contents->count > 1 ? contents->arrays[0].rows : contents->n;
     if (flat && !state.lines_differ && state.count != n) {
         array->columns = state.line_width;
         array->rows = state.count / state.line_width;
     }
     return validate_rest(&state, at) &&
-           (!flat || array->rows > 1 || join_to_previous_rows(lines, reading));
+           (!flat || array->rows > 1 || join_to_previous_rows(lines, contents));
 }

@@ -51,7 +51,7 @@ static const struct foreign_format HARWELL_BOEING = {
     .after = "",
 };
 
-void append_command(const struct source *source, const char *before, const char *after) {
+void append_command(const struct byte_source *source, const char *before, const char *after) {
     error_append(source->error, "%s'%s", before, *source->name == '-' ? "./" : "");
     for (const char *c = source->name; *c; c++) {
         error_append(source->error, *c == '\'' ? "%c\\''" : "%c", *c);
@@ -71,7 +71,7 @@ static bool is_harwell_boeing(const char *head) {
     return matches;
 }
 
-static const struct foreign_format *identify(const struct source *source) {
+static const struct foreign_format *identify(const struct byte_source *source) {
     for (const struct foreign_format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS);
          format++) {
         if (source_has_magic(source, 0, format->magic) &&
@@ -86,7 +86,7 @@ static const struct foreign_format *identify(const struct source *source) {
     return is_harwell_boeing(source->head) ? &HARWELL_BOEING : NULL;
 }
 
-bool refuse_foreign_format(const struct source *source) {
+bool refuse_foreign_format(const struct byte_source *source) {
     const struct foreign_format *format = identify(source);
     if (!format) {
         return true;

@@ -37,9 +37,9 @@ bool validate_index(const struct lines *lines, const char *name, double claimed,
     return true;
 }
 
-bool add_array(const struct lines *lines, struct reading *reading, const char *name, uint64_t rows,
-               uint64_t columns, struct array **array) {
-    *array = reading_add_array(reading, name, lines->error);
+bool add_array(const struct lines *lines, struct file_contents *contents, const char *name,
+               uint64_t rows, uint64_t columns, struct array **array) {
+    *array = contents_add_array(contents, name, lines->error);
     if (!*array || !array_reserve(*array, rows * columns, lines->error)) {
         lines_locate_error(lines);
         return false;

@@ -9,13 +9,13 @@
 static struct zlib_api zlib;
 
 struct gzip {
-    struct source *compressed;
+    struct byte_source *compressed;
     struct zlib_stream stream;
     bool within_member; // a file may hold several, one after another
     unsigned char input[64 * KIB];
 };
 
-static bool load_zlib(const struct source *source) {
+static bool load_zlib(const struct byte_source *source) {
     static const struct library_symbol symbols[] = {
         {.name = "inflateInit2_", .offset = offsetof(struct zlib_api, init)},
         {.name = "inflate", .offset = offsetof(struct zlib_api, inflate)},
@@ -48,7 +48,7 @@ static bool inflate_input(struct gzip *gzip) {
                          stream->message ? stream->message : "zlib cannot expand it");
 }
 
-static bool read_expanded(struct source *source, void *buffer, size_t size, size_t *count) {
+static bool read_expanded(struct byte_source *source, void *buffer, size_t size, size_t *count) {
     struct gzip *gzip = source->state;
     struct zlib_stream *stream = &gzip->stream;
     const unsigned room = (unsigned)min_u64(size, GIB);
@@ -72,13 +72,13 @@ static bool read_expanded(struct source *source, void *buffer, size_t size, size
     return true;
 }
 
-bool gzip_open(struct source *compressed, struct source *expanded) {
-    *expanded = (struct source){.name = compressed->name,
-                                .error = compressed->error,
-                                .bytes = UINT64_MAX,
-                                .read = read_expanded,
-                                .descriptor = -1,
-                                .allowance = EXPANSION_MIB_LIMIT * MIB};
+bool gzip_open(struct byte_source *compressed, struct byte_source *expanded) {
+    *expanded = (struct byte_source){.name = compressed->name,
+                                     .error = compressed->error,
+                                     .bytes = UINT64_MAX,
+                                     .read = read_expanded,
+                                     .descriptor = -1,
+                                     .allowance = EXPANSION_MIB_LIMIT * MIB};
     TRY(load_zlib(compressed));
     struct gzip *gzip = host_allocate(sizeof *gzip, compressed->error);
     TRY(gzip);
@@ -88,7 +88,7 @@ bool gzip_open(struct source *compressed, struct source *expanded) {
            FAIL(compressed->error, ERROR_NO_ROOM, "%s: zlib could not start", compressed->name);
 }
 
-void gzip_close(struct source *expanded) {
+void gzip_close(struct byte_source *expanded) {
     struct gzip *gzip = expanded->state;
     if (gzip) {
         zlib.end(&gzip->stream);

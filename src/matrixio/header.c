@@ -5,23 +5,23 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct cell {
+struct header_cell {
     const char *text; // without blanks or quotes around it
     size_t length;
 };
 
-static struct cell bare_cell(const char *start, const char *end) {
+static struct header_cell bare_cell(const char *start, const char *end) {
     while (start < end && strchr(" \t\"", *start)) {
         start++;
     }
     while (end > start && strchr(" \t\"", end[-1])) {
         end--;
     }
-    return (struct cell){start, end - start};
+    return (struct header_cell){start, end - start};
 }
 
 // pandas calls an index that it has read back as a column "Unnamed: 0"; R calls it "X".
-static bool names_labels(struct cell cell, const char *rest) {
+static bool names_labels(struct header_cell cell, const char *rest) {
     static const char *const names[] = {"id", "index", "row", NULL};
     const char *next = rest + strspn(rest, ",;\" \t");
     return word_index(cell.text, cell.length, names) >= 0 ||
@@ -29,7 +29,7 @@ static bool names_labels(struct cell cell, const char *rest) {
            (cell.length == 1 && *cell.text == 'X' && strncmp(next, "V1", 2) == 0);
 }
 
-static bool is_numbered(struct cell cell, uint64_t number) {
+static bool is_numbered(struct header_cell cell, uint64_t number) {
     const char *digits = cell.text + (*cell.text == 'V');
     char *end = NULL;
     return is_digit(*digits) && strtoull(digits, &end, 10) == number &&
@@ -37,11 +37,12 @@ static bool is_numbered(struct cell cell, uint64_t number) {
 }
 
 // pandas' assign(b=...) and concat put b after the numbered columns, under its name or under 0.
-static bool names_appended_b(struct cell cell, const char *rest) {
+static bool names_appended_b(struct header_cell cell, const char *rest) {
     return strchr("\r\n", *rest) && (is_name_of_b(cell.text, cell.length) || is_numbered(cell, 0));
 }
 
-static void add_cell(struct cells *cells, uint64_t index, struct cell cell, const char *rest) {
+static void add_cell(struct cells *cells, uint64_t index, struct header_cell cell,
+                     const char *rest) {
     if (cell.length == 0) {
         cells->label_cells += cells->label_cells == index;
         cells->margin += cells->margin == index;

@@ -44,8 +44,8 @@ static bool refuse_without_rows(const struct lines *lines, const struct heading 
 }
 
 // --labels describes the matrix's table. In b's, only "none" overrules what the file shows.
-static enum labels labels_of(const struct reading *reading) {
-    return reading->for_rhs && reading->labels != LABELS_NONE ? LABELS_AUTO : reading->labels;
+static enum labels labels_of(const struct file_contents *contents) {
+    return contents->for_rhs && contents->labels != LABELS_NONE ? LABELS_AUTO : contents->labels;
 }
 
 static void accept_header(struct heading *heading) {
@@ -147,7 +147,8 @@ static bool needs_next_line(const char *line) {
                                                (cells.numbered || cells.first_is_text));
 }
 
-bool heading_read(struct rows *rows, const struct reading *reading, struct heading *heading) {
+bool heading_read(struct rows *rows, const struct file_contents *contents,
+                  struct heading *heading) {
     struct lines *lines = &rows->lines;
     *heading = (struct heading){0};
     TRY(lines_next(lines));
@@ -161,14 +162,14 @@ bool heading_read(struct rows *rows, const struct reading *reading, struct headi
         if (*start && !is_comment(start) && !caption_read(start, &heading->caption)) {
             const struct cells next_cells = cells_of(next);
             bool is_row = false;
-            TRY(read_line(rows, labels_of(reading), &next_cells, heading, &is_row));
+            TRY(read_line(rows, labels_of(contents), &next_cells, heading, &is_row));
             titles += lines->error->kind != ERROR_NONE;
             *lines->error = (struct error){0};
             if (is_row) {
                 return true;
             }
-            if (!reading->for_rhs && !reading->rhs_elsewhere && seems_to_give_b(start)) {
-                remark_warning(reading->remarks,
+            if (!contents->for_rhs && !contents->rhs_elsewhere && seems_to_give_b(start)) {
+                remark_warning(contents->remarks,
                                "line %" PRIu64 " of %s seems to give b, but was skipped as a "
                                "title; write it as b = [1; 2; 3], or start it with #",
                                lines->number, lines->source->name);

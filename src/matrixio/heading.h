@@ -27,13 +27,13 @@ struct heading {
     struct cells names; // the last title, taken for names of columns
     bool has_header;    // the names are known to be the table's
     bool labels_certain;
-    bool names_aligned; // with the right of the first row, and none stands over its first cell
+    bool names_aligned; // right-aligned above the columns, as pandas prints them
     struct caption caption;
     uint64_t stated_rows; // 0 unless a line above the table gives n
 };
 
 // Sets rows->label_cells where the header or --labels says that the rows have labels.
-MUST_CHECK bool heading_read(struct rows *rows, const struct reading *reading,
+MUST_CHECK bool heading_read(struct rows *rows, const struct file_contents *contents,
                              struct heading *heading);
 
 bool is_market_banner(const char *line);

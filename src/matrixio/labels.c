@@ -82,27 +82,27 @@ static bool first_column_may_be_labels(const struct table_facts *facts, const st
 }
 
 static bool settle_first_row(struct lines *lines, const struct table_facts *facts,
-                             struct reading *reading, struct array *table) {
+                             struct file_contents *contents, struct array *table) {
     const char *name = lines->source->name;
     if (!first_row_may_be_labels(facts, table) ||
-        !shape_fits(reading, table->rows - 1, table->columns)) {
+        !shape_fits(contents, table->rows - 1, table->columns)) {
         return true;
     }
     const bool from_zero = first_row_counts_from_zero(table);
-    const bool fits = shape_fits(reading, table->rows, table->columns);
+    const bool fits = shape_fits(contents, table->rows, table->columns);
     if (!fits && !from_zero && !counts_from(1, table->values, table->columns, 1)) {
         return true; // the refusal of its shape names --labels
     }
     if (!fits || (from_zero && !facts->spelling.any_plain_inside)) {
         array_remove_first_row(table);
-        remark_note(reading->remarks, "The first row of %s numbers the columns, and was left out.",
+        remark_note(contents->remarks, "The first row of %s numbers the columns, and was left out.",
                     name);
     } else if (from_zero && !facts->spelling.all_plain) {
         lines->number = table->first_line;
         return REFUSE(lines, "0, 1, 2... seem to be column labels; pass --labels columns if the "
                              "first row holds labels, or --labels none if it holds values");
     } else {
-        remark_warning(reading->remarks,
+        remark_warning(contents->remarks,
                        "the first row of %s counts like column labels, but was read as values; "
                        "pass --labels columns if it holds labels, or --labels none if it does not",
                        name);
@@ -112,18 +112,18 @@ static bool settle_first_row(struct lines *lines, const struct table_facts *fact
 
 // b's table is one row too long where it starts with a header of numbers, or with its length.
 static void settle_first_row_of_b(const char *name, const struct table_facts *facts,
-                                  struct reading *reading, struct array *table) {
-    const bool stated = reading->labels == LABELS_COLUMNS || reading->labels == LABELS_BOTH;
+                                  struct file_contents *contents, struct array *table) {
+    const bool stated = contents->labels == LABELS_COLUMNS || contents->labels == LABELS_BOTH;
     const bool numbered = counts_from(0, table->values, table->columns, 1);
-    const bool length = table->columns == 1 && table->values[0] == (double)reading->n;
-    if (table->rows != reading->n + 1 || facts->has_header || !facts->spelling.first_row_plain ||
+    const bool length = table->columns == 1 && table->values[0] == (double)contents->n;
+    if (table->rows != contents->n + 1 || facts->has_header || !facts->spelling.first_row_plain ||
         !(stated || numbered || length)) {
         return;
     }
     array_remove_first_row(table);
-    reading->had_labels = true;
+    contents->had_labels = true;
     if (!stated && facts->spelling.all_plain) {
-        remark_warning(reading->remarks,
+        remark_warning(contents->remarks,
                        "%s has one row more than the matrix, and its first row was left out as %s; "
                        "--labels columns says so of both files",
                        name, numbered ? "a header" : "the length of b");
@@ -131,12 +131,12 @@ static void settle_first_row_of_b(const char *name, const struct table_facts *fa
 }
 
 static void settle_first_column(const char *name, const struct table_facts *facts,
-                                struct reading *reading, struct array *table) {
-    const bool stated = reading->labels == LABELS_ROWS || reading->labels == LABELS_BOTH;
+                                struct file_contents *contents, struct array *table) {
+    const bool stated = contents->labels == LABELS_ROWS || contents->labels == LABELS_BOTH;
     const bool reals = !facts->spelling.any_plain_inside;
     const bool suspect = first_column_may_be_labels(facts, table) ||
                          (stated && table->rows == 2 && first_column_counts(table));
-    if (table->columns < 2 || !shape_fits(reading, table->rows, table->columns - 1)) {
+    if (table->columns < 2 || !shape_fits(contents, table->rows, table->columns - 1)) {
         return;
     }
     const bool counts = facts->spelling.first_column_plain && first_column_counts(table);
@@ -144,29 +144,29 @@ static void settle_first_column(const char *name, const struct table_facts *fact
         stated || (reals && table->values[0] == 0) || (counts && facts->first_column_unnamed);
     if ((facts->spelling.first_column_quoted && table->rows > 1) ||
         (facts->printed_with_labels && (counts || suspect)) ||
-        (suspect && reading->for_rhs && shown_in_b)) {
+        (suspect && contents->for_rhs && shown_in_b)) {
         array_remove_first_column(table);
-        reading->had_labels = true;
-        remark_note(reading->remarks, "The first column of %s holds labels, and was left out.",
+        contents->had_labels = true;
+        remark_note(contents->remarks, "The first column of %s holds labels, and was left out.",
                     name);
-    } else if (suspect && shape_fits(reading, table->rows, table->columns)) {
-        remark_warning(reading->remarks,
+    } else if (suspect && shape_fits(contents, table->rows, table->columns)) {
+        remark_warning(contents->remarks,
                        "the first column of %s counts like row labels, but was read as values; "
                        "pass --labels rows if it holds labels, or --labels none if it does not",
                        name);
     } else if (suspect) {
         array_remove_first_column(table);
-        remark_warning(reading->remarks,
+        remark_warning(contents->remarks,
                        "%s has a column too many, and its first column was left out as row labels; "
                        "pass --labels rows to confirm that",
                        name);
     }
 }
 
-void labels_remove_stated(const struct reading *reading, struct array *array) {
-    const bool both = reading->labels == LABELS_BOTH;
-    const bool row = (both || reading->labels == LABELS_COLUMNS) && array->rows > 1;
-    const bool column = (both || reading->labels == LABELS_ROWS) && array->columns > 1;
+void labels_remove_stated(const struct file_contents *contents, struct array *array) {
+    const bool both = contents->labels == LABELS_BOTH;
+    const bool row = (both || contents->labels == LABELS_COLUMNS) && array->rows > 1;
+    const bool column = (both || contents->labels == LABELS_ROWS) && array->columns > 1;
     if (row) {
         array_remove_first_row(array);
     }
@@ -175,19 +175,20 @@ void labels_remove_stated(const struct reading *reading, struct array *array) {
     }
 }
 
-bool labels_settle(struct lines *lines, const struct table_facts *facts, struct reading *reading,
-                   struct array *table) {
+bool labels_settle(struct lines *lines, const struct table_facts *facts,
+                   struct file_contents *contents, struct array *table) {
     const char *name = lines->source->name;
-    if (reading->labels == LABELS_NONE || (!reading->for_rhs && reading->labels != LABELS_AUTO)) {
+    if (contents->labels == LABELS_NONE ||
+        (!contents->for_rhs && contents->labels != LABELS_AUTO)) {
         return true;
     }
-    if (reading->for_rhs) {
-        settle_first_row_of_b(name, facts, reading, table);
+    if (contents->for_rhs) {
+        settle_first_row_of_b(name, facts, contents, table);
     } else {
-        TRY(settle_first_row(lines, facts, reading, table));
+        TRY(settle_first_row(lines, facts, contents, table));
     }
     if (!facts->has_row_labels) {
-        settle_first_column(name, facts, reading, table);
+        settle_first_column(name, facts, contents, table);
     }
     return true;
 }

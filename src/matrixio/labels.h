@@ -24,8 +24,8 @@ struct table_facts {
 };
 
 // Applies --labels to an array that was not read as rows of text.
-void labels_remove_stated(const struct reading *reading, struct array *array);
+void labels_remove_stated(const struct file_contents *contents, struct array *array);
 
 // Removes the labels that the table shows, and warns of those that it may have.
 MUST_CHECK bool labels_settle(struct lines *lines, const struct table_facts *facts,
-                              struct reading *reading, struct array *table);
+                              struct file_contents *contents, struct array *table);

@@ -41,7 +41,7 @@ static bool grow(struct lines *lines) {
     return true;
 }
 
-bool lines_open(struct lines *lines, struct source *source) {
+bool lines_open(struct lines *lines, struct byte_source *source) {
     *lines = (struct lines){.source = source, .error = source->error};
     return grow(lines);
 }

@@ -6,7 +6,7 @@
 enum { LINE_MIB_LIMIT = 64 };
 
 struct lines {
-    struct source *source;
+    struct byte_source *source;
     struct error *error;
     char *text;      // the current line, which may be edited; NULL after the last
     uint64_t number; // of the current line, or of the last
@@ -17,7 +17,7 @@ struct lines {
 };
 
 // Call lines_close after a failure too.
-MUST_CHECK bool lines_open(struct lines *lines, struct source *source);
+MUST_CHECK bool lines_open(struct lines *lines, struct byte_source *source);
 MUST_CHECK bool lines_next(struct lines *lines);
 void lines_close(struct lines *lines);
 

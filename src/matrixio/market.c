@@ -2,6 +2,8 @@
 // skew file every entry off the diagonal is mirrored, whichever side it is on.
 #include "matrixio/market.h"
 
+#include "matrixio/heading.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -203,29 +205,29 @@ static bool read_sparse(struct rows *rows, const struct market *market, bool is_
 
 // From a banner up to the row or the banner that follows its entries. `n` is 0 for the matrix.
 static bool read_section(struct rows *rows, bool is_matrix, uint64_t n, struct market *market,
-                         struct reading *reading) {
+                         struct file_contents *contents) {
     const struct lines *lines = &rows->lines;
     struct array *array = NULL;
     TRY(read_banner(lines, market) && read_size(rows, market));
     TRY((!is_matrix && market->symmetry == GENERAL) || check_square(lines, market));
     if (n > 0 && !shape_fits_rhs(n, market->rows, market->columns)) {
-        refuse_shape(&(struct reading){.for_rhs = true, .n = n}, market->rows, market->columns,
-                     lines->error);
+        refuse_shape(&(struct file_contents){.for_rhs = true, .n = n}, market->rows,
+                     market->columns, lines->error);
         lines_locate_error(lines);
         return false;
     }
     TRY(validate_count(lines, market->entries * numbers_in_entry(market)) &&
-        add_array(lines, reading, is_matrix ? "A" : "b", market->rows, market->columns, &array));
+        add_array(lines, contents, is_matrix ? "A" : "b", market->rows, market->columns, &array));
     if (market->layout == COORDINATE) {
         return read_sparse(rows, market, is_matrix, array);
     }
     return market->symmetry == GENERAL ? read_array(rows, market, array)
-                                       : market_read_triangle(rows, market, reading);
+                                       : market_read_triangle(rows, market, contents);
 }
 
 // b as bare numbers after the matrix's entries: in a column, perhaps under its size, or in a row.
 static bool read_appended_b(struct rows *rows, const struct market *market,
-                            struct reading *reading) {
+                            struct file_contents *contents) {
     struct lines *lines = &rows->lines;
     const uint64_t n = market->rows;
     const uint64_t first_line = lines->number;
@@ -240,7 +242,7 @@ static bool read_appended_b(struct rows *rows, const struct market *market,
     // A row as long as an entry is one entry too many, unless it cannot be one.
     const bool in_row = rows->count == n &&
                         (!like_entry || rows->cells[0].value > (double)n || !rows->cells[0].plain);
-    TRY(add_array(lines, reading, "b", n, 1, &b));
+    TRY(add_array(lines, contents, "b", n, 1, &b));
     while (taken < n && (rows->count == 1 || (in_row && taken == 0))) {
         for (uint64_t j = 0; j < rows->count; j++) {
             b->values[taken++] = rows->cells[j].value;
@@ -254,13 +256,13 @@ static bool read_appended_b(struct rows *rows, const struct market *market,
     return refuse_extra_entries(lines, market);
 }
 
-bool market_read(struct rows *rows, struct reading *reading) {
+bool market_read(struct rows *rows, struct file_contents *contents) {
     const struct lines *lines = &rows->lines;
     struct market market = {0};
-    TRY(read_section(rows, !reading->for_rhs, reading->n, &market, reading));
-    if (lines->text && !reading->for_rhs && reading->count == 1) {
-        TRY(rows->count > 0 ? read_appended_b(rows, &market, reading)
-                            : read_section(rows, false, market.rows, &market, reading));
+    TRY(read_section(rows, !contents->for_rhs, contents->n, &market, contents));
+    if (lines->text && !contents->for_rhs && contents->count == 1) {
+        TRY(rows->count > 0 ? read_appended_b(rows, &market, contents)
+                            : read_section(rows, false, market.rows, &market, contents));
     }
     return !lines->text || refuse_extra_entries(lines, &market);
 }

@@ -4,9 +4,9 @@
 #include "matrixio/formats.h"
 
 // In the order of the names in read_banner.
-enum layout { COORDINATE, ARRAY };
-enum field { REAL, INTEGER, PATTERN, DOUBLE, UNSIGNED_INTEGER, COMPLEX };
-enum symmetry { GENERAL, SYMMETRIC, SKEW, HERMITIAN };
+enum market_layout { COORDINATE, ARRAY };
+enum market_field { REAL, INTEGER, PATTERN, DOUBLE, UNSIGNED_INTEGER, COMPLEX };
+enum market_symmetry { GENERAL, SYMMETRIC, SKEW, HERMITIAN };
 
 struct market {
     int layout, field, symmetry;
@@ -25,6 +25,6 @@ MUST_CHECK bool market_entry_value(const struct rows *rows, const struct market 
 bool refuse_extra_entries(const struct lines *lines, const struct market *market);
 bool refuse_both_triangles(const struct lines *lines);
 
-// market_triangle.c: fills the reading's last array, and moves to the row that follows.
+// market_triangle.c: fills the last array, and moves to the row that follows.
 MUST_CHECK bool market_read_triangle(struct rows *rows, const struct market *market,
-                                     struct reading *reading);
+                                     struct file_contents *contents);

@@ -50,19 +50,19 @@ static void unpack(const double *values, bool with_diagonal, double sign, struct
 }
 
 static bool place_values(const struct lines *lines, const struct market *market,
-                         const struct array *list, struct reading *reading) {
+                         const struct array *list, struct file_contents *contents) {
     const uint64_t n = market->rows;
     const bool skew = market->symmetry == SKEW;
     const double sign = skew ? -1 : 1;
     const bool zero_diagonal = skew && has_zero_diagonal(list, n);
-    unpack(list->values, !skew || zero_diagonal, sign, &reading->arrays[reading->count - 1]);
+    unpack(list->values, !skew || zero_diagonal, sign, &contents->arrays[contents->count - 1]);
     if (list->rows == market->entries || zero_diagonal) {
         return true;
     }
     if (is_whole_matrix(list, n, sign)) {
         return refuse_both_triangles(lines);
     }
-    if (list->rows != market->entries + n || reading->for_rhs || reading->count > 1) {
+    if (list->rows != market->entries + n || contents->for_rhs || contents->count > 1) {
         return refuse_extra_entries(lines, market);
     }
     if (skew) {
@@ -70,15 +70,16 @@ static bool place_values(const struct lines *lines, const struct market *market,
                              "if they are b, give it with --rhs");
     }
     struct array *b = NULL;
-    TRY(add_array(lines, reading, "b", n, 1, &b));
+    TRY(add_array(lines, contents, "b", n, 1, &b));
     memcpy(b->values, list->values + market->entries, n * sizeof(double));
     return true;
 }
 
-bool market_read_triangle(struct rows *rows, const struct market *market, struct reading *reading) {
+bool market_read_triangle(struct rows *rows, const struct market *market,
+                          struct file_contents *contents) {
     struct array list = {0};
     bool read =
-        read_values(rows, market, &list) && place_values(&rows->lines, market, &list, reading);
+        read_values(rows, market, &list) && place_values(&rows->lines, market, &list, contents);
     free(list.values);
     return read;
 }

@@ -20,13 +20,13 @@ struct npy {
     atomic_bool any_not_finite;
 };
 
-static bool read_exactly(struct source *source, void *buffer, uint64_t size) {
+static bool read_exactly(struct byte_source *source, void *buffer, uint64_t size) {
     uint64_t count = 0;
     TRY(source_read_fully(source, buffer, size, &count));
     return count == size || REFUSE_SOURCE(source, "the .npy file is cut short");
 }
 
-static bool read_header(struct source *source, char *header) {
+static bool read_header(struct byte_source *source, char *header) {
     unsigned char start[8];
     unsigned char length[4] = {0};
     TRY(read_exactly(source, start, sizeof start));
@@ -50,7 +50,7 @@ static const char *value_of(const char *header, const char *key) {
     return at + strspn(at, "'\": ");
 }
 
-static bool parse_type(const struct source *source, const char *type, struct npy *npy) {
+static bool parse_type(const struct byte_source *source, const char *type, struct npy *npy) {
     static const char *const known[] = {"f8", "f4", "f2", "i8", "i4", "i2", "i1",
                                         "u8", "u4", "u2", "u1", "b1", NULL};
     npy->big_endian = *type == '>';
@@ -74,7 +74,7 @@ static bool parse_type(const struct source *source, const char *type, struct npy
     return true;
 }
 
-static bool parse_shape(const struct source *source, const char *at, struct npy *npy) {
+static bool parse_shape(const struct byte_source *source, const char *at, struct npy *npy) {
     uint64_t sides[] = {1, 1};
     bool opened = *at == '(';
     at += opened;
@@ -98,7 +98,7 @@ static bool parse_shape(const struct source *source, const char *at, struct npy 
     return npy->rows * npy->columns > 0 || REFUSE_SOURCE(source, "the array is empty");
 }
 
-static bool parse_header(const struct source *source, const char *header, struct npy *npy) {
+static bool parse_header(const struct byte_source *source, const char *header, struct npy *npy) {
     const char *order = value_of(header, "fortran_order");
     npy->column_major = strncmp(order, "True", strlen("True")) == 0;
     if (!npy->column_major && strncmp(order, "False", strlen("False")) != 0) {
@@ -161,7 +161,7 @@ static void check_finite(void *context, uint64_t begin, uint64_t end) {
     }
 }
 
-static bool read_values(struct source *source, struct npy *npy) {
+static bool read_values(struct byte_source *source, struct npy *npy) {
     const uint64_t bytes = npy->rows * npy->columns * npy->size;
     source_allow(source, bytes);
     if (npy->kind == 'f' && npy->size == sizeof(double) && !npy->big_endian && !npy->column_major) {
@@ -181,7 +181,7 @@ static bool read_values(struct source *source, struct npy *npy) {
     return read;
 }
 
-static bool validate_values(const struct source *source, struct npy *npy) {
+static bool validate_values(const struct byte_source *source, struct npy *npy) {
     parallel_for(0, npy->rows * npy->columns, 1, check_finite, npy);
     if (!npy->any_not_finite) {
         return true;
@@ -196,7 +196,7 @@ static bool validate_values(const struct source *source, struct npy *npy) {
                          index / npy->columns, index % npy->columns);
 }
 
-bool npy_read(struct source *source, struct reading *reading) {
+bool npy_read(struct byte_source *source, struct file_contents *contents) {
     char header[HEADER_BYTES_LIMIT + 1] = "";
     struct npy npy = {0};
     TRY(read_header(source, header) && parse_header(source, header, &npy));
@@ -207,11 +207,11 @@ bool npy_read(struct source *source, struct reading *reading) {
                              " by %" PRIu64 " numbers",
                              npy.rows, npy.columns);
     }
-    struct array *array = reading_add_array(reading, "", source->error);
+    struct array *array = contents_add_array(contents, "", source->error);
     if (!array ||
-        !(shape_fits(reading, npy.rows, npy.columns) ||
-          (!reading->for_rhs && labels_are_stated(reading->labels)) ||
-          refuse_shape(reading, npy.rows, npy.columns, source->error)) ||
+        !(shape_fits(contents, npy.rows, npy.columns) ||
+          (!contents->for_rhs && labels_are_stated(contents->labels)) ||
+          refuse_shape(contents, npy.rows, npy.columns, source->error)) ||
         !array_reserve(array, count, source->error)) {
         error_prefix(source->error, "%s", source->name);
         return false;

@@ -1,5 +1,6 @@
 // Octave's own text format, in which comments give each variable's name, type and size.
 #include "matrixio/formats.h"
+#include "matrixio/heading.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -123,7 +124,7 @@ static bool read_size(struct rows *rows, struct variable *variable, uint64_t *he
            validate_order(lines, variable->columns, width);
 }
 
-static bool read_variable(struct rows *rows, struct reading *reading) {
+static bool read_variable(struct rows *rows, struct file_contents *contents) {
     struct lines *lines = &rows->lines;
     struct variable variable = {.rows = 1, .columns = 1};
     snprintf(variable.name, sizeof variable.name, "%.31s",
@@ -154,7 +155,7 @@ static bool read_variable(struct rows *rows, struct reading *reading) {
     if (sparse && height == width && variable.entries < (double)width) {
         return REFUSE(lines, "%s is singular: it has fewer entries than columns", variable.name);
     }
-    TRY(add_array(lines, reading, variable.name, height, width, &array));
+    TRY(add_array(lines, contents, variable.name, height, width, &array));
     if (sparse) {
         return read_sparse(rows, &variable, array);
     }
@@ -162,16 +163,16 @@ static bool read_variable(struct rows *rows, struct reading *reading) {
                                                 : read_rows(rows, &variable, array);
 }
 
-bool octave_read(struct rows *rows, struct reading *reading) {
+bool octave_read(struct rows *rows, struct file_contents *contents) {
     struct lines *lines = &rows->lines;
     while (lines->text) {
         if (value_of(lines->text, "name")) {
-            TRY(read_variable(rows, reading));
+            TRY(read_variable(rows, contents));
             continue;
         }
         TRY(rows_parse_line(rows));
         TRY(rows->count == 0 ? lines_next(lines)
                              : REFUSE(lines, "too many numbers for the size that the file states"));
     }
-    return reading->count > 0 || REFUSE(lines, "the file holds no numbers");
+    return contents->count > 0 || REFUSE(lines, "the file holds no numbers");
 }

@@ -3,14 +3,14 @@
 
 #include <inttypes.h>
 
-struct progress {
+struct rodinia_place {
     uint64_t taken;             // numbers after n
     uint64_t width, first_line; // of A's first line: its count of numbers, and where it is
 };
 
 // Rodinia ignores line ends, so rows may be wrapped or joined. They must be so evenly: a number
 // missing from one line and another to spare would otherwise shift all those between them.
-static bool is_even(uint64_t count, uint64_t n, struct progress at) {
+static bool is_even(uint64_t count, uint64_t n, struct rodinia_place at) {
     bool ends_row = (at.taken + count) % n == 0;
     if (at.taken < n * n) {
         return count == at.width || (count < at.width && ends_row);
@@ -20,7 +20,7 @@ static bool is_even(uint64_t count, uint64_t n, struct progress at) {
     return within_row || whole_rows || (at.width != n && (count == at.width || ends_row));
 }
 
-static bool check_layout(struct rows *rows, uint64_t n, struct progress at) {
+static bool check_layout(struct rows *rows, uint64_t n, struct rodinia_place at) {
     const struct lines *lines = &rows->lines;
     uint64_t count = rows->count;
     if (at.taken + count > n * n + 2 * n) {
@@ -43,22 +43,24 @@ static bool check_layout(struct rows *rows, uint64_t n, struct progress at) {
                   count < expected ? "few" : "many", count, expected, n, rows_comma_advice(rows));
 }
 
-static bool store(const struct rows *rows, uint64_t n, uint64_t taken, struct reading *reading) {
+static bool store(const struct rows *rows, uint64_t n, uint64_t taken,
+                  struct file_contents *contents) {
     const uint64_t end = taken + rows->count;
     struct array *b = NULL;
-    TRY(end <= n * n || reading->count == 2 || add_array(&rows->lines, reading, "b", n, 1, &b));
-    if (end > n * n + n && !reading->solution) {
-        reading->solution = lines_allocate(&rows->lines, n * sizeof(double));
-        TRY(reading->solution);
+    TRY(end <= n * n || contents->count == 2 || add_array(&rows->lines, contents, "b", n, 1, &b));
+    if (end > n * n + n && !contents->solution) {
+        contents->solution = lines_allocate(&rows->lines, n * sizeof(double));
+        TRY(contents->solution);
     }
     for (uint64_t index = taken; index < end; index++) {
         const struct number *number = &rows->cells[index - taken];
         if (index < n * n) {
-            reading->arrays[0].values[index] = number->value;
+            contents->arrays[0].values[index] = number->value;
         } else if (index < n * n + n) {
-            reading->arrays[1].values[index - n * n] = number->value;
+            contents->arrays[1].values[index - n * n] = number->value;
         } else {
-            reading->solution[index - n * n - n] = number_take(number, &reading->solution_written);
+            contents->solution[index - n * n - n] =
+                number_take(number, &contents->solution_written);
         }
     }
     return true;
@@ -81,14 +83,14 @@ static bool check_total(const struct rows *rows, uint64_t n, uint64_t taken, boo
                   taken == n * n ? "; add b, or give it with --rhs" : rows_comma_advice(rows));
 }
 
-bool rodinia_read(struct rows *rows, uint64_t n, struct reading *reading) {
+bool rodinia_read(struct rows *rows, uint64_t n, struct file_contents *contents) {
     struct array *a = NULL;
-    TRY(add_array(&rows->lines, reading, "A", n, n, &a));
-    struct progress at = {.width = rows->count, .first_line = rows->lines.number};
+    TRY(add_array(&rows->lines, contents, "A", n, n, &a));
+    struct rodinia_place at = {.width = rows->count, .first_line = rows->lines.number};
     while (rows->count > 0) {
-        TRY(check_layout(rows, n, at) && store(rows, n, at.taken, reading));
+        TRY(check_layout(rows, n, at) && store(rows, n, at.taken, contents));
         at.taken += rows->count;
         TRY(rows_next(rows));
     }
-    return check_total(rows, n, at.taken, !reading->rhs_elsewhere);
+    return check_total(rows, n, at.taken, !contents->rhs_elsewhere);
 }

@@ -72,7 +72,9 @@ static int open_descriptor_of(const char *path) {
 
 static bool write_through(int descriptor, solution_writer *write, const struct solution *solution) {
     FILE *stream = fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w");
-    TRY(stream);
+    if (!stream) {
+        return false;
+    }
     write(stream, solution);
     const bool written = !ferror(stream);
     return fclose(stream) == 0 && written;

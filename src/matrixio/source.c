@@ -9,19 +9,19 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static bool fail_to_read(const struct source *source, int cause) {
+static bool fail_to_read(const struct byte_source *source, int cause) {
     return FAIL(source->error, ERROR_INPUT, "cannot read %s: %s", source->name, strerror(cause));
 }
 
-static bool read_descriptor(struct source *source, void *buffer, size_t size, size_t *count) {
+static bool read_descriptor(struct byte_source *source, void *buffer, size_t size, size_t *count) {
     ssize_t result = read(source->descriptor, buffer, size);
     *count = result < 0 ? 0 : (size_t)result;
     return result >= 0 || fail_to_read(source, errno);
 }
 
-bool source_open(struct source *source, const char *path, struct error *error) {
+bool source_open(struct byte_source *source, const char *path, struct error *error) {
     bool standard_input = strcmp(path, "-") == 0;
-    *source = (struct source){
+    *source = (struct byte_source){
         .name = standard_input ? "standard input" : path,
         .error = error,
         .read = read_descriptor,
@@ -37,14 +37,14 @@ bool source_open(struct source *source, const char *path, struct error *error) {
     return true;
 }
 
-void source_close(struct source *source) {
+void source_close(struct byte_source *source) {
     if (source->descriptor >= 0) {
         close(source->descriptor);
     }
 }
 
 // A whole line is enough to tell the format, so a bad first line in a pipe is refused at once.
-bool source_read_head(struct source *source) {
+bool source_read_head(struct byte_source *source) {
     size_t count = 0;
     do {
         TRY(source->read(source, source->head + source->head_size,
@@ -54,11 +54,11 @@ bool source_read_head(struct source *source) {
     return true;
 }
 
-bool source_has_magic(const struct source *source, size_t offset, const char *magic) {
+bool source_has_magic(const struct byte_source *source, size_t offset, const char *magic) {
     return strncmp(source->head + offset, magic, strlen(magic)) == 0;
 }
 
-bool source_read(struct source *source, void *buffer, size_t size, size_t *count) {
+bool source_read(struct byte_source *source, void *buffer, size_t size, size_t *count) {
     if (source->taken < source->head_size) {
         *count = min_u64(size, source->head_size - source->taken);
         memcpy(buffer, source->head + source->taken, *count);
@@ -93,7 +93,7 @@ static void read_range(void *context, uint64_t begin, uint64_t end) {
     }
 }
 
-static bool read_on_all_cores(struct source *source, void *buffer, uint64_t size) {
+static bool read_on_all_cores(struct byte_source *source, void *buffer, uint64_t size) {
     off_t end = lseek(source->descriptor, (off_t)size, SEEK_CUR);
     if (end < 0) {
         return fail_to_read(source, errno);
@@ -105,7 +105,7 @@ static bool read_on_all_cores(struct source *source, void *buffer, uint64_t size
     return !shared.failure || fail_to_read(source, shared.failure);
 }
 
-bool source_read_fully(struct source *source, void *buffer, uint64_t size, uint64_t *count) {
+bool source_read_fully(struct byte_source *source, void *buffer, uint64_t size, uint64_t *count) {
     bool in_file = source->descriptor >= 0 && source->bytes != UINT64_MAX &&
                    source->taken + size <= source->bytes;
     size_t got = 1;
@@ -118,10 +118,10 @@ bool source_read_fully(struct source *source, void *buffer, uint64_t size, uint6
     return true;
 }
 
-bool source_is_compressed(const struct source *source) {
+bool source_is_compressed(const struct byte_source *source) {
     return source->allowance != UINT64_MAX;
 }
 
-void source_allow(struct source *source, uint64_t bytes) {
+void source_allow(struct byte_source *source, uint64_t bytes) {
     source->allowance += source_is_compressed(source) ? bytes : 0;
 }

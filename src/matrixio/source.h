@@ -10,12 +10,12 @@ enum {
     EXPANSION_BYTES_PER_NUMBER = 128,
 };
 
-struct source {
+struct byte_source {
     const char *name; // as messages give it
     struct error *error;
     uint64_t bytes; // the size; UINT64_MAX where that cannot be known
     // Gives what has arrived, without waiting for more. A count of 0 is the end.
-    bool (*read)(struct source *source, void *buffer, size_t size, size_t *count);
+    bool (*read)(struct byte_source *source, void *buffer, size_t size, size_t *count);
     void *state;    // of `read`
     int descriptor; // -1 unless it is a file or a pipe
 
@@ -26,21 +26,21 @@ struct source {
 };
 
 // "-" is standard input. Call source_close after a failure too.
-MUST_CHECK bool source_open(struct source *source, const char *path, struct error *error);
-void source_close(struct source *source);
+MUST_CHECK bool source_open(struct byte_source *source, const char *path, struct error *error);
+void source_close(struct byte_source *source);
 
 // Fills `head`. It comes before any read, which starts at the first byte all the same.
-MUST_CHECK bool source_read_head(struct source *source);
-bool source_has_magic(const struct source *source, size_t offset, const char *magic);
+MUST_CHECK bool source_read_head(struct byte_source *source);
+bool source_has_magic(const struct byte_source *source, size_t offset, const char *magic);
 
-MUST_CHECK bool source_read(struct source *source, void *buffer, size_t size, size_t *count);
+MUST_CHECK bool source_read(struct byte_source *source, void *buffer, size_t size, size_t *count);
 
 // Reads until the buffer is full or the source ends. A large file is read on all cores.
-MUST_CHECK bool source_read_fully(struct source *source, void *buffer, uint64_t size,
+MUST_CHECK bool source_read_fully(struct byte_source *source, void *buffer, uint64_t size,
                                   uint64_t *count);
 
-bool source_is_compressed(const struct source *source);
-void source_allow(struct source *source, uint64_t bytes);
+bool source_is_compressed(const struct byte_source *source);
+void source_allow(struct byte_source *source, uint64_t bytes);
 
 // Records an ERROR_INPUT as "FILE: cause" and is false.
 #define REFUSE_SOURCE(source, ...)                                                                 \
@@ -48,11 +48,11 @@ void source_allow(struct source *source, uint64_t bytes);
      error_prefix((source)->error, "%s", (source)->name), false)
 
 // gzip.c: what `compressed` expands to. Call gzip_close after a failure too.
-MUST_CHECK bool gzip_open(struct source *compressed, struct source *expanded);
-void gzip_close(struct source *expanded);
+MUST_CHECK bool gzip_open(struct byte_source *compressed, struct byte_source *expanded);
+void gzip_close(struct byte_source *expanded);
 
 // foreign.c: refuses a format that has no reader here by its name, with a command to convert it.
-MUST_CHECK bool refuse_foreign_format(const struct source *source);
+MUST_CHECK bool refuse_foreign_format(const struct byte_source *source);
 
 // Ends the recorded message with a command that has the source's name between two parts.
-void append_command(const struct source *source, const char *before, const char *after);
+void append_command(const struct byte_source *source, const char *before, const char *after);

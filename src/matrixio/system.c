@@ -18,7 +18,7 @@ void system_free(struct linear_system *system) {
 }
 
 // Puts the array's place before the recorded message, and is false.
-static bool locate_error(const struct source *source, const struct array *array) {
+static bool locate_error(const struct byte_source *source, const struct array *array) {
     if (array->last_line) {
         error_prefix(source->error, "%s:%" PRIu64, source->name, array->last_line);
     } else {
@@ -27,9 +27,10 @@ static bool locate_error(const struct source *source, const struct array *array)
     return false;
 }
 
-static struct array *find_named(struct reading *reading, bool b) {
+static struct array *find_named(struct file_contents *contents, bool b) {
     struct array *found = NULL;
-    for (struct array *array = reading->arrays; array < reading->arrays + reading->count; array++) {
+    for (struct array *array = contents->arrays; array < contents->arrays + contents->count;
+         array++) {
         bool named =
             b ? is_name_of_b(array->name, strlen(array->name)) : strcasecmp(array->name, "A") == 0;
         if (named && found) {
@@ -40,25 +41,26 @@ static struct array *find_named(struct reading *reading, bool b) {
     return found;
 }
 
-static bool refuse_choice(const struct source *source, const struct reading *reading) {
+static bool refuse_choice(const struct byte_source *source, const struct file_contents *contents) {
     return REFUSE_SOURCE(source,
                          "the file holds %zu arrays, and it is not clear which %s; name them A and "
                          "b, or save each in a file of its own and use --rhs",
-                         reading->count, reading->for_rhs ? "is b" : "are A and b");
+                         contents->count, contents->for_rhs ? "is b" : "are A and b");
 }
 
-static bool allocate_b(const struct source *source, uint64_t count, struct linear_system *system) {
+static bool allocate_b(const struct byte_source *source, uint64_t count,
+                       struct linear_system *system) {
     free(system->b);
     system->rhs_count = count;
     system->b = host_allocate(system->n * count * sizeof(double), source->error);
     return system->b || locate_error(source, &(struct array){0});
 }
 
-static bool take_b(const struct source *source, const struct array *b,
+static bool take_b(const struct byte_source *source, const struct array *b,
                    struct linear_system *system) {
     const uint64_t n = system->n;
     if (!shape_fits_rhs(n, b->rows, b->columns)) {
-        refuse_shape(&(struct reading){.for_rhs = true, .n = n}, b->rows, b->columns,
+        refuse_shape(&(struct file_contents){.for_rhs = true, .n = n}, b->rows, b->columns,
                      source->error);
         return locate_error(source, b);
     }
@@ -72,7 +74,7 @@ static bool take_b(const struct source *source, const struct array *b,
     return true;
 }
 
-static bool split_off_last_column(const struct source *source, struct linear_system *system) {
+static bool split_off_last_column(const struct byte_source *source, struct linear_system *system) {
     const uint64_t n = system->n;
     TRY(allocate_b(source, 1, system));
     for (uint64_t i = 0; i < n; i++) {
@@ -84,49 +86,49 @@ static bool split_off_last_column(const struct source *source, struct linear_sys
 }
 
 // Names decide where there are any. Of two arrays without them, A is the first that is square.
-static bool choose(const struct source *source, struct reading *reading, struct array **a,
-                   struct array **b) {
-    struct array *first = &reading->arrays[0];
-    struct array *second = &reading->arrays[1];
-    *a = reading->count == 1 ? first : find_named(reading, false);
-    *b = reading->count == 1 ? NULL : find_named(reading, true);
-    if (reading->count == 2) {
+static bool choose(const struct byte_source *source, struct file_contents *contents,
+                   struct array **a, struct array **b) {
+    struct array *first = &contents->arrays[0];
+    struct array *second = &contents->arrays[1];
+    *a = contents->count == 1 ? first : find_named(contents, false);
+    *b = contents->count == 1 ? NULL : find_named(contents, true);
+    if (contents->count == 2) {
         bool second_is_a = *b ? *b == first : first->rows != first->columns;
         *a = *a ? *a : second_is_a ? second : first;
         *b = *a == first ? second : first;
     }
-    return (*a && (*b || reading->count == 1 || reading->rhs_elsewhere)) ||
-           refuse_choice(source, reading);
+    return (*a && (*b || contents->count == 1 || contents->rhs_elsewhere)) ||
+           refuse_choice(source, contents);
 }
 
-static void remark_on_b(const struct source *source, const struct reading *reading,
+static void remark_on_b(const struct byte_source *source, const struct file_contents *contents,
                         const struct array *a, const struct array *b) {
-    if (reading->rhs_elsewhere && a->columns > a->rows) {
+    if (contents->rhs_elsewhere && a->columns > a->rows) {
         remark_warning(
-            reading->remarks,
+            contents->remarks,
             "%s has one column more than a square matrix, and the last was left out "
             "because --rhs gives b; if the first column holds labels, pass --labels rows",
             source->name);
-    } else if (reading->rhs_elsewhere && b) {
-        remark_note(reading->remarks, "--rhs replaces the b that %s holds.", source->name);
+    } else if (contents->rhs_elsewhere && b) {
+        remark_note(contents->remarks, "--rhs replaces the b that %s holds.", source->name);
     } else if (b && *b->name && !is_name_of_b(b->name, strlen(b->name))) {
         (strcasecmp(b->name, "x") == 0 ? remark_warning : remark_note)(
-            reading->remarks, "the array named %s in %s was taken as b", b->name, source->name);
+            contents->remarks, "the array named %s in %s was taken as b", b->name, source->name);
     }
 }
 
-static bool take_matrix(const struct source *source, struct reading *reading,
+static bool take_matrix(const struct byte_source *source, struct file_contents *contents,
                         struct linear_system *system) {
     struct array *a = NULL;
     struct array *b = NULL;
-    TRY(choose(source, reading, &a, &b));
+    TRY(choose(source, contents, &a, &b));
     // Beside --rhs, a square array is taken whole: the labels are then those of b's file.
-    if (reading->labels_pending &&
-        !(reading->rhs_elsewhere && a->rows == a->columns && reading->labels != LABELS_BOTH)) {
-        labels_remove_stated(reading, a);
+    if (contents->labels_pending &&
+        !(contents->rhs_elsewhere && a->rows == a->columns && contents->labels != LABELS_BOTH)) {
+        labels_remove_stated(contents, a);
     }
-    if (!shape_fits(reading, a->rows, a->columns)) {
-        refuse_shape(reading, a->rows, a->columns, source->error);
+    if (!shape_fits(contents, a->rows, a->columns)) {
+        refuse_shape(contents, a->rows, a->columns, source->error);
         return locate_error(source, a);
     }
     if (a->rows > SYSTEM_ORDER_LIMIT) {
@@ -134,43 +136,44 @@ static bool take_matrix(const struct source *source, struct reading *reading,
                              SYSTEM_ORDER_LIMIT);
     }
     if (b && a->columns > a->rows) {
-        return refuse_choice(source, reading);
+        return refuse_choice(source, contents);
     }
     system->n = a->rows;
     system->a = a->values;
     a->values = NULL;
-    remark_on_b(source, reading, a, b);
-    if (!reading->rhs_elsewhere) {
-        system->solution = reading->solution;
-        system->solution_written = reading->solution_written;
-        reading->solution = NULL;
+    remark_on_b(source, contents, a, b);
+    if (!contents->rhs_elsewhere) {
+        system->solution = contents->solution;
+        system->solution_written = contents->solution_written;
+        contents->solution = NULL;
     }
     if (a->columns > a->rows) {
         return split_off_last_column(source, system);
     }
-    return !b || reading->rhs_elsewhere || take_b(source, b, system);
+    return !b || contents->rhs_elsewhere || take_b(source, b, system);
 }
 
 // Where --labels did not fit the matrix, b's file must have the labels.
-static bool read_rhs(struct source *source, const struct reading *of_matrix, enum labels labels,
-                     struct linear_system *system) {
-    struct reading reading = {.for_rhs = true,
-                              .n = system->n,
-                              .labels = labels,
-                              .remarks = &system->remarks,
-                              .decimal_commas = of_matrix->decimal_commas,
-                              .separating_commas = of_matrix->separating_commas};
+static bool read_rhs(struct byte_source *source, const struct file_contents *of_matrix,
+                     enum labels labels, struct linear_system *system) {
+    struct file_contents contents = {.for_rhs = true,
+                                     .n = system->n,
+                                     .labels = labels,
+                                     .remarks = &system->remarks,
+                                     .decimal_commas = of_matrix->decimal_commas,
+                                     .separating_commas = of_matrix->separating_commas};
     system->rhs_origin = RHS_IN_OWN_FILE;
-    bool read = file_read(source, &reading) && (labels == of_matrix->labels || reading.had_labels);
+    bool read =
+        file_read(source, &contents) && (labels == of_matrix->labels || contents.had_labels);
     if (read) {
-        const struct array *b = reading.count == 1 ? reading.arrays : find_named(&reading, true);
-        read = b ? take_b(source, b, system) : refuse_choice(source, &reading);
+        const struct array *b = contents.count == 1 ? contents.arrays : find_named(&contents, true);
+        read = b ? take_b(source, b, system) : refuse_choice(source, &contents);
     }
-    reading_free(&reading);
+    contents_free(&contents);
     return read;
 }
 
-static bool sum_rows(const struct source *source, struct linear_system *system) {
+static bool sum_rows(const struct byte_source *source, struct linear_system *system) {
     uint64_t n = system->n;
     TRY(allocate_b(source, 1, system));
     for (uint64_t i = 0; i < n; i++) {
@@ -190,14 +193,14 @@ static bool sum_rows(const struct source *source, struct linear_system *system) 
     return true;
 }
 
-static bool read_sources(struct source *matrix, struct source *rhs, enum labels labels,
+static bool read_sources(struct byte_source *matrix, struct byte_source *rhs, enum labels labels,
                          enum labels rhs_labels, struct linear_system *system) {
-    struct reading reading = {
+    struct file_contents contents = {
         .rhs_elsewhere = rhs != NULL, .labels = labels, .remarks = &system->remarks};
-    bool read = file_read(matrix, &reading) && take_matrix(matrix, &reading, system);
-    reading_free(&reading);
+    bool read = file_read(matrix, &contents) && take_matrix(matrix, &contents, system);
+    contents_free(&contents);
     TRY(read);
-    return rhs ? read_rhs(rhs, &reading, rhs_labels, system)
+    return rhs ? read_rhs(rhs, &contents, rhs_labels, system)
                : system->b || sum_rows(matrix, system);
 }
 
@@ -208,8 +211,8 @@ static bool read_files(const struct system_files *files, enum labels matrix_labe
         return FAIL(error, ERROR_INPUT, "standard input can give the matrix or b, but not both");
     }
     // Both are opened first, so that a mistyped --rhs is refused before a long read.
-    struct source matrix;
-    struct source rhs = {.descriptor = -1};
+    struct byte_source matrix;
+    struct byte_source rhs = {.descriptor = -1};
     bool read =
         source_open(&matrix, files->matrix, error) &&
         (!files->rhs || source_open(&rhs, files->rhs, error)) &&

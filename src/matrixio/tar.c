@@ -16,7 +16,7 @@ enum role { ROLE_UNUSED, ROLE_MATRIX, ROLE_RHS };
 static struct archive_api api;
 
 struct tar {
-    struct source *source;
+    struct byte_source *source;
     struct archive *archive;
     bool source_failed; // its error outranks libarchive's account of it
     uint64_t unused_bytes;
@@ -24,7 +24,7 @@ struct tar {
     char block[64 * KIB];
 };
 
-static bool load_libarchive(const struct source *source) {
+static bool load_libarchive(const struct byte_source *source) {
     static const struct library_symbol symbols[] = {
         {.name = "archive_read_new", .offset = offsetof(struct archive_api, read_new)},
         {.name = "archive_read_support_format_tar",
@@ -62,7 +62,8 @@ static bool refuse_damage(const struct tar *tar) {
                                                 excerpt(cause, strlen(cause)).text);
 }
 
-static bool read_member_bytes(struct source *member, void *buffer, size_t size, size_t *count) {
+static bool read_member_bytes(struct byte_source *member, void *buffer, size_t size,
+                              size_t *count) {
     const struct tar *tar = member->state;
     ssize_t result = api.read_data(tar->archive, buffer, min_u64(size, MIB));
     *count = result < 0 ? 0 : (size_t)result;
@@ -94,26 +95,26 @@ static enum role role_of(const char *path) {
 }
 
 static bool read_member(struct tar *tar, const char *path, uint64_t bytes, enum role role,
-                        struct reading *reading) {
+                        struct file_contents *contents) {
     char name[512];
     snprintf(name, sizeof name, "%.400s(%s)", tar->source->name, excerpt(path, strlen(path)).text);
-    struct source member = {.name = name,
-                            .error = tar->source->error,
-                            .bytes = bytes,
-                            .read = read_member_bytes,
-                            .state = tar,
-                            .descriptor = -1,
-                            .allowance = EXPANSION_MIB_LIMIT * MIB};
+    struct byte_source member = {.name = name,
+                                 .error = tar->source->error,
+                                 .bytes = bytes,
+                                 .read = read_member_bytes,
+                                 .state = tar,
+                                 .descriptor = -1,
+                                 .allowance = EXPANSION_MIB_LIMIT * MIB};
     if (tar->found[role]) {
         return REFUSE_SOURCE(&member, "the archive holds more than one %s; unpack it and name one",
                              role == ROLE_RHS ? "b" : "matrix");
     }
     tar->found[role] = true;
-    struct reading part = {.for_rhs = role == ROLE_RHS, .remarks = reading->remarks};
+    struct file_contents part = {.for_rhs = role == ROLE_RHS, .remarks = contents->remarks};
     bool read = text_read(&member, &part);
     for (size_t i = 0; read && i < part.count; i++) {
         const bool is_b = role == ROLE_RHS || i > 0;
-        struct array *array = reading_add_array(reading, is_b ? "b" : "A", member.error);
+        struct array *array = contents_add_array(contents, is_b ? "b" : "A", member.error);
         read = array != NULL;
         if (read) {
             array->rows = part.arrays[i].rows;
@@ -122,16 +123,17 @@ static bool read_member(struct tar *tar, const char *path, uint64_t bytes, enum 
             part.arrays[i].values = NULL;
         }
     }
-    reading_free(&part);
+    contents_free(&part);
     return read;
 }
 
-static bool read_entry(struct tar *tar, struct archive_entry *entry, struct reading *reading) {
+static bool read_entry(struct tar *tar, struct archive_entry *entry,
+                       struct file_contents *contents) {
     const char *path = api.entry_path(entry);
     const uint64_t bytes = (uint64_t)api.entry_size(entry);
     const enum role role = path && bytes > 0 ? role_of(path) : ROLE_UNUSED;
     if (role != ROLE_UNUSED) {
-        return read_member(tar, path, bytes, role, reading);
+        return read_member(tar, path, bytes, role, contents);
     }
     tar->unused_bytes += min_u64(bytes, GIB);
     source_allow(tar->source, min_u64(bytes, GIB));
@@ -142,7 +144,7 @@ static bool read_entry(struct tar *tar, struct archive_entry *entry, struct read
                          UNUSED_MIB_LIMIT);
 }
 
-static bool read_entries(struct tar *tar, struct reading *reading) {
+static bool read_entries(struct tar *tar, struct file_contents *contents) {
     if (api.support_tar(tar->archive) != LIBARCHIVE_OK ||
         api.open(tar->archive, tar, NULL, supply_block, NULL) != LIBARCHIVE_OK) {
         return refuse_damage(tar);
@@ -157,24 +159,24 @@ static bool read_entries(struct tar *tar, struct reading *reading) {
             return REFUSE_SOURCE(tar->source, "it holds more than the limit of %d files",
                                  MEMBER_LIMIT);
         }
-        TRY(read_entry(tar, entry, reading));
+        TRY(read_entry(tar, entry, contents));
     }
     // gzip's checksum comes last.
     for (size_t count = 1; count > 0;) {
         TRY(source_read(tar->source, tar->block, sizeof tar->block, &count));
     }
-    return tar->found[ROLE_MATRIX] || (reading->for_rhs && tar->found[ROLE_RHS]) ||
+    return tar->found[ROLE_MATRIX] || (contents->for_rhs && tar->found[ROLE_RHS]) ||
            REFUSE_SOURCE(tar->source, "the archive holds no matrix in a .mtx file; from the "
                                       "SuiteSparse collection, fetch the Matrix Market form");
 }
 
-bool tar_read(struct source *source, struct reading *reading) {
+bool tar_read(struct byte_source *source, struct file_contents *contents) {
     TRY(load_libarchive(source));
     struct tar *tar = host_allocate(sizeof *tar, source->error);
     TRY(tar);
     tar->source = source;
     tar->archive = api.read_new();
-    bool read = tar->archive ? read_entries(tar, reading)
+    bool read = tar->archive ? read_entries(tar, contents)
                              : FAIL(source->error, ERROR_NO_ROOM, "%s: libarchive could not start",
                                     source->name);
     api.read_free(tar->archive);

@@ -21,11 +21,13 @@ COMMANDS = {
     "gaussian-file": f"gaussian -f {ROOT}/data/springs.mtx --rhs {ROOT}/data/springs-load.mtx",
     "matadd-managed": "matadd-managed -s 8 --block 8x8",
     "vecsub": "vecsub -s 20 --map",
+    "kernel": f"vecsub --kernel {ROOT}/docs/labs/answers/vecsub-pieces.cu -s 20 --grid 1",
     "bandwidth": "bandwidth -s 4K",
     "probe": "probe -s 16K --variant arithmetic,bandwidth,latency",
     "info": "info",
 }
 SAMPLE_STEP = 23
+KERNEL_SAMPLE_STEP = 97  # each run compiles the kernel
 ALLOCATIONS_BEFORE_OPTIONS = 4
 every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS.keys())
 
@@ -33,9 +35,10 @@ every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMAN
 @pytest.fixture
 def sweep(gpubench, pytestconfig, record_property):
     """Yields the outcome of each planted fault, until the run ends before the fault's turn."""
-    step = 1 if pytestconfig.getoption("--whole-sweep") else SAMPLE_STEP
 
     def outcomes(command, setting, first=1):
+        sample_step = KERNEL_SAMPLE_STEP if "--kernel" in command else SAMPLE_STEP
+        step = 1 if pytestconfig.getoption("--whole-sweep") else sample_step
         for planted, number in enumerate(itertools.count(first, step)):
             outcome = gpubench.json(*command.split(), sim=f"sms=2,{setting}={number}", expect=None)
             if "simulator: failing" not in outcome.err:
@@ -56,7 +59,10 @@ def sweep(gpubench, pytestconfig, record_property):
 def test_each_cuda_call(sweep, command, code, name, status, exit_status):
     for outcome in sweep(command, f"fail-code={code},fail-call"):
         assert (outcome.code, outcome.report["status"]) == (exit_status, status), outcome.err
-        assert re.search(rf"{name} from \S+ at src/\S+:\d+", outcome.report["reason"]), outcome.err
+        cause = rf"{name} from \S+ at src/\S+:\d+"
+        if "--kernel" in command:
+            cause += rf"|the kernel crashed \({name}\)"
+        assert re.search(cause, outcome.report["reason"]), outcome.err
 
 
 @every_command

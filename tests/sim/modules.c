@@ -1,6 +1,6 @@
 // A stand-in for the driver's modules: it runs what nvrtc.c compiled. A wild address in the user's
 // kernel ends that thread, and the launch returns CUDA's error for it.
-#include "user_kernel.h"
+#include "nvrtc.h"
 
 #include <dlfcn.h>
 #include <signal.h>
@@ -120,4 +120,4 @@ static cudaError_t launch(void *function, unsigned grid_x, unsigned grid_y, unsi
     return crash == cudaSuccess ? code : sim_refuse(crash);
 }
 
-const struct driver sim_driver = {load, unload, find, get, set, launch};
+const struct driver_api sim_driver = {load, unload, find, get, set, launch};

@@ -1,7 +1,7 @@
 // A stand-in for NVRTC. The host's compiler makes a shared library of the file, which serves as
 // its cubin; modules.c loads it.
+#include "nvrtc.h"
 #include "core/allocate.h"
-#include "user_kernel.h"
 
 #include <spawn.h>
 #include <stdio.h>
@@ -11,8 +11,8 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#ifndef SIM_USER_KERNEL_COMPILER // mk/sim_user_kernel.mk gives the whole command
-#define SIM_USER_KERNEL_COMPILER "c++"
+#ifndef SIM_NVRTC_COMMAND // mk/sim_labs.mk gives the whole command
+#define SIM_NVRTC_COMMAND "c++"
 #endif
 
 struct compilation {
@@ -77,7 +77,7 @@ static int compile(void *program, int option_count, const char *const *options) 
     const struct compilation *work = program;
     const int source = memfd_create("source", 0);
     dprintf(source, "%s", work->source);
-    char *command = must_format("LC_ALL=C " SIM_USER_KERNEL_COMPILER " - -o /proc/self/fd/%d "
+    char *command = must_format("LC_ALL=C " SIM_NVRTC_COMMAND " - -o /proc/self/fd/%d "
                                 "</proc/self/fd/%d 2>/proc/self/fd/%d",
                                 work->library, source, work->log);
     pid_t shell = 0;
@@ -138,12 +138,14 @@ static int get_cubin(void *program, char *cubin) {
 
 bool sim_stand_in_for_nvrtc(const char *file, void *functions) {
     if (strcmp(file, "libcuda.so.1") == 0) {
-        *(struct driver *)functions = sim_driver;
+        *(struct driver_api *)functions = sim_driver;
         return true;
     }
-    TRY(strstr(file, "libnvrtc.so") && !sim_setting("no-nvrtc", -1, 0));
-    *(struct nvrtc *)functions =
-        (struct nvrtc){version,  error_text, create,   destroy, add_name,   compile,  lowered_name,
-                       log_size, get_log,    ptx_size, get_ptx, cubin_size, get_cubin};
+    if (!strstr(file, "libnvrtc.so") || sim_setting("no-nvrtc", -1, 0)) {
+        return false;
+    }
+    *(struct nvrtc_api *)functions = (struct nvrtc_api){
+        version,  error_text, create,   destroy, add_name,   compile,  lowered_name,
+        log_size, get_log,    ptx_size, get_ptx, cubin_size, get_cubin};
     return true;
 }

@@ -1,7 +1,7 @@
 // Stands between the product and library_load (the linker's --wrap): the toolkit's libraries need a
 // real GPU, and CUPTI has a stand-in.
 #include "core/library.h"
-#include "user_kernel.h"
+#include "nvrtc.h"
 
 #include <string.h>
 

@@ -28,7 +28,8 @@ static const struct problem test_sizes[] = {
 };
 
 static cudaError_t launch(const struct device *device, enum exercise_variant variant,
-                          struct problem problem, struct operands operands, cudaStream_t stream) {
+                          struct problem problem, struct exercise_operands operands,
+                          cudaStream_t stream) {
     (void)device;
     const struct matrices m = {operands.a, operands.b, operands.c, problem.columns, problem.rows};
     return variant == EXERCISE_TUNED

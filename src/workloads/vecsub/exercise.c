@@ -26,7 +26,8 @@ static const struct problem test_sizes[] = {
 };
 
 static cudaError_t launch(const struct device *device, enum exercise_variant variant,
-                          struct problem problem, struct operands operands, cudaStream_t stream) {
+                          struct problem problem, struct exercise_operands operands,
+                          cudaStream_t stream) {
     (void)device;
     const struct partition partition = {
         .variant = variant == EXERCISE_TUNED ? VECSUB_TUNED : VECSUB_CONTIGUOUS,

@@ -4,7 +4,7 @@
 #include "labs/nvrtc_api.h"
 #include "runtime.h"
 
-extern const struct driver sim_driver;
+extern const struct driver_api sim_driver;
 
 // Fills in `functions` and is true, where `file` is one of the two libraries.
 bool sim_stand_in_for_nvrtc(const char *file, void *functions);
