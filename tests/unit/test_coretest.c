@@ -1,11 +1,15 @@
-// coretest's reference against the host's own arithmetic, and the reach of its operands.
+// coretest's reference against the host's own arithmetic and a real GPU's results, and the reach of
+// its operands.
 #include "unit.h"
 
+#include "../recorded/recording.h"
 #include "workloads/coretest/operands.h"
 #include "workloads/coretest/reference/reference.h"
 
 #include <fenv.h>
 #include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum { TILES = 2048, FP32_EXPONENTS = 256 };
@@ -21,13 +25,15 @@ static const struct instruction *named(const char *name) {
     return row;
 }
 
-static struct warp_step make_operands(const struct instruction *instruction) {
-    struct operand_tables work = {{operand_recipe_for(instruction)}, .tiles = TILES, .key = 1};
+static struct warp_step make_operands(const struct instruction *instruction, uint32_t tiles,
+                                      uint64_t key) {
+    struct operand_tables work = {{operand_recipe_for(instruction)}, .tiles = tiles, .key = key};
+    const size_t bytes = sizeof *operand_words * tiles * TILE_WORDS;
     struct gpu gpu = {0};
     assert_true(gpu_describe(&gpu, 0) && gpu_open(&gpu));
-    assert_true(gpu_allocate(&gpu, &work.tables[0], sizeof operand_words));
+    assert_true(gpu_allocate(&gpu, &work.tables[0], bytes));
     assert_int_equal(launch_operands(&work, gpu.stream), cudaSuccess);
-    assert_true(gpu_copy(&gpu, operand_words, work.tables[0], sizeof operand_words));
+    assert_true(gpu_copy(&gpu, operand_words, work.tables[0], bytes));
     assert_true(gpu_close(&gpu));
     return (struct warp_step){.table = operand_words, .wide = work.recipes[0].wide};
 }
@@ -55,7 +61,7 @@ static bool is_nan(struct number_type type, uint64_t bits) {
 
 static void agrees_with_the_host(const char *name, int rounding) {
     const struct instruction *row = named(name);
-    struct warp_step at = make_operands(row);
+    struct warp_step at = make_operands(row, TILES, 1);
     for (at.step = 0; at.step < TILES; at.step++) {
         const int k = (int)(at.step % TILE_RESULTS);
         const struct lane_operands in = reference_operands(row, &at, 0, k);
@@ -98,7 +104,7 @@ TEST(operands_and_results_reach_every_exponent) {
     const char *const names[] = {"fma.rn.f32", "add.rn.f32", "mul.rn.f32"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         const struct instruction *row = named(names[i]);
-        struct warp_step at = make_operands(row);
+        struct warp_step at = make_operands(row, TILES, 1);
         bool of_operand[FP32_EXPONENTS] = {false};
         bool of_result[FP32_EXPONENTS] = {false};
         bool zero = false;
@@ -128,12 +134,63 @@ TEST(every_row_has_a_name_of_its_own_that_the_reference_understands) {
     }
 }
 
+// Every recorded result must be accepted. A model that accepts anything would do that too, so the
+// same result with the two top bits of its first element flipped must mostly be refused.
+static bool agrees_with_the_gpu(const struct instruction *row, char *line) {
+    struct warp_step at = make_operands(row, RECORDED_STEPS, recording_key(row));
+    if (strtoull(line, &line, 16) != operands_digest(&at)) {
+        print_error("%s has other operands now: run make record-instructions\n", row->name);
+        return false;
+    }
+    int refused = 0;
+    for (int n = 0; n < RECORDED_RESULTS; n++) {
+        const struct recorded_place place = recorded_place(row, n);
+        const uint64_t result = strtoull(line, &line, 16);
+        at.step = place.step;
+        const struct judgement judgement = reference_judge(row, &at, place.lane, place.k, result);
+        if (!judgement.accepted) {
+            print_error("%s, result %d: the GPU gave %llx, and the reference %llx\n", row->name, n,
+                        (unsigned long long)result, (unsigned long long)judgement.expected);
+            return false;
+        }
+        const uint64_t wrong = result ^ UINT64_C(3) << (row->result.bits - 2);
+        refused += !reference_judge(row, &at, place.lane, place.k, wrong).accepted;
+    }
+    if (refused < RECORDED_RESULTS / 2) {
+        print_error("%s: the reference refused only %d wrong results\n", row->name, refused);
+    }
+    return refused >= RECORDED_RESULTS / 2 && *line == '\n';
+}
+
+TEST(the_reference_agrees_with_a_real_gpu_on_every_instruction) {
+    FILE *file = fopen("tests/recorded/instructions.txt", "re");
+    assert_non_null(file);
+    static char line[RECORDED_RESULTS * 20];
+    bool agrees[INSTRUCTION_LIMIT] = {false};
+    while (fgets(line, sizeof line, file)) {
+        char *results = line;
+        if (line[0] != '#') {
+            const struct instruction *row = named(strsep(&results, " "));
+            agrees[row->row] = agrees_with_the_gpu(row, results);
+        }
+    }
+    assert_int_equal(fclose(file), 0);
+    size_t count = 0;
+    const struct instruction *table = instruction_table(&count);
+    for (const struct instruction *row = table; row < table + count; row++) {
+        if (!agrees[row->row]) {
+            fail_msg("no recorded results vouch for the reference's %s", row->name);
+        }
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_reference_takes_the_hosts_result_and_refuses_the_next),
         cmocka_unit_test(an_approximate_function_is_held_to_its_documented_error),
         cmocka_unit_test(operands_and_results_reach_every_exponent),
         cmocka_unit_test(every_row_has_a_name_of_its_own_that_the_reference_understands),
+        cmocka_unit_test(the_reference_agrees_with_a_real_gpu_on_every_instruction),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
