@@ -64,7 +64,7 @@ groups:
         labels: {severity: info}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "A result has a warning with no code of its own, as in a report from the first release."
+          description: "A result has a warning with no code of its own."
       - alert: GpubenchPartialLoad
         expr: 'gpubench_finding{code="partial-load",allowed=""}'
         for: 5m

@@ -26,10 +26,11 @@ enum metric_role {
     METRIC_HEADLINE = 2, // the workload's one speed: variants, sizes and GPUs are compared by it
     METRIC_PHASE = 4,    // one of the parts that add up to the whole time
     METRIC_SPREAD = 8,   // the spread of the headline's repeats over their median
-    METRIC_WORKING_SET = 16, // device memory that one repeat touches, to set against the L2
-    METRIC_INTENSITY = 32,   // operations over least bytes moved, to place it on a roofline
-    METRIC_PIN_SHARE = 64,   // the rate over the pin rate of the GPU's memory
-    METRIC_SUSTAINED = 128,  // an arithmetic rate held long enough to set against like GPUs'
+    METRIC_WORKING_SET = 16,      // device memory that one repeat touches, to set against the L2
+    METRIC_INTENSITY = 32,        // operations over least bytes moved, to place it on a roofline
+    METRIC_PIN_SHARE = 64,        // the rate over the pin rate of the GPU's memory
+    METRIC_SUSTAINED = 128,       // an arithmetic rate held long enough to set against like GPUs'
+    METRIC_TIME_UNDER_LOAD = 256, // how long that rate was held
     METRIC_ARITHMETIC_ROOF = 1 << 12, // the most that the card does in the result's precision
     METRIC_MEMORY_ROOF = 1 << 13,     // the most that its main memory delivers
     METRIC_LINK_RATE = 1 << 20,       // the most that the links between two GPUs can carry

@@ -24,7 +24,7 @@ struct result {
     struct value *faults;
     struct value *warnings, *notes; // lists of texts
     struct value *details;          // any other facts: receipts, counters, why a metric is null
-    struct value *series;           // records over time: "seconds", and fields named as metrics are
+    struct value *series;           // records over time, with fields named as metrics are
     struct finding_list findings;
     char *shared_with; // the other processes on the GPU, if any: its rates are then not judged
 
@@ -53,6 +53,13 @@ struct result {
 #define PARAM_NVLINKS "nvlinks"
 #define DETAIL_SWITCH_NVLINKS "nvlinks_to_switch" // of the result's own GPU
 #define DETAIL_NUMA_NODE "numa_node"              // the same; absent when unknown
+
+// The fields of a series that charts are drawn from, besides the headline metric.
+#define SERIES_TIME "seconds"
+#define SERIES_POWER "power_watts"
+#define SERIES_POWER_LIMIT "power_limit_watts"
+#define SERIES_TEMPERATURE "temperature_celsius"
+#define SERIES_SM_CLOCK "sm_clock_hertz"
 
 // A list of records that each hold the METRIC_WORKING_SET metric and one other.
 #define DETAIL_CURVE "curve"

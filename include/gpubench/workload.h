@@ -19,6 +19,7 @@ struct variant {
     bool stands_for_another;  // such as `auto`: left out of `all`
     bool ignores_shape;       // runs once, however many shapes are listed
     bool on_host;             // its speed says nothing about the GPU
+    bool is_user_code;        // nor does that of the user's own kernel
     bool only_moves_memory;   // its METRIC_PIN_SHARE shows how fast the GPU's memory is
     bool shares_links;        // all GPUs copy at once, so no limit is set on its speed
     unsigned precisions;      // PRECISION_BIT set, where it has fewer than the workload

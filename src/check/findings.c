@@ -78,13 +78,64 @@ struct finding *findings_add(struct finding_list *findings, enum finding_code co
     return findings_add_copy(findings, &finding);
 }
 
-bool findings_have(const struct finding_list *findings, enum finding_code code) {
+void findings_add_all(struct finding_list *findings, const struct finding_list *more) {
+    LIST_EACH(finding, *more) {
+        findings_add_copy(findings, finding);
+    }
+}
+
+struct finding *findings_find(const struct finding_list *findings, const char *code) {
     LIST_EACH(finding, *findings) {
-        if (text_equal(finding->code, finding_rows[code].code)) {
-            return true;
+        if (text_equal(finding->code, code)) {
+            return finding;
         }
     }
-    return false;
+    return NULL;
+}
+
+bool findings_have(const struct finding_list *findings, enum finding_code code) {
+    return findings_find(findings, finding_rows[code].code);
+}
+
+const struct finding *findings_cause_of(const struct finding_list *findings, enum status status) {
+    LIST_EACH(finding, *findings) {
+        if (finding_status(finding, NULL) == status) {
+            return finding;
+        }
+    }
+    return NULL;
+}
+
+int finding_rank(const struct finding *finding) {
+    enum { ACTIONS_AT_MOST = 64 };
+    return !finding || finding->allowed
+               ? 0
+               : 1 + (int)finding->severity * ACTIONS_AT_MOST + (int)finding->action;
+}
+
+void findings_sort(struct finding_list *findings) {
+    struct finding *unsorted = findings->first;
+    findings->first = findings->last = NULL;
+    while (unsorted) {
+        struct finding *finding = unsorted;
+        unsorted = finding->next;
+        struct finding **place = &findings->first;
+        while (*place && finding_rank(*place) >= finding_rank(finding)) {
+            place = &(*place)->next;
+        }
+        finding->next = *place;
+        *place = finding;
+        findings->last = finding->next ? findings->last : finding;
+    }
+}
+
+enum action findings_action(const struct finding_list *sorted) {
+    return sorted->first && !sorted->first->allowed ? sorted->first->action : ACTION_NONE;
+}
+
+const char *finding_meaning(const struct finding *finding) {
+    enum finding_code code = code_named(finding->code);
+    return code < FINDING_COUNT ? finding_rows[code].meaning : NULL;
 }
 
 bool finding_is_about_input(const struct finding *finding) {

@@ -51,7 +51,25 @@ struct finding *findings_add(struct finding_list *findings, enum finding_code co
 // Adds a copy, on the same terms.
 struct finding *findings_add_copy(struct finding_list *findings, const struct finding *finding);
 
+void findings_add_all(struct finding_list *findings, const struct finding_list *more);
+
 bool findings_have(const struct finding_list *findings, enum finding_code code);
+
+// The first finding with this code, or that gives this status. NULL where there is none.
+struct finding *findings_find(const struct finding_list *findings, const char *code);
+const struct finding *findings_cause_of(const struct finding_list *findings, enum status status);
+
+// Greater is worse. NULL and a finding that is allowed rank lowest.
+int finding_rank(const struct finding *finding);
+
+// Worst first. Findings of equal rank stay in the order in which they were made.
+void findings_sort(struct finding_list *findings);
+
+// That of the worst finding which is not allowed.
+enum action findings_action(const struct finding_list *sorted);
+
+// NULL for a code that this release does not know.
+const char *finding_meaning(const struct finding *finding);
 
 bool finding_is_about_input(const struct finding *finding);
 

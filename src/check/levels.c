@@ -18,7 +18,7 @@
 #define BURN_DEFAULT_SECONDS BY_BUILD(600.0, 1.0)
 
 // Every level ends with a scrub, so that the card is left clean.
-static const struct step QUICK[] = {
+static const struct level_step QUICK[] = {
     {.words = {"sensors"}},
     {.words = {"memtest", "--variant", "address-lines,own-address,inversions-random"}},
     {.words = {"coretest", CHECK_CORETEST_VARIANTS, CHECK_CORETEST_INSTRUCTIONS}},
@@ -32,7 +32,7 @@ static const struct step QUICK[] = {
     {.words = {NULL}},
 };
 
-static const struct step STANDARD[] = {
+static const struct level_step STANDARD[] = {
     {.words = {"sensors"}},
     {.words = {"memtest"}},
     {.words = {"matmul-stress", "--duration", STANDARD_MATMUL_DURATION}},
@@ -48,7 +48,7 @@ static const struct step STANDARD[] = {
     {.words = {NULL}},
 };
 
-static const struct step BURN[] = {
+static const struct level_step BURN[] = {
     {.words = {"sensors"}},
     {.words = {"memtest"}, .share = 0.2},
     {.words = {"matmul-stress"}, .share = 0.65, .repeats = true},

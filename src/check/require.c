@@ -67,8 +67,10 @@ static bool find_precision(const char *name, struct requirement *requirement, st
             names[count++] = precision_name((enum precision)precision);
         }
     }
-    TRY(count || FAIL(error, ERROR_INPUT, "%s has no number formats to choose from",
-                      requirement->workload->name));
+    if (count == 0) {
+        return FAIL(error, ERROR_INPUT, "%s has no number formats to choose from",
+                    requirement->workload->name);
+    }
     int index = 0;
     TRY(parse_name(name, names, &index, error));
     requirement->precision = names[index];
@@ -113,7 +115,9 @@ static bool parse(const char *text, struct job_list jobs, struct requirement *re
     *requirement = (struct requirement){.is_floor = *sign == '>', .allows_equal = sign[1] == '='};
     *first_dot = *last_dot = '\0';
     TRY(find_workload(path, jobs, requirement, error));
-    TRY(first_dot == last_dot || narrow_down(first_dot + 1, requirement, error));
+    if (first_dot != last_dot) {
+        TRY(narrow_down(first_dot + 1, requirement, error));
+    }
     TRY(find_metric(last_dot + 1, requirement, error));
     const char *limit = sign + 1 + requirement->allows_equal;
     return parse_limit(limit + strspn(limit, " "), requirement, error);
@@ -168,7 +172,7 @@ static void apply_on(const struct requirement *requirement, const char *text,
         bool beyond =
             requirement->is_floor ? number > requirement->limit : number < requirement->limit;
         if (!beyond && !(requirement->allows_equal && number == requirement->limit)) {
-            const bool is_users = text_equal(result->variant, "kernel");
+            const bool is_users = result_variant(result)->is_user_code;
             result_finding(result, is_users ? FINDING_KERNEL_SLOW : FINDING_REQUIREMENT_MISSED,
                            "%s misses --require %s",
                            quantity(number, requirement->metric->unit).text, text);

@@ -2,6 +2,8 @@
 
 #include "check/speed.h"
 #include "core/allocate.h"
+#include "core/gpu_key.h"
+#include "core/map.h"
 #include "gpubench/workload.h"
 
 #include <stdlib.h>
@@ -62,27 +64,11 @@ void findings_add_result(struct finding_list *findings, const struct result *res
     }
 }
 
-static bool outranks(const struct finding *a, const struct finding *b) {
-    if (a->allowed != b->allowed) {
-        return b->allowed;
-    }
-    return a->severity != b->severity ? a->severity > b->severity : a->action > b->action;
-}
-
-// Findings of equal rank stay in the order in which they were made.
-static void sort_worst_first(struct finding_list *findings) {
-    struct finding *unsorted = findings->first;
-    findings->first = findings->last = NULL;
-    while (unsorted) {
-        struct finding *finding = unsorted;
-        unsorted = finding->next;
-        struct finding **place = &findings->first;
-        while (*place && !outranks(finding, *place)) {
-            place = &(*place)->next;
-        }
-        finding->next = *place;
-        *place = finding;
-        findings->last = finding->next ? findings->last : finding;
+void findings_add_trouble(struct finding_list *findings, enum status status, const char *reason) {
+    if (status_is_trouble(status)) {
+        findings_add(findings,
+                     status == STATUS_FAIL ? FINDING_RUN_FAILED : finding_for_status(status),
+                     reason ? reason : status_name(status));
     }
 }
 
@@ -90,7 +76,7 @@ static void apply_policy(struct finding_list *findings, const struct policy *pol
     LIST_EACH(finding, *findings) {
         finding->allowed |= policy_allows(policy, finding->code);
     }
-    sort_worst_first(findings);
+    findings_sort(findings);
 }
 
 // With --strict a warning is a failure, and so outranks an error that is listed before it.
@@ -106,11 +92,28 @@ static void raise_by_findings(enum status *status, char **reason,
 
 void verdict_apply_findings(struct verdict *verdict, const struct policy *policy) {
     apply_policy(&verdict->findings, policy);
-    const struct finding *worst = verdict->findings.first;
-    verdict->action = worst && !worst->allowed ? worst->action : ACTION_NONE;
+    verdict->action = findings_action(&verdict->findings);
     verdict->findings.listed = true;
     record_state_field(&verdict_type, verdict, offsetof(struct verdict, action));
     raise_by_findings(&verdict->status, &verdict->reason, &verdict->findings, policy);
+}
+
+const struct finding *verdict_leading_finding(const struct verdict *verdict) {
+    LIST_EACH(finding, verdict->findings) {
+        if (!finding->allowed && text_equal(finding->text, verdict->reason)) {
+            return finding;
+        }
+    }
+    const struct finding *worst = verdict->findings.first;
+    return worst && !worst->allowed ? worst : NULL;
+}
+
+static enum status worst_verdict(const struct report *report) {
+    enum status worst = STATUS_SKIP;
+    LIST_EACH(verdict, report->verdicts) {
+        worst = verdict->status > worst ? verdict->status : worst;
+    }
+    return worst;
 }
 
 static void list_untested(struct value *not_tested, const struct result *result) {
@@ -159,10 +162,7 @@ static void conclude_verdict(const struct report *report, struct verdict *verdic
 // The reason names every GPU that is as bad as the worst.
 static void summarise_verdicts(struct report *report) {
     enum { NAMED_IN_FULL = 3 };
-    enum status worst = STATUS_SKIP;
-    LIST_EACH(verdict, report->verdicts) {
-        worst = verdict->status > worst ? verdict->status : worst;
-    }
+    const enum status worst = worst_verdict(report);
     if (worst <= report->status) {
         return;
     }
@@ -190,4 +190,142 @@ void report_conclude(struct report *report, const struct policy *policy,
     apply_policy(&report->findings, policy);
     raise_by_findings(&report->status, &report->reason, &report->findings, policy);
     summarise_verdicts(report);
+}
+
+// All trouble has a finding, even where only a status and a reason are known.
+static void explain_status(struct verdict *verdict) {
+    const struct finding *leading = verdict_leading_finding(verdict);
+    if (!(leading && text_equal(leading->text, verdict->reason)) &&
+        !findings_cause_of(&verdict->findings, verdict->status)) {
+        findings_add_trouble(&verdict->findings, verdict->status, verdict->reason);
+    }
+    verdict_apply_findings(verdict, NULL);
+}
+
+struct verdict *verdict_of_run(const struct report *report) {
+    const bool has_own_status =
+        status_is_trouble(report->status) && report->status > worst_verdict(report);
+    if (!has_own_status && !report->findings.first) {
+        return NULL;
+    }
+    struct verdict *verdict = record_new(&verdict_type);
+    STATUS_SET(verdict, has_own_status ? report->status : STATUS_PASS,
+               has_own_status ? report->reason : NULL);
+    findings_add_all(&verdict->findings, &report->findings);
+    explain_status(verdict);
+    return verdict;
+}
+
+static void reconcile_verdict(struct verdict *verdict, const struct result *worst, bool is_of_a_run,
+                              const char *name) {
+    if (worst && status_is_trouble(worst->status) && worst->status > verdict->status) {
+        findings_add_result(&verdict->findings, worst);
+        char *reason = name_result(worst, worst->reason);
+        STATUS_SET(verdict, worst->status, reason);
+        free(reason);
+    }
+    // A comparison keeps verdicts without the results behind them.
+    if (is_of_a_run && verdict->device && verdict->status == STATUS_PASS && !worst) {
+        STATUS_RAISE(verdict, STATUS_INCOMPLETE, "%s passes this GPU, but verified nothing on it",
+                     name);
+    }
+    if (status_is_trouble(verdict->status) && !verdict->reason) {
+        verdict->reason = must_format("%s gives no reason", name);
+    }
+    explain_status(verdict);
+}
+
+void report_reconcile(struct report *report, const char *name) {
+    struct map worst_results = {0};
+    enum status worst = STATUS_SKIP;
+    LIST_EACH(result, report->results) {
+        void **place = map_place(&worst_results, gpu_key(result->host, result->device).text);
+        if (result->status > (*place ? ((struct result *)*place)->status : STATUS_SKIP)) {
+            *place = result;
+        }
+        worst = result->status > worst ? result->status : worst;
+    }
+    const bool verified = worst != STATUS_SKIP || (report->runs >= 0 && report->verdicts.first);
+    LIST_EACH(verdict, report->verdicts) {
+        const struct result *its_worst =
+            map_find(&worst_results, gpu_key(verdict->host, verdict->device).text);
+        reconcile_verdict(verdict, its_worst, report->runs < 0, name);
+        worst = verdict->status > worst ? verdict->status : worst;
+    }
+    map_free(&worst_results, NULL);
+    LIST_EACH(finding, report->findings) {
+        worst = finding_status(finding, NULL) > worst ? finding_status(finding, NULL) : worst;
+    }
+    const char *claim = status_name(report->status);
+    if (status_is_trouble(worst)) {
+        STATUS_RAISE(report, worst, "%s has the status '%s', but holds one that is '%s'", name,
+                     claim, status_name(worst));
+    } else if (!verified) {
+        STATUS_RAISE(report, STATUS_INCOMPLETE, "%s has the status '%s', but verified nothing",
+                     name, claim);
+    }
+    if (status_is_trouble(report->status) && !report->reason) {
+        report->reason = must_format("%s gives no reason", name);
+    }
+}
+
+static bool has_passing_result(const struct report *run, const struct verdict *verdict) {
+    LIST_EACH(result, run->results) {
+        if (result->status == STATUS_PASS && text_equal(result->device, verdict->device)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+void verdict_excuse(struct verdict *verdict, const struct report *run,
+                    const struct policy *policy) {
+    const struct finding *cause = verdict_leading_finding(verdict);
+    bool is_cause = cause && status_is_trouble(verdict->status) &&
+                    (text_equal(cause->text, verdict->reason) ||
+                     finding_status(cause, NULL) == verdict->status);
+    if (is_cause && (finding_is_about_input(cause) || policy_allows(policy, cause->code))) {
+        bool verified = !finding_is_about_input(cause) || has_passing_result(run, verdict);
+        STATUS_SET(verdict, verified ? STATUS_PASS : STATUS_SKIP, NULL);
+        text_assign(&verdict->reproduce, NULL);
+    }
+    struct finding_list kept = {0};
+    LIST_EACH(finding, verdict->findings) {
+        if (!finding_is_about_input(finding)) {
+            findings_add_copy(&kept, finding);
+        }
+    }
+    list_clear(&finding_type, &verdict->findings);
+    verdict->findings = kept;
+    verdict_apply_findings(verdict, policy);
+}
+
+// `nodes` have trouble that is no one GPU's, such as a missing driver or GPU.
+static char *count_trouble(size_t gpus, size_t all_gpus, size_t nodes) {
+    char *text = must_copy_text("");
+    if (gpus > 0) {
+        text_append(&text, "%zu of %zu GPU%s", gpus, all_gpus, all_gpus == 1 ? "" : "s");
+    }
+    if (nodes > 0) {
+        text_append(&text, "%s%zu node%s", gpus > 0 ? " and " : "", nodes, nodes == 1 ? "" : "s");
+    }
+    text_append(&text, " did not pass");
+    return text;
+}
+
+void report_conclude_merged(struct report *report, const struct policy *policy) {
+    size_t gpus = 0;
+    size_t nodes = 0;
+    LIST_EACH(verdict, report->verdicts) {
+        verdict_apply_findings(verdict, policy);
+        *(verdict->device ? &gpus : &nodes) += status_is_trouble(verdict->status);
+    }
+    report->status = worst_verdict(report);
+    if (report->status == STATUS_SKIP) {
+        STATUS_SET(report, STATUS_INCOMPLETE, "these runs verified nothing");
+    } else if (gpus + nodes > 0) {
+        report->reason = count_trouble(gpus, report->devices.count, nodes);
+    }
+    apply_policy(&report->findings, policy);
+    raise_by_findings(&report->status, &report->reason, &report->findings, policy);
 }

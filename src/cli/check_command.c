@@ -34,7 +34,7 @@ struct planner {
     struct plan plan;
 };
 
-static bool add_step(struct planner *planner, const struct step *step, int round,
+static bool add_step(struct planner *planner, const struct level_step *step, int round,
                      struct error *error) {
     const struct workload *workload = workload_find(step->words[0]);
     struct step_command *added = must_allocate(1, sizeof *added);
@@ -77,12 +77,13 @@ static void planner_free(struct planner *planner) {
 }
 
 static bool add_steps(struct planner *planner, const struct level *level, struct error *error) {
-    for (const struct step *first = level->steps, *end = first; first->words[0]; first = end) {
+    for (const struct level_step *first = level->steps, *end = first; first->words[0];
+         first = end) {
         do {
             end++;
         } while (first->repeats && end->repeats);
         for (int round = 0; round < (first->repeats ? planner->rounds : 1); round++) {
-            for (const struct step *step = first; step < end; step++) {
+            for (const struct level_step *step = first; step < end; step++) {
                 TRY(add_step(planner, step, round, error));
             }
         }

@@ -2,7 +2,6 @@
 
 #include "check/verdicts.h"
 #include "core/allocate.h"
-#include "report/findings.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -123,43 +122,16 @@ struct finding *verdict_add_finding(struct verdict *verdict, enum finding_code c
     return LIST_APPEND(verdict->findings, finding);
 }
 
-// `nodes` have trouble that is no one GPU's, such as a missing driver or GPU.
-static char *count_trouble(size_t gpus, size_t all_gpus, size_t nodes) {
-    char *text = must_copy_text("");
-    if (gpus > 0) {
-        text_append(&text, "%zu of %zu GPU%s", gpus, all_gpus, all_gpus == 1 ? "" : "s");
-    }
-    if (nodes > 0) {
-        text_append(&text, "%s%zu node%s", gpus > 0 ? " and " : "", nodes, nodes == 1 ? "" : "s");
-    }
-    text_append(&text, " did not pass");
-    return text;
-}
-
 struct report *collection_finish(struct collection *collection, const struct saved_reader *reader,
                                  const struct policy *policy) {
     struct report *report = collection->report;
-    size_t gpus = 0;
-    size_t nodes = 0;
     for (size_t i = 0; i < collection->gpus.count; i++) {
         const struct collected_gpu *gpu = collection->gpus.entries[i].item;
-        struct verdict *verdict = gpu->verdict;
         if (gpu->device) {
             LIST_APPEND(report->devices, gpu->device);
         }
-        verdict_apply_findings(verdict, policy);
-        report->status = verdict->status > report->status ? verdict->status : report->status;
-        *(gpu->device ? &gpus : &nodes) += status_is_trouble(verdict->status);
     }
-    if (report->status == STATUS_SKIP) {
-        STATUS_SET(report, STATUS_INCOMPLETE, "these runs verified nothing");
-    } else if (gpus + nodes > 0) {
-        report->reason = count_trouble(gpus, report->devices.count, nodes);
-    }
-    LIST_EACH(finding, report->findings) {
-        finding->allowed = policy_allows(policy, finding->code);
-        STATUS_RAISE(report, finding_status(finding, policy), "%s", finding->text);
-    }
+    report_conclude_merged(report, policy);
     report->simulated = reader->simulated;
     report->injected = reader->injected;
     map_free(&collection->gpus, free);

@@ -5,7 +5,6 @@
 #include "fleet/inventory.h"
 #include "fleet/odd.h"
 #include "fleet/speeds.h"
-#include "report/findings.h"
 
 struct fleet_comparison {
     const struct compare_request *request;
@@ -15,38 +14,6 @@ struct fleet_comparison {
     bool reading_baseline;
 };
 
-static bool has_passing_result(const struct report *run, const struct verdict *verdict) {
-    LIST_EACH(result, run->results) {
-        if (result->status == STATUS_PASS && text_equal(result->device, verdict->device)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-// Takes back what a run held against a GPU for the user's own input, or for a finding that is now
-// allowed. Whatever else the run found still counts.
-static void excuse(struct verdict *verdict, const struct report *run, const struct policy *policy) {
-    const struct finding *cause = verdict_leading_finding(verdict);
-    bool is_cause = cause && status_is_trouble(verdict->status) &&
-                    (text_equal(cause->text, verdict->reason) ||
-                     finding_status(cause, NULL) == verdict->status);
-    if (is_cause && (finding_is_about_input(cause) || policy_allows(policy, cause->code))) {
-        bool verified = !finding_is_about_input(cause) || has_passing_result(run, verdict);
-        STATUS_SET(verdict, verified ? STATUS_PASS : STATUS_SKIP, NULL);
-        text_assign(&verdict->reproduce, NULL);
-    }
-    struct finding_list kept = {0};
-    LIST_EACH(finding, verdict->findings) {
-        if (!finding_is_about_input(finding)) {
-            findings_add_copy(&kept, finding);
-        }
-    }
-    list_clear(&finding_type, &verdict->findings);
-    verdict->findings = kept;
-    verdict_apply_findings(verdict, policy);
-}
-
 static bool add_run(void *context, const char *path, const struct report *run,
                     struct error *error) {
     struct fleet_comparison *comparison = context;
@@ -55,7 +22,7 @@ static bool add_run(void *context, const char *path, const struct report *run,
     }
     struct report_index index = index_open(run);
     LIST_EACH(verdict, index.verdicts) {
-        excuse(verdict, run, comparison->request->policy);
+        verdict_excuse(verdict, run, comparison->request->policy);
     }
     bool is_baseline = comparison->reading_baseline;
     if (!is_baseline) {

@@ -35,7 +35,7 @@ static double least_spread(const struct result *result, const struct metric *hea
     double bytes = figure_of(result, METRIC_WORKING_SET);
     if (headline->unit == UNIT_FLOPS_PER_SECOND) {
         if (headline->roles & METRIC_SUSTAINED) {
-            bool is_short = value_get_number(result->metrics, "total_seconds") < SETTLING_SECONDS;
+            bool is_short = figure_of(result, METRIC_TIME_UNDER_LOAD) < SETTLING_SECONDS;
             return is_short ? UNSETTLED_SPREAD : ARITHMETIC_SPREAD;
         }
         double seconds = bytes * figure_of(result, METRIC_INTENSITY) / figure;

@@ -23,7 +23,7 @@ const struct option_spec exercise_matrix_options[] = {
 const struct variant exercise_variants[] = {
     [EXERCISE_NAIVE] = {"naive", "our kernel with one thread an element", .ignores_shape = true},
     [EXERCISE_TUNED] = {"tuned", "our fastest fp32 kernel", .ignores_shape = true},
-    [EXERCISE_KERNEL] = {.name = "kernel", .help = "the kernel in your file"},
+    [EXERCISE_KERNEL] = {.name = "kernel", .help = "the kernel in your file", .is_user_code = true},
     {0},
 };
 

@@ -4,29 +4,16 @@
 #include "core/allocate.h"
 #include "report/findings.h"
 #include "report/layout.h"
-#include "report/wording.h"
 
 #include <stdlib.h>
-#include <string.h>
 
+// A GPU, or with no `device` the run itself or a node that found no GPU.
 struct indexed_gpu {
-    const struct device *device; // NULL for the run itself, or a node that found no GPU
-    const struct result *worst_result;
-    struct finding_list shown; // the findings that its results show
-    bool is_recorded;          // its verdict came with findings
-    struct verdict *verdict;
+    const struct device *device;
+    const struct verdict *verdict;
+    enum status worst_result;
+    struct finding_list in_results;
 };
-
-// A fleet needs millions of these, for which snprintf is too slow.
-struct gpu_key gpu_key(const char *host, const char *uuid) {
-    enum { LONGEST_HOST = 255 };
-    struct gpu_key key;
-    char *end = host ? mempcpy(key.text, host, strnlen(host, LONGEST_HOST)) : key.text;
-    *end++ = '\n';
-    end = uuid ? mempcpy(end, uuid, strnlen(uuid, sizeof key.text - LONGEST_HOST - 2)) : end;
-    *end = '\0';
-    return key;
-}
 
 static struct indexed_gpu *gpu_of(const struct report_index *index, struct origin origin) {
     return map_find(&index->gpus, gpu_key(origin.host, origin.device).text);
@@ -40,74 +27,26 @@ static struct indexed_gpu *subject_of(struct report_index *index, struct origin 
                           sizeof *gpu);
 }
 
-static enum status worst_status(const struct indexed_gpu *gpu) {
-    return gpu->worst_result ? gpu->worst_result->status : STATUS_SKIP;
-}
-
-static bool is_unexplained(enum status status, enum status explanation) {
-    return status_is_trouble(status) && status > explanation;
-}
-
-static struct verdict *verdict_of(struct report_index *index, struct indexed_gpu *gpu) {
-    if (!gpu->verdict) {
-        gpu->verdict = LIST_APPEND(index->verdicts, record_new(&verdict_type));
-        if (gpu->device) {
-            text_assign(&gpu->verdict->device, gpu->device->uuid);
-            text_assign(&gpu->verdict->host, gpu->device->host);
-        }
-    }
-    return gpu->verdict;
-}
-
-static void add_verdict(struct report_index *index, const struct verdict *verdict) {
+static void add_verdict(struct report_index *index, struct verdict *verdict) {
     struct indexed_gpu *gpu = subject_of(index, ORIGIN_OF(verdict));
-    if (!gpu->verdict) {
-        gpu->verdict = LIST_APPEND(index->verdicts, record_copy(&verdict_type, verdict));
-        gpu->is_recorded = verdict->findings.listed;
-        return;
+    LIST_APPEND(index->verdicts, verdict);
+    if (!gpu->verdict || verdict->status > gpu->verdict->status) {
+        gpu->verdict = verdict;
     }
-    findings_add_all(&gpu->verdict->findings, &verdict->findings);
-    if (verdict->status > gpu->verdict->status) {
-        STATUS_SET(gpu->verdict, verdict->status, verdict->reason);
-    }
-}
-
-// No verdict is better than its worst result, and all trouble has a finding.
-static void complete_verdict(struct indexed_gpu *gpu) {
-    struct verdict *verdict = gpu->verdict;
-    const struct result *worst = gpu->worst_result;
-    bool understates = is_unexplained(worst_status(gpu), verdict->status);
-    if (!gpu->is_recorded || understates) {
-        findings_add_all(&verdict->findings, &gpu->shown);
-    }
-    if (understates) {
-        char *reason = gpu->device ? WORK_LABEL(worst) : must_copy_text("");
-        text_append(&reason, "%s%s", gpu->device ? ": " : "",
-                    worst->reason ? worst->reason : status_name(worst->status));
-        STATUS_SET(verdict, worst->status, reason);
-        free(reason);
-    } else if (verdict->status == STATUS_SKIP) {
-        verdict->status = worst_status(gpu);
-    }
-    if (!verdict->findings.first ||
-        (!gpu->is_recorded && is_unexplained(verdict->status, worst_status(gpu)))) {
-        findings_add_trouble(&verdict->findings, verdict->status, verdict->reason);
-    }
-    verdict_apply_findings(verdict, NULL);
 }
 
 // A row for what the verdict says and no result shows, if there is any such thing.
-static void add_unexplained(struct report_index *index, const struct indexed_gpu *gpu) {
-    const struct verdict *verdict = gpu->verdict;
+static void add_unexplained(struct report_index *index, const struct verdict *verdict) {
+    const struct indexed_gpu *gpu = subject_of(index, ORIGIN_OF(verdict));
     struct result row;
     record_init(&result_type, &row);
     row.status = STATUS_PASS;
-    if (is_unexplained(verdict->status, worst_status(gpu))) {
+    if (status_is_trouble(verdict->status) && verdict->status > gpu->worst_result) {
         STATUS_SET(&row, verdict->status, verdict->reason);
     }
     LIST_EACH(finding, verdict->findings) {
         bool is_reason = row.reason && text_equal(row.reason, finding->text);
-        if (is_reason || !findings_find(&gpu->shown, finding->code)) {
+        if (is_reason || !findings_find(&gpu->in_results, finding->code)) {
             findings_add_copy(&row.findings, finding);
             STATUS_RAISE(&row, finding_status(finding, NULL), "%s", finding->text);
         }
@@ -117,30 +56,6 @@ static void add_unexplained(struct report_index *index, const struct indexed_gpu
         text_assign(&row.host, verdict->host);
         text_assign(&row.file, verdict->file);
         *(struct result *)LIST_APPEND(index->unexplained, must_allocate(1, sizeof row)) = row;
-    }
-}
-
-// The run's own findings, and any status of its own that nothing else explains.
-static void add_run_verdict(struct report_index *index, enum status explained) {
-    const struct report *report = index->report;
-    LIST_EACH(finding, report->findings) {
-        struct indexed_gpu *run = subject_of(index, (struct origin){0});
-        struct verdict *verdict = verdict_of(index, run);
-        findings_add_copy(&verdict->findings, finding);
-        verdict->status = verdict->status == STATUS_SKIP ? STATUS_PASS : verdict->status;
-        // With no GPU to run on, every result repeats this finding, and once is enough.
-        if (run->worst_result && text_equal(run->worst_result->reason, finding->text)) {
-            STATUS_RAISE(verdict, run->worst_result->status, "%s", finding->text);
-            run->is_recorded = true;
-        }
-    }
-    if (is_unexplained(report->status, explained)) {
-        struct indexed_gpu *run = subject_of(index, (struct origin){0});
-        struct verdict *verdict = verdict_of(index, run);
-        STATUS_SET(verdict, report->status, report->reason);
-        LIST_EACH(finding, report->findings) {
-            run->is_recorded |= text_equal(finding->text, report->reason);
-        }
     }
 }
 
@@ -161,35 +76,28 @@ struct report_index index_open(const struct report *report) {
             map_item(&index.gpus, gpu_key(device->host, device->uuid).text, sizeof *gpu);
         gpu->device = device;
     }
-    enum status worst = STATUS_SKIP;
     LIST_EACH(verdict, report->verdicts) {
-        add_verdict(&index, verdict);
-        worst = verdict->status > worst ? verdict->status : worst;
+        add_verdict(&index, record_copy(&verdict_type, verdict));
+    }
+    struct verdict *own = verdict_of_run(report);
+    if (own) {
+        add_verdict(&index, own);
     }
     LIST_EACH(result, report->results) {
         struct indexed_gpu *gpu = subject_of(&index, ORIGIN_OF(result));
-        if (result->status > worst_status(gpu)) {
-            gpu->worst_result = result;
-        }
-        findings_of_result(&gpu->shown, result, gpu->verdict);
-        worst = result->status > worst ? result->status : worst;
+        gpu->worst_result = result->status > gpu->worst_result ? result->status : gpu->worst_result;
+        findings_of_result(&gpu->in_results, result, gpu->verdict);
     }
-    add_run_verdict(&index, worst);
+    LIST_EACH(verdict, index.verdicts) {
+        add_unexplained(&index, verdict);
+    }
     index.groups = numbered_groups(report);
-    for (size_t i = 0; i < index.gpus.count; i++) {
-        struct indexed_gpu *gpu = index.gpus.entries[i].item;
-        if (gpu->device || gpu->verdict || status_is_trouble(worst_status(gpu))) {
-            verdict_of(&index, gpu);
-            complete_verdict(gpu);
-            add_unexplained(&index, gpu);
-        }
-    }
     return index;
 }
 
 static void free_gpu(void *item) {
     struct indexed_gpu *gpu = item;
-    list_clear(&finding_type, &gpu->shown);
+    list_clear(&finding_type, &gpu->in_results);
     free(gpu);
 }
 

@@ -2,6 +2,7 @@
 // takes constant time, so it serves for a fleet too.
 #pragma once
 
+#include "core/gpu_key.h"
 #include "core/map.h"
 #include "gpubench/report.h"
 
@@ -9,8 +10,8 @@ struct report_index {
     const struct report *report;
     struct map gpus;
     const struct group **groups; // a comparison's, by number
-    // The report's own verdicts, then one for each GPU that has none, all with their findings. One
-    // with no `device` holds the run's own findings, or those of a node.
+    // Copies of the report's verdicts, then one with no `device` if the run has findings of its
+    // own.
     LIST_OF(verdict) verdicts;
     // Trouble and findings that no result shows, as results of no workload.
     LIST_OF(result) unexplained;
@@ -18,14 +19,6 @@ struct report_index {
 
 struct report_index index_open(const struct report *report);
 void index_close(struct report_index *index);
-
-// A GPU is its host and its UUID together, since one that never started has a made-up UUID.
-struct gpu_key {
-    char text[384];
-};
-
-// Either may be NULL.
-struct gpu_key gpu_key(const char *host, const char *uuid);
 
 // Where a result or a verdict comes from.
 struct origin {

@@ -1,6 +1,6 @@
 #include "report/load.h"
 
-#include "check/findings.h"
+#include "check/verdicts.h"
 #include "core/allocate.h"
 #include "gpubench/workload.h"
 #include "report/definitions.h"
@@ -156,61 +156,6 @@ static struct report *read_report(FILE *file, bool brief, struct error *error) {
     return decode(document, error);
 }
 
-static bool has_verified(const struct report *report, const struct verdict *verdict) {
-    LIST_EACH(result, report->results) {
-        if (result->status != STATUS_SKIP && text_equal(result->device, verdict->device)) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static void reconcile_verdict(const struct report *report, struct verdict *verdict,
-                              const char *name) {
-    LIST_EACH(finding, verdict->findings) {
-        if (status_is_trouble(finding_status(finding, NULL))) {
-            STATUS_RAISE(verdict, finding_status(finding, NULL), "%s", finding->text);
-        }
-    }
-    // A comparison keeps verdicts without the results behind them.
-    if (verdict->status == STATUS_PASS && verdict->device && report->runs < 0 &&
-        !has_verified(report, verdict)) {
-        STATUS_RAISE(verdict, STATUS_INCOMPLETE, "%s passes this GPU, but verified nothing on it",
-                     name);
-    }
-    if (status_is_trouble(verdict->status) && !verdict->reason) {
-        verdict->reason = must_format("%s gives no reason", name);
-    }
-}
-
-// A report's own status is never taken on trust: an editor or another program may have written it.
-static void reconcile_status(struct report *report, const char *name) {
-    enum status worst = STATUS_SKIP;
-    bool verified = report->runs >= 0 && report->verdicts.count > 0;
-    LIST_EACH(result, report->results) {
-        worst = result->status > worst ? result->status : worst;
-        verified |= result->status != STATUS_SKIP;
-    }
-    LIST_EACH(verdict, report->verdicts) {
-        reconcile_verdict(report, verdict, name);
-        worst = verdict->status > worst ? verdict->status : worst;
-    }
-    LIST_EACH(finding, report->findings) {
-        worst = finding_status(finding, NULL) > worst ? finding_status(finding, NULL) : worst;
-    }
-    const char *claim = status_name(report->status);
-    if (status_is_trouble(worst)) {
-        STATUS_RAISE(report, worst, "%s has the status '%s', but holds one that is '%s'", name,
-                     claim, status_name(worst));
-    } else if (!verified) {
-        STATUS_RAISE(report, STATUS_INCOMPLETE, "%s has the status '%s', but verified nothing",
-                     name, claim);
-    }
-    if (status_is_trouble(report->status) && !report->reason) {
-        report->reason = must_format("%s gives no reason", name);
-    }
-}
-
 struct report *load_report(const char *path, bool brief, struct error *error) {
     const bool piped = strcmp(path, "-") == 0;
     const char *name = piped ? "standard input" : path;
@@ -230,7 +175,7 @@ struct report *load_report(const char *path, bool brief, struct error *error) {
     const enum status claimed = report->status;
     struct value *as_saved = brief ? NULL : record_encode(&report_type, report);
     report_migrate(report);
-    reconcile_status(report, name);
+    report_reconcile(report, name);
     definitions_attach(report);
     if (report->status == claimed) {
         report->as_saved = as_saved;

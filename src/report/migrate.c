@@ -2,8 +2,8 @@
 
 #include "check/verdicts.h"
 #include "core/allocate.h"
-#include "report/findings.h"
-#include "report/index.h"
+#include "core/gpu_key.h"
+#include "core/map.h"
 
 #include <math.h>
 #include <stdlib.h>

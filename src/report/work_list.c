@@ -1,20 +1,10 @@
 #include "report/work_list.h"
 
-#include "check/findings.h"
+#include "check/verdicts.h"
 #include "core/allocate.h"
-#include "report/findings.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-static const char *meaning_of(const char *code) {
-    for (size_t i = 0; i < FINDING_COUNT; i++) {
-        if (text_equal(finding_rows[i].code, code)) {
-            return finding_rows[i].meaning;
-        }
-    }
-    return NULL;
-}
 
 static void add_finding(struct work_list *list, const struct report_index *index,
                         const struct verdict *verdict, const struct finding *finding) {
@@ -24,7 +14,7 @@ static void add_finding(struct work_list *list, const struct report_index *index
     free(key);
     if (!item->finding) {
         item->finding = finding;
-        item->meaning = meaning_of(finding->code);
+        item->meaning = finding_meaning(finding);
     }
     const struct device *device = index_device(index, ORIGIN_OF(verdict));
     const char *place = verdict->host ? verdict->host : verdict->file;
@@ -39,18 +29,10 @@ static void add_finding(struct work_list *list, const struct report_index *index
     }
 }
 
-// Greater is worse. NULL ranks lowest.
-static int rank_of(const struct finding *finding) {
-    enum { ACTIONS_AT_MOST = 64 };
-    return !finding || finding->allowed
-               ? 0
-               : 1 + (int)finding->severity * ACTIONS_AT_MOST + (int)finding->action;
-}
-
 static int worst_item_first(const void *a, const void *b) {
     const struct finding *one = (*(struct work_item *const *)a)->finding;
     const struct finding *other = (*(struct work_item *const *)b)->finding;
-    int order = rank_of(other) - rank_of(one);
+    int order = finding_rank(other) - finding_rank(one);
     return order ? order : strcmp(one->code, other->code);
 }
 
@@ -109,8 +91,8 @@ const struct verdict **verdicts_worst_first(const struct report_index *index) {
     struct ranked_verdict *ranked = must_allocate(index->verdicts.count + 1, sizeof *ranked);
     size_t count = 0;
     LIST_EACH(verdict, index->verdicts) {
-        ranked[count] = (struct ranked_verdict){verdict, (int)verdict->status,
-                                                rank_of(verdict_leading_finding(verdict)), count};
+        ranked[count] = (struct ranked_verdict){
+            verdict, (int)verdict->status, finding_rank(verdict_leading_finding(verdict)), count};
         count++;
     }
     qsort(ranked, count, sizeof *ranked, worst_verdict_first);

@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/thread.h"
+#include "gpubench/result.h"
 #include "gpubench/scale.h"
 #include "sensors/nvml_queries.h"
 #include "sensors/processes.h"

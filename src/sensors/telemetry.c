@@ -130,7 +130,7 @@ static void write_series(const struct telemetry *telemetry, struct result *resul
     for (size_t i = 0; i < telemetry->series.count; i++) {
         const struct series_point *point = &telemetry->series.points[i];
         struct value *record = value_append(result->series, value_record());
-        value_set(record, "seconds", value_real(round(point->seconds * 1e3) / 1e3));
+        value_set(record, SERIES_TIME, value_real(round(point->seconds * 1e3) / 1e3));
         if (telemetry->rate_name) {
             double seconds = point->work_seconds - previous->work_seconds;
             value_set(record, telemetry->rate_name,

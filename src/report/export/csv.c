@@ -1,5 +1,4 @@
 // One row a result, with a column for every parameter and metric that any result has.
-#include "check/verdicts.h"
 #include "report/escape.h"
 #include "report/findings.h"
 #include "report/index.h"
@@ -70,18 +69,18 @@ static void write_named_cells(FILE *stream, const struct map *names, const struc
 static struct value *closing_cells(const struct report_index *index, const struct result *record) {
     const struct verdict *verdict = index_verdict(index, ORIGIN_OF(record));
     const struct device *device = index_device(index, ORIGIN_OF(record));
-    struct verdict row = {0};
-    findings_of_result(&row.findings, record, verdict);
-    verdict_apply_findings(&row, NULL);
+    struct finding_list findings = {0};
+    findings_of_result(&findings, record, verdict);
+    findings_sort(&findings);
     struct value *codes = value_list();
     struct value *texts = value_list();
-    LIST_EACH(finding, row.findings) {
+    LIST_EACH(finding, findings) {
         value_append_once(codes, value_text(finding->code));
         value_append(texts, value_take_text(finding_to_text(finding)));
     }
     struct value *cells = value_record();
     value_set(cells, "findings", value_take_text(joined_text(codes, " ")));
-    value_set(cells, "action", value_text(action_names[row.action]));
+    value_set(cells, "action", value_text(action_names[findings_action(&findings)]));
     value_set(cells, "finding_texts", value_take_text(joined_text(texts, "; ")));
     value_set(cells, "shared_with", value_text(record->shared_with));
     value_set(cells, "gpu_status", value_text(verdict ? status_name(verdict->status) : NULL));
@@ -95,7 +94,7 @@ static struct value *closing_cells(const struct report_index *index, const struc
     value_free(identity);
     value_free(codes);
     value_free(texts);
-    record_clear(&verdict_type, &row);
+    list_clear(&finding_type, &findings);
     return cells;
 }
 

@@ -40,7 +40,7 @@ static struct map lay_end_to_end(const struct section *section) {
         stretch->name =
             format && map_find(&section->varying, PARAM_PRECISION) ? format : result->variant;
         VALUE_EACH(point, result->series) {
-            stretch->seconds = fmax(stretch->seconds, value_get_number(point, "seconds"));
+            stretch->seconds = fmax(stretch->seconds, value_get_number(point, SERIES_TIME));
         }
     }
     double start = 0;
@@ -87,7 +87,7 @@ static void draw_field(FILE *stream, const struct section *section, struct map *
         const double start = stretch_of(stretches, section, result)->start;
         char *label = line_label(section, result);
         VALUE_EACH(point, result->series) {
-            plot_add(&plot, label, start + value_get_number(point, "seconds"),
+            plot_add(&plot, label, start + value_get_number(point, SERIES_TIME),
                      value_get_number(point, field.name));
             limit = field.limit_name ? fmax(limit, value_get_number(point, field.limit_name)) : NAN;
         }
@@ -103,9 +103,9 @@ static void draw_field(FILE *stream, const struct section *section, struct map *
 
 void html_series(FILE *stream, const struct section *section) {
     static const struct series_field SENSORS[] = {
-        {"power_watts", "power", "power_limit_watts", UNIT_WATTS},
-        {"temperature_celsius", "temperature", NULL, UNIT_CELSIUS},
-        {"sm_clock_hertz", "SM clock", NULL, UNIT_HERTZ},
+        {SERIES_POWER, "power", SERIES_POWER_LIMIT, UNIT_WATTS},
+        {SERIES_TEMPERATURE, "temperature", NULL, UNIT_CELSIUS},
+        {SERIES_SM_CLOCK, "SM clock", NULL, UNIT_HERTZ},
     };
     struct map stretches = lay_end_to_end(section);
     const struct metric *rate = rate_metric(section->definitions);

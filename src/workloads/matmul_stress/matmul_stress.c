@@ -32,7 +32,7 @@ static const struct option_spec options[] = {
 static const struct metric metrics[] = {
     {"iterations", "iterations", UNIT_COUNT, BETTER_NEITHER, METRIC_COLUMN,
      "products computed and checked"},
-    {"total_seconds", "time", UNIT_SECONDS, BETTER_NEITHER, METRIC_COLUMN,
+    {"total_seconds", "time", UNIT_SECONDS, BETTER_NEITHER, METRIC_COLUMN | METRIC_TIME_UNDER_LOAD,
      "time under load, with the making of inputs and the checks"},
     {"flops_per_second", "rate", UNIT_FLOPS_PER_SECOND, BETTER_HIGHER,
      METRIC_COLUMN | METRIC_HEADLINE | METRIC_SUSTAINED,
