@@ -189,27 +189,6 @@ void run_add_result(struct run *run, const struct trial *trial, struct result *r
 // While it is on, a hang, a device fault or a program's Xid is the fault of the user's own kernel.
 void run_user_code(struct run *run, bool on);
 
-// A workload that spans the node has its workers meet through their mailboxes, which all of them
-// can read and write and which start as zeros. Workers are ranked in the order of --device.
-enum { MAILBOX_BYTES = 16384 };
-
-enum peer_state {
-    PEER_COMING,  // at an earlier job of the plan
-    PEER_PRESENT, // at this job
-    PEER_ABSENT,  // past this job, ended, or kept from its GPU by another run
-};
-
-struct peer {
-    enum peer_state state;
-    double waiting_seconds; // that its driver call under way has taken so far
-    void *mailbox;
-    int index; // of its GPU
-};
-
-size_t run_worker_count(const struct run *run);
-size_t run_rank(const struct run *run);
-struct peer run_peer(const struct run *run, size_t rank);
-
 // Every workload, ending with NULL. The folders below workloads/ look one up by name, in the list
 // that main registers.
 extern const struct workload *const workloads[];

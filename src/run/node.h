@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpu/watch.h"
+#include "run/group/mailbox.h"
 #include "run/plan.h"
 
 #include <stdio.h>
@@ -17,7 +18,7 @@ struct worker_state {
     atomic_bool in_user_code;
     atomic_bool out_of_memory;
     char phase[128];
-    _Alignas(64) unsigned char mailbox[MAILBOX_BYTES];
+    _Alignas(64) struct mailbox mailbox;
 };
 
 struct node {

@@ -173,23 +173,3 @@ void run_skip_the_rest(struct run *run) {
     (void)run;
     worker.skips_the_rest = true;
 }
-
-size_t run_worker_count(const struct run *run) {
-    (void)run;
-    return worker.node->worker_count;
-}
-
-size_t run_rank(const struct run *run) {
-    (void)run;
-    return (size_t)(worker.state - worker.node->workers);
-}
-
-struct peer run_peer(const struct run *run, size_t rank) {
-    struct worker_state *peer = &worker.node->workers[rank];
-    int lead = peer->job - (int)(run->job - worker.plan->jobs);
-    double since = peer->watch.waiting_since;
-    enum peer_state state = lead < 0 ? PEER_COMING : PEER_PRESENT;
-    return (struct peer){lead > 0 || peer->gone || peer->waits_for_turn ? PEER_ABSENT : state,
-                         since > 0 ? clock_seconds() - since : 0, peer->mailbox,
-                         worker.node->indices[rank]};
-}

@@ -15,6 +15,10 @@ static int by_offset(const void *a, const void *b) {
     return (left > right) - (left < right);
 }
 
+void faults_sort(struct fault_log *log) {
+    qsort(log->first, faults_logged(log), sizeof log->first[0], by_offset);
+}
+
 static const char *fault_kind(const struct word_fault *fault) {
     if (fault->second_read == fault->actual) {
         return "storage";
@@ -47,7 +51,7 @@ void fault_summary_add(struct fault_summary *faults, struct fault_log *log, stru
     for (int bit = 0; bit < WORD_BITS; bit++) {
         total->bits[bit] += log->bits[bit];
     }
-    qsort(log->first, faults_logged(log), sizeof log->first[0], by_offset);
+    faults_sort(log);
     for (size_t i = 0; i < faults_logged(log) && faults->kept < FAULTS_LOGGED; i++) {
         keep(faults, &log->first[i], result);
     }

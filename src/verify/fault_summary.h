@@ -12,6 +12,7 @@ struct fault_summary {
 
 // The entries of `log->first` that are filled.
 size_t faults_logged(const struct fault_log *log);
+void faults_sort(struct fault_log *log); // by offset
 
 // Adds a log whose second reads are made. The result fails at once, and gets the new faults.
 void fault_summary_add(struct fault_summary *faults, struct fault_log *log, struct result *result);

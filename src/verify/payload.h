@@ -1,42 +1,35 @@
-// The data that bandwidth and links copy. Host and device can each make it and check it, so a copy
-// is verified where it arrives, and a bad copy back cannot be blamed on a good copy out.
+// The data of one copy: the random pattern, cut to any length. Host and device can each make it and
+// check it, so a copy is verified where it arrives. Buffers are made of whole cells.
 #pragma once
 
-#include "core/random.h"
 #include "gpu/gpu.h"
-#include "gpubench/scale.h"
-
-#define COPY_THREADS BY_BUILD(256, 32)
+#include "verify/fault_log.h"
+#include "verify/pattern.h"
 
 C_API_BEGIN
 
 struct payload {
     uint64_t key;
     uint64_t bytes;
+    uint32_t flip; // xored into every word
 };
 
-// A payload is made of 64-bit cells.
+HOST_AND_DEVICE struct pattern payload_pattern(struct payload payload) {
+    const struct pattern pattern = {PATTERN_RANDOM, payload.flip, payload.key, 0};
+    return pattern;
+}
+
 HOST_AND_DEVICE uint64_t payload_cells(struct payload payload) {
-    return divide_up(payload.bytes, sizeof(uint64_t));
+    return divide_up(payload.bytes, CELL_BYTES);
 }
 
-// Bytes of the last cell that lie past the end hold POISON_BYTE, as they do in a destination.
-HOST_AND_DEVICE uint64_t payload_cell(struct payload payload, uint64_t cell) {
-    uint64_t bytes_left = payload.bytes - cell * sizeof(uint64_t);
-    uint64_t past_the_end = bytes_left < sizeof(uint64_t) ? UINT64_MAX << (8 * bytes_left) : 0;
-    return random_bits(payload.key, cell) | past_the_end;
-}
+// These only queue their work. Poison is what a destination holds until the copy arrives; the rest
+// of its last cell is given the payload, since no copy will write there.
+MUST_CHECK bool payload_write(struct gpu *gpu, struct payload payload, void *buffer);
+MUST_CHECK bool payload_poison(struct gpu *gpu, struct payload payload, void *buffer);
 
-struct payload_errors {
-    unsigned long long wrong_words;      // of 32 bits
-    unsigned long long poisoned_words;   // the wrong words that hold POISON_BYTE
-    unsigned long long first_wrong_cell; // ULLONG_MAX where none is
-};
-
-cudaError_t launch_payload_write(struct payload payload, uint64_t *cells, cudaStream_t stream);
-
-// Checks `cells` on the GPU, and waits for the answer. `counters` is device memory.
-MUST_CHECK bool payload_check(struct gpu *gpu, struct payload payload, const uint64_t *cells,
-                              struct payload_errors *counters, struct payload_errors *found);
+// Checks `buffer` on the GPU and waits for the answer. `log` is device memory for its own use.
+MUST_CHECK bool payload_check(struct gpu *gpu, struct payload payload, void *buffer,
+                              struct fault_log *log, struct fault_log *found);
 
 C_API_END

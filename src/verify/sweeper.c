@@ -102,7 +102,7 @@ static bool read_again(struct sweeper *sweeper, const struct sweep *sweep, struc
 
 static bool collect_faults(struct sweeper *sweeper, const struct sweep *sweep) {
     struct gpu *gpu = sweeper->run->gpu;
-    struct tally *tally = sweeper->tally;
+    struct sweep_tally *tally = sweeper->tally;
     struct fault_log log;
     TRY(gpu_copy(gpu, &log, &sweeper->counters->log, sizeof log));
     if (!log.count) {
@@ -140,7 +140,7 @@ static uint64_t cells_moved(const struct sweep *sweep, uint64_t cells) {
     return written + (sweep->checks ? cells : 0);
 }
 
-static bool book(struct sweeper *sweeper, struct traffic *traffic, uint64_t cells) {
+static bool add_traffic(struct sweeper *sweeper, struct traffic *traffic, uint64_t cells) {
     double seconds = 0;
     TRY(stopwatch_stop(sweeper->run->gpu, &sweeper->watch));
     TRY(stopwatch_read(sweeper->run->gpu, &sweeper->watch, &seconds));
@@ -155,7 +155,7 @@ bool sweeper_has_stopped(const struct sweeper *sweeper) {
 
 bool sweep_run(struct sweeper *sweeper, struct sweep sweep) {
     struct gpu *gpu = sweeper->run->gpu;
-    struct tally *tally = sweeper->tally;
+    struct sweep_tally *tally = sweeper->tally;
     const struct claim *claim = &sweeper->claim;
     if (sweeper_has_stopped(sweeper)) {
         return true;
@@ -174,7 +174,7 @@ bool sweep_run(struct sweeper *sweeper, struct sweep sweep) {
     struct traffic *traffic = !sweep.checks                 ? &tally->writing
                               : sweep.writes == WRITES_NONE ? &tally->checking
                                                             : &tally->both;
-    TRY(book(sweeper, traffic, cells_moved(&sweep, claim->bytes / CELL_BYTES)));
+    TRY(add_traffic(sweeper, traffic, cells_moved(&sweep, claim->bytes / CELL_BYTES)));
     return !sweep.checks || collect_faults(sweeper, &sweep);
 }
 
@@ -195,7 +195,7 @@ bool sweep_swap(struct sweeper *sweeper) {
         GPU_TRY(gpu, launch_swap(sweeper->claim.pieces[i], gpu->stream));
         cells += sweeper->claim.pieces[i].count / 2 * 2;
     }
-    return book(sweeper, &sweeper->tally->both, 2 * cells);
+    return add_traffic(sweeper, &sweeper->tally->both, 2 * cells);
 }
 
 double traffic_rate(struct traffic traffic) {

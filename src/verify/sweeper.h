@@ -11,7 +11,7 @@ struct traffic {
 };
 
 // What the sweeps of one trial have done and found. Starts as all zero but for `trial`.
-struct tally {
+struct sweep_tally {
     struct trial *trial;
     struct traffic writing, checking, both;
     struct fault_summary faults;
@@ -22,8 +22,8 @@ struct sweeper_counters;
 
 struct sweeper {
     struct run *run;
-    struct tally *tally; // where the next sweeps are booked; the caller sets it
-    bool stops_on_fault; // no sweep starts once the tally has a fault
+    struct sweep_tally *tally; // where the next sweeps are counted; the caller sets it
+    bool stops_on_fault;       // no sweep starts once the tally has a fault
     struct claim claim;
     struct sweeper_counters *counters; // on the device
     struct stopwatch watch;

@@ -23,6 +23,7 @@ COMMANDS = {
     "vecsub": "vecsub -s 20 --map",
     "kernel": f"vecsub --kernel {ROOT}/docs/labs/answers/vecsub-pieces.cu -s 20 --grid 1",
     "bandwidth": "bandwidth -s 4K",
+    "links": "links --loopback -s 4K",
     "probe": "probe -s 16K --variant arithmetic,bandwidth,latency",
     "info": "info",
 }
@@ -58,6 +59,9 @@ def sweep(gpubench, pytestconfig, record_property):
 )
 def test_each_cuda_call(sweep, command, code, name, status, exit_status):
     for outcome in sweep(command, f"fail-code={code},fail-call"):
+        if status == "error" and "cudaIpcGetMemHandle" in outcome.err:
+            assert {result["status"] for result in outcome.results} == {"skip"}  # no IPC here
+            continue
         assert (outcome.code, outcome.report["status"]) == (exit_status, status), outcome.err
         cause = rf"{name} from \S+ at src/\S+:\d+"
         if "--kernel" in command:

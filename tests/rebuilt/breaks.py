@@ -27,12 +27,6 @@ BREAKS = {
         ("p.x + q.x", "p.x"),
         ("y * nx + x", "y * ny + x"),
     ),
-    "verify/payload.cu": (
-        "test_bandwidth.py",
-        ("cells[i] = payload_cell(payload, i);", "(void)cells;"),
-        ("i < payload_cells(payload)", "i + 1 < payload_cells(payload)", 1),
-        ("shift < 64", "shift < 32"),
-    ),
     "verify/sweep_kernels.cu": (
         MEMORY,
         ("store(piece.cells + at, pattern_cell(sweep.next, piece.first + at));", ""),

@@ -1,14 +1,15 @@
 #include "workloads/bandwidth/copies.h"
 
 #include "core/elements.h"
+#include "gpubench/group.h"
 #include "sensors/locality.h"
 #include "verify/payload.h"
 #include "workloads/bandwidth/link.h"
-#include "workloads/meeting/meeting.h"
+
+#include <string.h>
 
 enum {
-    CHUNK_CELLS = 2048, // what the host handles between looks for a stop request
-    WORDS_PER_CELL = 2,
+    CHUNK_CELLS = 1024, // what the host handles between looks for a stop request
     REPEATS = 9,
     REPEATS_IN_A_TURN = 3, // the other GPUs wait for them
     LARGE_COPIES_IN_A_ROW = 4,
@@ -16,19 +17,19 @@ enum {
 
 struct copies {
     struct run *run;
-    struct meeting meeting;
+    struct communicator *group;
     struct numa_binding binding;
-    uint64_t *host, *device, *second_device; // NULL where no trial needs them
-    struct payload_errors *errors;
+    struct cell *host, *device, *second_device; // NULL where no trial needs them
+    struct fault_log *log;
 
     // Of the trial under way.
     enum copy_direction direction;
-    uint64_t *from, *to;
+    struct cell *from, *to;
     struct payload payload;
 };
 
 static uint64_t buffer_bytes(const struct copies *work) {
-    return payload_cells(work->payload) * sizeof(uint64_t);
+    return payload_cells(work->payload) * CELL_BYTES;
 }
 
 // A share of free memory is split between the source and the destination of a device copy.
@@ -49,7 +50,7 @@ static bool choose_bytes(struct copies *work, struct extent size) {
 
 static bool allocate_buffers(struct copies *work, struct trial *const *trials, size_t count) {
     struct gpu *gpu = work->run->gpu;
-    TRY(gpu_allocate(gpu, &work->errors, sizeof *work->errors));
+    TRY(gpu_allocate(gpu, &work->log, sizeof *work->log));
     TRY(choose_bytes(work, trials[0]->size));
     TRY(gpu_allocate(gpu, &work->device, buffer_bytes(work)));
     bool uses_host = false;
@@ -67,20 +68,20 @@ static size_t cells_in_chunk(const struct copies *work, uint64_t first) {
     return min_u64(CHUNK_CELLS, payload_cells(work->payload) - first);
 }
 
-static void make_chunk(const struct copies *work, uint64_t first, uint64_t *cells) {
-    const struct payload payload = work->payload;
+static void make_chunk(const struct copies *work, uint64_t first, struct cell *cells) {
+    const struct pattern pattern = payload_pattern(work->payload);
     size_t count = cells_in_chunk(work, first);
     for (size_t i = 0; i < count; i++) {
-        cells[i] = payload_cell(payload, first + i);
+        cells[i] = pattern_cell(pattern, first + i);
     }
 }
 
-static uint64_t compare_chunk(const struct copies *work, uint64_t first, const uint64_t *cells,
+static uint64_t compare_chunk(const struct copies *work, uint64_t first, const struct cell *cells,
                               struct result *result) {
-    uint64_t expected[CHUNK_CELLS];
+    struct cell expected[CHUNK_CELLS];
     make_chunk(work, first, expected);
-    return elements_compare(result, first * WORDS_PER_CELL, expected, cells,
-                            cells_in_chunk(work, first) * WORDS_PER_CELL);
+    return elements_compare(result, first * CELL_WORDS, expected, cells,
+                            cells_in_chunk(work, first) * CELL_WORDS);
 }
 
 static bool write_on_host(const struct copies *work) {
@@ -103,12 +104,12 @@ static bool check_on_host(const struct copies *work, struct result *result, uint
 static bool check_on_device(const struct copies *work, struct result *result,
                             uint64_t *mismatches) {
     struct gpu *gpu = work->run->gpu;
-    struct payload_errors found;
-    TRY(payload_check(gpu, work->payload, work->to, work->errors, &found));
-    *mismatches = found.wrong_words;
-    uint64_t first = found.first_wrong_cell;
+    struct fault_log found;
+    TRY(payload_check(gpu, work->payload, work->to, work->log, &found));
+    *mismatches = found.count;
+    uint64_t first = ~found.lowest_complement / CELL_BYTES;
     if (first < payload_cells(work->payload)) {
-        uint64_t cells[CHUNK_CELLS];
+        struct cell cells[CHUNK_CELLS];
         TRY(gpu_copy(gpu, cells, work->to + first, cells_in_chunk(work, first) * sizeof *cells));
         compare_chunk(work, first, cells, result);
     }
@@ -119,12 +120,17 @@ static bool check_on_device(const struct copies *work, struct result *result,
 // does for a destination on the host what poison would, without the time that writing it takes.
 static bool prepare_repeat(struct gpu *gpu, void *context) {
     struct copies *work = context;
-    if (work->direction != DEVICE_TO_HOST) {
-        TRY(gpu_fill(gpu, work->to, POISON_BYTE, buffer_bytes(work)));
-    }
     if (work->direction != HOST_TO_DEVICE) {
         work->payload.key = random_mix(work->payload.key);
-        GPU_TRY(gpu, launch_payload_write(work->payload, work->from, gpu->stream));
+        TRY(payload_write(gpu, work->payload, work->from));
+    }
+    if (work->direction != DEVICE_TO_HOST) {
+        return payload_poison(gpu, work->payload, work->to);
+    }
+    uint64_t last = work->payload.bytes / CELL_BYTES;
+    if (last < payload_cells(work->payload)) {
+        work->host[last] = pattern_cell(payload_pattern(work->payload), last);
+        memset(&work->host[last], POISON_BYTE, work->payload.bytes % CELL_BYTES);
     }
     return true;
 }
@@ -146,14 +152,11 @@ static bool queue_copies(struct gpu *gpu, void *context) {
 }
 
 static bool aim(struct copies *work, enum copy_direction direction) {
-    uint64_t *destinations[] = {work->device, work->host, work->second_device};
+    struct cell *destinations[] = {work->device, work->host, work->second_device};
     work->direction = direction;
     work->from = direction == HOST_TO_DEVICE ? work->host : work->device;
     work->to = destinations[direction];
     work->payload.key = random_key(work->run->job->seed, direction);
-    if (direction == DEVICE_TO_HOST) {
-        work->host[payload_cells(work->payload) - 1] = UINT64_MAX; // the poison past the end
-    }
     return direction != HOST_TO_DEVICE || write_on_host(work);
 }
 
@@ -185,7 +188,7 @@ static void record_rate(const struct copies *work, struct summary seconds, struc
 }
 
 static bool time_copies(struct copies *work, struct summary *seconds) {
-    const bool takes_turns = work->direction != DEVICE_TO_DEVICE && work->meeting.count > 1;
+    const bool takes_turns = work->direction != DEVICE_TO_DEVICE && group_size(work->group) > 1;
     const struct timed_work timed = {prepare_repeat, queue_copies, work,
                                      .repeats = takes_turns ? REPEATS_IN_A_TURN : REPEATS};
     return gpu_time(work->run->gpu, &timed, seconds);
@@ -205,9 +208,9 @@ static void judge_copy(const struct copies *work, uint64_t mismatches, struct tr
 static bool copy_alone(struct copies *work, struct trial *trial) {
     struct summary seconds;
     uint64_t mismatches = 0;
-    TRY(work->direction == DEVICE_TO_DEVICE || meeting_take_turn(&work->meeting));
+    TRY(work->direction == DEVICE_TO_DEVICE || group_lock(work->group));
     TRY(time_copies(work, &seconds));
-    meeting_end_turn(&work->meeting);
+    group_unlock(work->group);
     TRY(!work->run->job->inject.wanted || inject_fault(work));
     TRY(check_copy(work, &trial->result, &mismatches));
     record_rate(work, seconds, &trial->result);
@@ -215,10 +218,10 @@ static bool copy_alone(struct copies *work, struct trial *trial) {
     return true;
 }
 
-static bool has_company(const struct meeting *meeting) {
+static bool has_company(const struct communicator *group) {
     bool any = false;
-    for (size_t rank = 0; rank < meeting->count; rank++) {
-        any |= rank != meeting->rank && !meeting->why_absent[rank];
+    for (size_t rank = 0; rank < group_size(group); rank++) {
+        any |= rank != group_rank(group) && !group_why_absent(group, rank);
     }
     return any;
 }
@@ -237,12 +240,11 @@ static bool copy_together(struct copies *work, struct trial *trial) {
 static bool load_all_links(struct copies *work, struct trial *trial) {
     const struct timed_work copy = {.queue = queue_copies, .context = work};
     struct result *result = &trial->result;
-    TRY(meeting_barrier(&work->meeting));
-    TRY(!has_company(&work->meeting) || result->status != STATUS_PASS ||
-        copy_together(work, trial));
+    TRY(group_barrier(work->group));
+    TRY(!has_company(work->group) || result->status != STATUS_PASS || copy_together(work, trial));
     TRY(link_judge(work->run->gpu, &copy, value_get_number(result->metrics, "copy_seconds"),
                    result));
-    return meeting_barrier(&work->meeting);
+    return group_barrier(work->group);
 }
 
 static void describe_binding(const struct numa_binding *binding, struct result *result) {
@@ -271,9 +273,9 @@ static bool run_trials(struct copies *work, struct trial *const *trials, size_t 
 
 bool copies_run(struct run *run, struct trial *const *trials, size_t count) {
     struct copies work = {
-        .run = run, .meeting = meeting_join(run), .binding = numa_bind(&run->gpu->device)};
+        .run = run, .group = group_join(run), .binding = numa_bind(&run->gpu->device)};
     const bool ran = run_trials(&work, trials, count);
     numa_unbind(&work.binding);
-    meeting_leave(&work.meeting);
+    group_leave(work.group, NULL);
     return ran;
 }

@@ -7,14 +7,14 @@
 
 enum { SLOT_ALIGNMENT = 256 };
 
-// Without NVSwitch a GPU can have eight peers at a time, so a larger node talks in groups.
+// Without NVSwitch a GPU can have eight peers at a time, so a larger node is split into subgroups.
 bool maps_all_at_once(const struct links *links) {
-    return links->meeting.count <= PEER_COPIES_LIMIT + 1;
+    return links->size <= PEER_COPIES_LIMIT + 1;
 }
 
-// The last group may be smaller, but never has a single member.
-static size_t group_size(const struct links *links) {
-    size_t count = links->meeting.count;
+// The last subgroup may be smaller, but never has a single member.
+static size_t subgroup_size(const struct links *links) {
+    size_t count = links->size;
     size_t size = maps_all_at_once(links) ? count : PEER_COPIES_LIMIT;
     while (count % size == 1) {
         size--;
@@ -23,26 +23,26 @@ static size_t group_size(const struct links *links) {
 }
 
 size_t all_to_all_first_rank(const struct links *links) {
-    return links->meeting.rank / group_size(links) * group_size(links);
+    return links->rank / subgroup_size(links) * subgroup_size(links);
 }
 
 static uint64_t slot_bytes(const struct links *links) {
-    uint64_t bytes = links->capacity / group_size(links) / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
+    uint64_t bytes = links->capacity / subgroup_size(links) / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
     return links->run->job->size_count > 0 ? bytes : min_u64(bytes, LINKS_BYTES_PER_LINK);
 }
 
 static char *slot_in(const struct links *links, char *buffer, size_t rank) {
-    return buffer + rank % group_size(links) * slot_bytes(links);
+    return buffer + rank % subgroup_size(links) * slot_bytes(links);
 }
 
 static bool takes_part(const struct links *links, const struct partner *partner) {
     return partner->outbox && !is_absent(links, partner);
 }
 
-static bool map_own_group(struct links *links) {
-    size_t size = group_size(links);
+static bool map_own_subgroup(struct links *links) {
+    size_t size = subgroup_size(links);
     EACH_PARTNER(partner, links) {
-        if (partner->rank / size != links->meeting.rank / size) {
+        if (partner->rank / size != links->rank / size) {
             partner->tallies[LINKS_ALL_TO_ALL].reported = true;
         } else if (partner->accessible && partner->obstacle.kind == ERROR_NONE) {
             TRY(partner_map(links, partner) ||
@@ -54,13 +54,12 @@ static bool map_own_group(struct links *links) {
 
 static bool prepare(struct links *links, unsigned repeat) {
     struct gpu *gpu = links->run->gpu;
-    TRY(gpu_fill(gpu, links->inbox, POISON_BYTE, group_size(links) * slot_bytes(links)));
+    TRY(gpu_fill(gpu, links->inbox, POISON_BYTE, subgroup_size(links) * slot_bytes(links)));
     EACH_PARTNER(partner, links) {
-        struct payload payload = payload_between(links, links->meeting.rank, partner->rank,
+        struct payload payload = payload_between(links, links->rank, partner->rank,
                                                  LINKS_ALL_TO_ALL, repeat, slot_bytes(links));
         void *slot = slot_in(links, links->outbox, partner->rank);
-        TRY(!takes_part(links, partner) ||
-            GPU_OK(gpu, launch_payload_write(payload, slot, gpu->stream)));
+        TRY(!takes_part(links, partner) || payload_write(gpu, payload, slot));
     }
     return gpu_wait(gpu);
 }
@@ -71,7 +70,7 @@ static bool write_to_all(struct links *links, struct peer_copies *copies, double
     EACH_PARTNER(partner, links) {
         if (takes_part(links, partner)) {
             copies->from[copies->count] = slot_in(links, links->outbox, partner->rank);
-            copies->to[copies->count++] = slot_in(links, partner->inbox, links->meeting.rank);
+            copies->to[copies->count++] = slot_in(links, partner->inbox, links->rank);
         }
     }
     TRY(stopwatch_start(gpu, &links->watch));
@@ -82,15 +81,15 @@ static bool write_to_all(struct links *links, struct peer_copies *copies, double
     return stopwatch_read(gpu, &links->watch, seconds);
 }
 
-static bool talk_once(struct links *links, unsigned repeat, bool last) {
+static bool exchange_once(struct links *links, unsigned repeat, bool last) {
     struct peer_copies copies = {.bytes = slot_bytes(links)};
     double seconds = 0;
-    TRY(prepare(links, repeat) && meeting_barrier(&links->meeting));
-    TRY(write_to_all(links, &copies, &seconds) && meeting_barrier(&links->meeting));
+    TRY(prepare(links, repeat) && group_barrier(links->group));
+    TRY(write_to_all(links, &copies, &seconds) && group_barrier(links->group));
     EACH_PARTNER(partner, links) {
         if (takes_part(links, partner)) {
-            struct tally *tally = &partner->tallies[LINKS_ALL_TO_ALL];
-            struct payload payload = payload_between(links, partner->rank, links->meeting.rank,
+            struct link_tally *tally = &partner->tallies[LINKS_ALL_TO_ALL];
+            struct payload payload = payload_between(links, partner->rank, links->rank,
                                                      LINKS_ALL_TO_ALL, repeat, copies.bytes);
             struct receipt receipt;
             TRY(own_buffers_verify(links, payload, slot_in(links, links->inbox, partner->rank),
@@ -106,10 +105,10 @@ static bool talk_once(struct links *links, unsigned repeat, bool last) {
 }
 
 bool all_to_all_test(struct links *links) {
-    TRY(maps_all_at_once(links) || map_own_group(links));
+    TRY(maps_all_at_once(links) || map_own_subgroup(links));
     unsigned repeats = (unsigned)min_u64(LINKS_REPEATS, 2);
     for (unsigned repeat = 0; repeat < repeats; repeat++) {
-        TRY(talk_once(links, repeat, repeat + 1 == repeats));
+        TRY(exchange_once(links, repeat, repeat + 1 == repeats));
     }
     return true;
 }

@@ -1,40 +1,25 @@
 // Two workers learn the path between their GPUs, and map each other's buffers through CUDA's IPC.
 #include "workloads/links/state.h"
 
-#include <stdio.h>
+#include <string.h>
 
-struct greeting {
-    cudaIpcMemHandle_t handle;
-    char pci_address[sizeof (struct device){0}.pci_address];
-    int index;
-};
-
-struct outlook {
+struct route_end {
     struct path_end end;
     int can_access;
 };
 
-_Static_assert(sizeof(struct greeting) <= MEETING_MESSAGE_BYTES &&
-                   sizeof(struct outlook) <= MEETING_MESSAGE_BYTES,
-               "each must fit in a message");
-
-bool partner_greet(struct links *links, struct partner *partner) {
+bool partner_find_path(struct links *links, struct partner *partner) {
     struct gpu *gpu = links->run->gpu;
-    struct greeting own = {.handle = links->handle, .index = gpu->device.index};
-    struct greeting theirs;
-    snprintf(own.pci_address, sizeof own.pci_address, "%s", gpu->device.pci_address);
-    TRY(meeting_exchange(&links->meeting, partner->rank, &own, &theirs, sizeof own));
-    partner->handle = theirs.handle;
-    if (theirs.index == own.index) {
+    if (text_equal(group_peer(links->group, partner->rank).uuid, gpu->device.uuid)) {
         partner->path = PATH_ON_ONE_GPU;
         partner->accessible = true;
         return true;
     }
 
-    struct outlook here = {.end = path_end_towards(&links->ends, theirs.pci_address)};
-    struct outlook there;
-    GPU_TRY(gpu, cudaDeviceCanAccessPeer(&here.can_access, own.index, theirs.index));
-    TRY(meeting_exchange(&links->meeting, partner->rank, &here, &there, sizeof here));
+    struct route_end here = {.end = path_end_towards(&links->ends, partner->endpoint.pci_address)};
+    struct route_end there;
+    GPU_TRY(gpu, cudaDeviceCanAccessPeer(&here.can_access, gpu->device.index, partner->index));
+    TRY(group_sendrecv(links->group, partner->rank, &here, &there, sizeof here));
     partner->path = path_between(here.end, there.end);
     partner->accessible = here.can_access && there.can_access;
     if (!partner->accessible) {
@@ -51,13 +36,13 @@ static bool is_unsupported(cudaError_t code) {
 }
 
 // No link has a part in this call, and platforms without IPC refuse it with many different codes.
-bool own_buffers_export(struct links *links) {
+static bool export_buffers(struct links *links, cudaIpcMemHandle_t *handle) {
     struct gpu *gpu = links->run->gpu;
     gpu_enter(gpu);
-    cudaError_t code = cudaIpcGetMemHandle(&links->handle, links->outbox);
+    cudaError_t code = cudaIpcGetMemHandle(handle, links->outbox);
     bool exported = gpu_leave(gpu, code, "cudaIpcGetMemHandle", __FILE__, __LINE__);
     if (!exported && !gpu->lost) {
-        meeting_excuse(&links->meeting, "cannot share its memory between processes");
+        links->reason_for_leaving = "cannot share its memory between processes";
         return FAIL(&gpu->error, ERROR_UNSUPPORTED,
                     "this platform cannot share GPU memory between processes (CUDA IPC gave %s)",
                     cudaGetErrorName(code));
@@ -65,20 +50,34 @@ bool own_buffers_export(struct links *links) {
     return exported;
 }
 
+bool endpoints_exchange(struct links *links) {
+    struct endpoint own = {0};
+    struct endpoint all[LIST_LIMIT] = {0};
+    memcpy(own.pci_address, links->run->gpu->device.pci_address, sizeof own.pci_address);
+    TRY(export_buffers(links, &own.handle));
+    TRY(group_allgather(links->group, &own, all, sizeof own));
+    EACH_PARTNER(partner, links) {
+        partner->endpoint = all[partner->rank];
+    }
+    return true;
+}
+
 bool partner_map(struct links *links, struct partner *partner) {
     struct gpu *gpu = links->run->gpu;
     void *mapped = NULL;
     gpu_enter(gpu);
     cudaError_t code =
-        cudaIpcOpenMemHandle(&mapped, partner->handle, cudaIpcMemLazyEnablePeerAccess);
+        cudaIpcOpenMemHandle(&mapped, partner->endpoint.handle, cudaIpcMemLazyEnablePeerAccess);
     if (gpu_leave(gpu, code, "cudaIpcOpenMemHandle", __FILE__, __LINE__)) {
         partner->outbox = mapped;
         partner->inbox = partner->outbox + links->capacity;
     }
-    TRY(!gpu->lost);
+    if (gpu->lost) {
+        return false;
+    }
 
     cudaError_t their_code = cudaSuccess;
-    TRY(meeting_exchange(&links->meeting, partner->rank, &code, &their_code, sizeof code));
+    TRY(group_sendrecv(links->group, partner->rank, &code, &their_code, sizeof code));
     if (code != cudaSuccess) {
         error_record(
             &partner->obstacle, is_unsupported(code) ? ERROR_UNSUPPORTED : ERROR_CANNOT_RUN,

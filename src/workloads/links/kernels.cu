@@ -3,10 +3,11 @@
 #include "workloads/links/kernels.h"
 
 #include "gpu/launch.cuh"
+#include "gpubench/scale.h"
 
 namespace {
 
-constexpr unsigned THREADS = COPY_THREADS;
+constexpr unsigned THREADS = BY_BUILD(256, 32);
 
 // A thread has so little to do that choosing among several copies would slow a single one.
 __global__ void __launch_bounds__(THREADS)
@@ -46,10 +47,8 @@ __global__ void read_serially(const uint4 *from, uint4 *to, uint64_t vectors, un
 
 __global__ void write_serially(payload payload, uint4 *to) {
     for (uint64_t i = 0; i < payload.bytes / sizeof(uint4); i++) {
-        const uint64_t low = payload_cell(payload, 2 * i);
-        const uint64_t high = payload_cell(payload, 2 * i + 1);
-        __stwt(to + i, make_uint4(static_cast<unsigned>(low), static_cast<unsigned>(low >> 32),
-                                  static_cast<unsigned>(high), static_cast<unsigned>(high >> 32)));
+        const cell next = pattern_cell(payload_pattern(payload), i);
+        __stwt(to + i, make_uint4(next.words[0], next.words[1], next.words[2], next.words[3]));
         __threadfence_system();
     }
 }

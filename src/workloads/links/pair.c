@@ -6,7 +6,7 @@
 // Enough that a launch is a small part of one thread's time.
 enum { SERIAL_ACCESSES = 128 };
 
-struct step {
+struct copy_step {
     enum links_variant variant;
     enum method method;
     unsigned repeat;
@@ -21,19 +21,19 @@ static uint64_t bytes_for(const struct links *links, const struct partner *partn
     return min_u64(links->capacity, LINKS_BYTES_PER_LINK * max_u64(partner->path.nvlinks, 1));
 }
 
-static bool sends(struct step step) {
+static bool sends(struct copy_step step) {
     return step.drives == (step.variant == LINKS_WRITE);
 }
 
-static bool prepare(struct links *links, struct step step, struct payload payload) {
+static bool prepare(struct links *links, struct copy_step step, struct payload payload) {
     struct gpu *gpu = links->run->gpu;
     if (sends(step)) {
-        return GPU_OK(gpu, launch_payload_write(payload, (uint64_t *)links->outbox, gpu->stream));
+        return payload_write(gpu, payload, links->outbox);
     }
-    return gpu_fill(gpu, links->inbox, POISON_BYTE, payload.bytes);
+    return payload_poison(gpu, payload, links->inbox);
 }
 
-static bool queue_copy(struct links *links, const struct partner *partner, struct step step,
+static bool queue_copy(struct links *links, const struct partner *partner, struct copy_step step,
                        struct payload payload) {
     struct gpu *gpu = links->run->gpu;
     const void *from = sends(step) ? links->outbox : partner->outbox;
@@ -53,40 +53,38 @@ static bool queue_copy(struct links *links, const struct partner *partner, struc
 // Pairs on PCIe share switches and the link between sockets, and would slow one another by an
 // amount that depends on the round. So their timed copies take turns. The driver's own preparation
 // comes last, and covers the time that the host needs to queue the copy.
-static bool drive(struct links *links, const struct partner *partner, struct step step,
+static bool drive(struct links *links, const struct partner *partner, struct copy_step step,
                   struct payload payload, double *seconds) {
     struct gpu *gpu = links->run->gpu;
-    TRY(partner->path.kind == PATH_NVLINK || meeting_take_turn(&links->meeting));
+    TRY(partner->path.kind == PATH_NVLINK || group_lock(links->group));
     TRY(prepare(links, step, payload));
     TRY(stopwatch_start(gpu, &links->watch));
     TRY(queue_copy(links, partner, step, payload));
     TRY(stopwatch_stop(gpu, &links->watch));
     TRY(stopwatch_read(gpu, &links->watch, seconds));
-    meeting_end_turn(&links->meeting);
+    group_unlock(links->group);
     return true;
 }
 
-static bool take_step(struct links *links, struct partner *partner, struct step step) {
-    struct meeting *meeting = &links->meeting;
-    struct tally *tally = &partner->tallies[step.variant];
+static bool take_step(struct links *links, struct partner *partner, struct copy_step step) {
+    struct link_tally *tally = &partner->tallies[step.variant];
     bool serial = step.method == BY_ONE_THREAD;
-    struct payload payload =
-        payload_between(links, sends(step) ? meeting->rank : partner->rank,
-                        sends(step) ? partner->rank : meeting->rank, step.variant,
-                        step.repeat * METHOD_COUNT + step.method,
-                        serial ? (uint64_t)SERIAL_ACCESSES * PEER_ACCESS_BYTES : tally->bytes);
+    struct payload payload = payload_between(
+        links, sends(step) ? links->rank : partner->rank, sends(step) ? partner->rank : links->rank,
+        step.variant, step.repeat * METHOD_COUNT + step.method,
+        serial ? (uint64_t)SERIAL_ACCESSES * PEER_ACCESS_BYTES : tally->bytes);
     double seconds = 0;
     TRY(step.drives || (prepare(links, step, payload) && gpu_wait(links->run->gpu)));
-    TRY(meeting_exchange(meeting, partner->rank, NULL, NULL, 0));
+    TRY(group_sendrecv(links->group, partner->rank, NULL, NULL, 0));
     TRY(!step.drives || drive(links, partner, step, payload, &seconds));
-    TRY(meeting_exchange(meeting, partner->rank, NULL, NULL, 0));
+    TRY(group_sendrecv(links->group, partner->rank, NULL, NULL, 0));
 
     // The last exchange also shows that the partner outlived the copy, and its buffers with it.
     struct receipt own = {0};
     struct receipt theirs;
     bool inject = links->run->job->inject.wanted && step.method == BY_KERNEL && step.repeat == 0;
     TRY(sends(step) || own_buffers_verify(links, payload, links->inbox, inject, &own));
-    TRY(meeting_exchange(meeting, partner->rank, &own, &theirs, sizeof own));
+    TRY(group_sendrecv(links->group, partner->rank, &own, &theirs, sizeof own));
     if (step.drives) {
         tally_add(tally, step.method, sends(step) ? theirs : own);
         tally_time(tally, step.method, serial ? seconds / SERIAL_ACCESSES : seconds);
@@ -94,7 +92,7 @@ static bool take_step(struct links *links, struct partner *partner, struct step 
     return true;
 }
 
-static bool test_one_way(struct links *links, struct partner *partner, struct step step) {
+static bool test_one_way(struct links *links, struct partner *partner, struct copy_step step) {
     for (step.method = 0; step.method < METHOD_COUNT; step.method++) {
         for (step.repeat = 0; step.repeat < LINKS_REPEATS; step.repeat++) {
             TRY(take_step(links, partner, step));
@@ -106,12 +104,12 @@ static bool test_one_way(struct links *links, struct partner *partner, struct st
 }
 
 bool pair_test(struct links *links, struct partner *partner) {
-    bool goes_first = links->meeting.rank < partner->rank;
+    bool goes_first = links->rank < partner->rank;
     for (enum links_variant variant = LINKS_READ; variant <= LINKS_WRITE; variant++) {
         if (links->trials[variant]) {
             partner->tallies[variant].bytes = bytes_for(links, partner);
-            TRY(test_one_way(links, partner, (struct step){variant, .drives = goes_first}));
-            TRY(test_one_way(links, partner, (struct step){variant, .drives = !goes_first}));
+            TRY(test_one_way(links, partner, (struct copy_step){variant, .drives = goes_first}));
+            TRY(test_one_way(links, partner, (struct copy_step){variant, .drives = !goes_first}));
         }
     }
     return true;

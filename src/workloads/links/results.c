@@ -8,13 +8,13 @@
 
 static const char *const METHOD_NAMES[] = {"kernel", "copy-engine", "one-thread"};
 
-static double seconds_by(const struct tally *tally, enum method method) {
+static double seconds_by(const struct link_tally *tally, enum method method) {
     return tally->seconds[method] > 0 ? tally->seconds[method] : NAN;
 }
 
 static void record_rates(const struct partner *partner, enum links_variant variant,
                          struct result *result) {
-    const struct tally *tally = &partner->tallies[variant];
+    const struct link_tally *tally = &partner->tallies[variant];
     double by_kernel = (double)tally->bytes / seconds_by(tally, BY_KERNEL);
     double by_engine = (double)tally->bytes / seconds_by(tally, BY_COPY_ENGINE);
     double rate = fmax(by_kernel, by_engine);
@@ -30,21 +30,21 @@ static void record_rates(const struct partner *partner, enum links_variant varia
     }
 }
 
-static void record_faults(const struct partner *partner, const struct tally *tally,
+static void record_faults(const struct partner *partner, const struct link_tally *tally,
                           struct result *result) {
     for (int method = 0; method < METHOD_COUNT; method++) {
         const struct receipt *receipt = &tally->first_fault[method];
         if (receipt->wrong_words > 0) {
             struct value *fault = value_record();
             value_set(fault, "method", value_text(METHOD_NAMES[method]));
-            value_set(fault, "offset", value_integer((int64_t)receipt->offset));
-            value_set(fault, "expected", value_format("0x%08" PRIx32, receipt->expected));
-            value_set(fault, "actual", value_format("0x%08" PRIx32, receipt->actual));
+            value_set(fault, "offset", value_integer((int64_t)receipt->first.offset));
+            value_set(fault, "expected", value_format("0x%08" PRIx32, receipt->first.expected));
+            value_set(fault, "actual", value_format("0x%08" PRIx32, receipt->first.actual));
             result_fault(result, fault);
         }
     }
     // A word that a bad link has damaged seldom comes out as the poison, and never most of them.
-    bool lost = tally->unwritten_words > 1 && 2 * tally->unwritten_words > tally->wrong_words;
+    bool lost = tally->unwritten_words > 1 && 2 * tally->unwritten_words > tally->sampled_words;
     result_finding(result, lost ? FINDING_PEER_DATA_LOST : FINDING_PEER_WRONG_DATA,
                    "%" PRIu64 " of %" PRIu64 " words copied with GPU %d %s", tally->wrong_words,
                    tally->words, partner->index, lost ? "never arrived" : "were wrong");
@@ -53,33 +53,32 @@ static void record_faults(const struct partner *partner, const struct tally *tal
 // A card that has no peer access at all says so once, and not for each other GPU.
 static bool reaches_any(const struct links *links) {
     bool any = false;
-    for (size_t rank = 0; rank < links->meeting.count; rank++) {
-        any |= links->partners[rank].accessible || links->meeting.why_absent[rank];
+    for (size_t rank = 0; rank < links->size; rank++) {
+        any |= links->partners[rank].accessible || group_why_absent(links->group, rank);
     }
     return any;
 }
 
 static void explain_untested(const struct links *links, const struct partner *partner,
                              struct result *result) {
-    const struct meeting *meeting = &links->meeting;
     if (partner->obstacle.kind == ERROR_UNSUPPORTED && !reaches_any(links)) {
         result_explain(result, STATUS_SKIP, "the driver offers no peer access to any other GPU");
     } else if (partner->obstacle.kind == ERROR_UNSUPPORTED) {
         result_explain(result, STATUS_SKIP, partner->obstacle.message);
     } else if (partner->obstacle.kind != ERROR_NONE) {
         result_finding(result, FINDING_PEER_UNREACHABLE, "%s", partner->obstacle.message);
-    } else if (meeting_dropped(meeting) && !meeting->came_late) {
+    } else if (group_timed_out(links->group)) {
         result_judge(result, STATUS_INCOMPLETE,
                      "this GPU was silent for so long that the others went on without it");
     } else {
         result_judge(result, STATUS_SKIP, "GPU %d %s", partner->index,
-                     meeting->why_absent[partner->rank]);
+                     group_why_absent(links->group, partner->rank));
     }
 }
 
 static void describe(const struct links *links, const struct partner *partner,
                      enum links_variant variant, struct result *result) {
-    const struct tally *tally = &partner->tallies[variant];
+    const struct link_tally *tally = &partner->tallies[variant];
     value_set(result->params, PARAM_PEER, value_integer(partner->index));
     value_set(result->params, PARAM_PATH, value_text(path_kind_names[partner->path.kind]));
     value_set(result->params, PARAM_NVLINKS, value_integer(partner->path.nvlinks));
@@ -109,7 +108,7 @@ static void describe(const struct links *links, const struct partner *partner,
 static bool is_first_partner(const struct links *links, const struct partner *partner,
                              enum links_variant variant) {
     size_t first = variant == LINKS_ALL_TO_ALL ? all_to_all_first_rank(links) : 0;
-    return partner->rank == first + (links->meeting.rank == first);
+    return partner->rank == first + (links->rank == first);
 }
 
 static void send_result(struct links *links, struct partner *partner, enum links_variant variant) {

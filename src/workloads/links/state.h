@@ -3,10 +3,10 @@
 
 #include "check/pair_speed.h"
 #include "gpu/timing.h"
+#include "gpubench/group.h"
 #include "gpubench/scale.h"
 #include "sensors/paths.h"
 #include "verify/payload.h"
-#include "workloads/meeting/meeting.h"
 
 #define LINKS_REPEATS BY_BUILD(3, 1)
 
@@ -17,40 +17,46 @@ enum method { BY_KERNEL, BY_COPY_ENGINE, BY_ONE_THREAD, METHOD_COUNT };
 // What the receiver of one copy found.
 struct receipt {
     uint64_t words, wrong_words;
-    uint64_t unwritten_words; // wrong words that still hold the poison
-    uint64_t offset;          // of the first wrong word
-    uint32_t expected, actual;
+    uint64_t sampled_words, unwritten_words; // wrong words that were logged; those that hold poison
+    struct word_fault first;
 };
 
 // The copies of one variant with one partner.
-struct tally {
+struct link_tally {
     uint64_t bytes;               // of one copy
     double seconds[METHOD_COUNT]; // the least for one copy, or for one access by one thread; or 0
-    uint64_t words, wrong_words, unwritten_words;
+    uint64_t words, wrong_words, sampled_words, unwritten_words;
     struct receipt first_fault[METHOD_COUNT];
     unsigned targets; // how many GPUs this one wrote to at once
     bool complete, reported;
 };
 
+// What a worker tells all the others at the start.
+struct endpoint {
+    cudaIpcMemHandle_t handle;
+    char pci_address[sizeof (struct device){0}.pci_address];
+};
+
 struct partner {
     size_t rank;
     int index; // CUDA's
-    cudaIpcMemHandle_t handle;
+    struct endpoint endpoint;
     struct peer_path path;
     bool accessible;
     char *outbox, *inbox;  // its buffers, while they are mapped here
     struct error obstacle; // why nothing can be copied: ERROR_UNSUPPORTED is a skip
-    struct tally tallies[LINKS_VARIANT_COUNT];
+    struct link_tally tallies[LINKS_VARIANT_COUNT];
 };
 
 struct links {
     struct run *run;
-    struct meeting meeting;
+    struct communicator *group;
+    size_t rank, size;
+    const char *reason_for_leaving;            // for the partners, where this GPU cannot take part
     struct trial *trials[LINKS_VARIANT_COUNT]; // NULL for a variant that was not asked for
     uint64_t capacity;                         // of each buffer
     char *outbox, *inbox; // one allocation, which the partners map. Data goes from out to in.
-    cudaIpcMemHandle_t handle;
-    struct payload_errors *errors;
+    struct fault_log *log;
     struct stopwatch watch;
     struct own_ends ends;
     struct partner partners[LIST_LIMIT]; // by rank
@@ -58,28 +64,28 @@ struct links {
 
 #define EACH_PARTNER(partner, links)                                                               \
     for (struct partner * (partner) = (links)->partners;                                           \
-         (partner) < (links)->partners + (links)->meeting.count; (partner)++)                      \
-        if ((partner)->rank != (links)->meeting.rank)
+         (partner) < (links)->partners + (links)->size; (partner)++)                               \
+        if ((partner)->rank != (links)->rank)
 
 // Below, a function that works with one partner is also false when that partner is absent.
 static inline bool is_absent(const struct links *links, const struct partner *partner) {
-    return links->meeting.why_absent[partner->rank];
+    return group_why_absent(links->group, partner->rank);
 }
 
 // buffers.c
 MUST_CHECK bool own_buffers_make(struct links *links);
 MUST_CHECK bool own_buffers_verify(struct links *links, struct payload payload, void *received,
                                    bool inject, struct receipt *receipt);
-void tally_add(struct tally *tally, enum method method, struct receipt receipt);
-void tally_time(struct tally *tally, enum method method, double seconds);
+void tally_add(struct link_tally *tally, enum method method, struct receipt receipt);
+void tally_time(struct link_tally *tally, enum method method, double seconds);
 
 // The data of one copy, which no other copy of the run has.
 struct payload payload_between(const struct links *links, size_t from, size_t to,
                                enum links_variant variant, unsigned step, uint64_t bytes);
 
 // connect.c. Where mapping is not possible, the partner is left with an `obstacle`.
-MUST_CHECK bool own_buffers_export(struct links *links);
-MUST_CHECK bool partner_greet(struct links *links, struct partner *partner);
+MUST_CHECK bool endpoints_exchange(struct links *links);
+MUST_CHECK bool partner_find_path(struct links *links, struct partner *partner);
 MUST_CHECK bool partner_map(struct links *links, struct partner *partner);
 MUST_CHECK bool partner_unmap(struct links *links, struct partner *partner);
 

@@ -76,7 +76,7 @@ static const struct example examples[] = {
 
 // One test's way through its passes.
 struct test_state {
-    struct tally tally;
+    struct sweep_tally tally;
     uint64_t rounds_done;
     double seconds;
     bool finished;
@@ -101,7 +101,7 @@ static double share_done(const struct job *job, const struct test_state *state) 
 
 static void update_metrics(struct sweeper *sweeper, const struct test_state *state) {
     const struct memtest_settings *settings = sweeper->run->job->settings;
-    const struct tally *tally = &state->tally;
+    const struct sweep_tally *tally = &state->tally;
     struct result *result = &tally->trial->result;
     struct traffic all = {tally->writing.bytes + tally->checking.bytes + tally->both.bytes,
                           tally->writing.seconds + tally->checking.seconds + tally->both.seconds};

@@ -57,7 +57,7 @@ static bool overwrite(struct sweeper *sweeper, struct result *result) {
 bool scrub_global(struct run *run, struct trial *trial) {
     const struct scrub_settings *settings = run->job->settings;
     struct result *result = &trial->result;
-    struct tally tally = {.trial = trial};
+    struct sweep_tally tally = {.trial = trial};
     struct sweeper sweeper;
     uint64_t nonzero = 0;
     TRY(wait_for_memory(run, trial));
