@@ -3,20 +3,17 @@
 #include "verify/fault_summary.h"
 #include "verify/sweep_kernels.h"
 
-static bool write_from(struct gpu *gpu, struct payload payload, struct cell *cells,
-                       uint64_t first) {
-    const struct piece piece = {cells + first, first, payload_cells(payload) - first};
-    const struct sweep fill = {.writes = WRITES_ALL, .next = payload_pattern(payload)};
-    return piece.count == 0 || GPU_OK(gpu, launch_sweep(piece, &fill, NULL, gpu->stream));
-}
-
 bool payload_write(struct gpu *gpu, struct payload payload, void *buffer) {
-    return write_from(gpu, payload, buffer, 0);
+    const struct piece piece = {buffer, 0, payload_cells(payload)};
+    const struct sweep fill = {.writes = WRITES_ALL, .next = payload_pattern(payload)};
+    return GPU_OK(gpu, launch_sweep(piece, &fill, NULL, gpu->stream));
 }
 
-bool payload_poison(struct gpu *gpu, struct payload payload, void *buffer) {
-    TRY(write_from(gpu, payload, buffer, payload.bytes / CELL_BYTES));
-    return gpu_fill(gpu, buffer, POISON_BYTE, payload.bytes);
+bool payload_write_tail(struct gpu *gpu, struct payload payload, void *buffer) {
+    const size_t used = payload.bytes % CELL_BYTES;
+    const struct cell last = pattern_cell(payload_pattern(payload), payload.bytes / CELL_BYTES);
+    return used == 0 || gpu_copy(gpu, (char *)buffer + payload.bytes, (const char *)&last + used,
+                                 CELL_BYTES - used);
 }
 
 bool payload_check(struct gpu *gpu, struct payload payload, void *buffer, struct fault_log *log,

@@ -23,10 +23,10 @@ HOST_AND_DEVICE uint64_t payload_cells(struct payload payload) {
     return divide_up(payload.bytes, CELL_BYTES);
 }
 
-// These only queue their work. Poison is what a destination holds until the copy arrives; the rest
-// of its last cell is given the payload, since no copy will write there.
+// No copy writes the tail of the last cell, which lies past the
+// payload's end, so a destination is given that beforehand.
 MUST_CHECK bool payload_write(struct gpu *gpu, struct payload payload, void *buffer);
-MUST_CHECK bool payload_poison(struct gpu *gpu, struct payload payload, void *buffer);
+MUST_CHECK bool payload_write_tail(struct gpu *gpu, struct payload payload, void *buffer);
 
 // Checks `buffer` on the GPU and waits for the answer. `log` is device memory for its own use.
 MUST_CHECK bool payload_check(struct gpu *gpu, struct payload payload, void *buffer,

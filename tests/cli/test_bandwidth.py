@@ -1,6 +1,7 @@
 """bandwidth: verified copies, and what it says of the link."""
 
 import os
+import re
 
 import pytest
 
@@ -39,6 +40,22 @@ def test_an_injected_fault_is_found_where_it_was_put(gpubench, where, offset):
         (fault,) = result["faults"]
         assert (result["metrics"]["mismatches"], fault["offset"]) == (1, offset)
         assert int(fault["expected"], 16) ^ int(fault["actual"], 16) == 1
+
+
+@pytest.mark.sim_only
+@pytest.mark.parametrize(
+    ("variant", "size", "copies"),
+    [*((name, 4099, 2) for name in DIRECTIONS), ("device-to-device", 150_001, 8)],
+)
+def test_every_timed_copy_is_verified(gpubench, variant, size, copies):
+    arguments = ("bandwidth", "-s", size, "--variant", variant)
+    trace = gpubench(*arguments, sim="trace").err
+    rows = re.findall(r"cudaEventRecord\n((?:.*cudaMemcpyAsync\n)+).*cudaEventRecord", trace)
+    timed = re.findall(r"call (\d+)", "".join(rows[1:]))  # the first row only warms up
+    assert len(timed) == copies
+    for number in timed:
+        result = gpubench.json(*arguments, sim=f"corrupt-call={number}", expect=1).result
+        assert [fault["offset"] for fault in result["faults"]] == [size // 8 * 4]
 
 
 @pytest.mark.whole_gpu

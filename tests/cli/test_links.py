@@ -128,6 +128,18 @@ def test_milder_trouble_does_not_fail_a_gpu(gpubench, sim, expected, exit_status
 
 
 @on_simulator
+def test_every_timed_copy_of_all_to_all_is_verified(gpubench):
+    arguments = ("links", "--variant", "all-to-all")
+    trace = "\n".join(re.findall(r".* on GPU 1: .*", gpubench(*arguments, sim="gpus=2,trace").err))
+    rows = re.findall(r"cudaEventRecord\n((?:.*Launch.*\n)+).*cudaEventRecord", trace)
+    timed = re.findall(r"call (\d+)", "".join(rows))
+    assert len(timed) > 1
+    for number in timed:
+        outcome = gpubench.json(*arguments, sim=f"gpus=2,corrupt-call@1={number}", expect=1)
+        assert findings(outcome)[0] == {"peer-wrong-data"}
+
+
+@on_simulator
 def test_dropped_writes_point_at_the_iommu(gpubench):
     outcome = gpubench.json("links", sim="gpus=2,peer-drop", expect=1)
     assert findings(outcome) == {0: {"peer-data-lost"}, 1: {"peer-data-lost"}}

@@ -10,6 +10,7 @@
 
 static cudaError_t last_error, sticky_error;
 static int held;
+static bool corrupts;
 
 cudaError_t sim_refuse(cudaError_t code) {
     last_error = code;
@@ -38,10 +39,15 @@ static bool is_sticky(cudaError_t code) {
            (code >= cudaErrorHardwareStackError && code <= cudaErrorLaunchFailure);
 }
 
+bool sim_call_corrupts(void) {
+    return corrupts;
+}
+
 cudaError_t sim_call(const char *name) {
     static int64_t calls;
     int gpu = sim_gpu();
     calls++;
+    corrupts = calls == sim_setting("corrupt-call", gpu, 0);
     if (sim_setting("trace", gpu, 0)) {
         fprintf(stderr, "simulator: call %lld on GPU %d: %s\n", (long long)calls, gpu, name);
     }

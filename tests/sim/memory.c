@@ -151,6 +151,7 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
         return sim_peer_copy(dst, src, count);
     }
     memcpy(dst, src, count);
+    ((unsigned char *)dst)[count / 2] ^= sim_call_corrupts();
     spend_on((double)count * (direction == cudaMemcpyDeviceToDevice ? 2 : 5));
     sim_memory_settle();
     return cudaSuccess;

@@ -76,7 +76,7 @@ static void carry(const struct sim_import *far, bool writes, char *to, const cha
     }
     size_t offset = (size_t)((writes ? to : from) - far->start);
     size_t place = (CORRUPT_PLACE - offset) % CORRUPT_PERIOD;
-    if (link->corrupts && place < bytes) {
+    if ((link->corrupts || sim_call_corrupts()) && place < bytes) {
         to[place] ^= CORRUPT_BIT;
     }
     sim_pass_time((double)bytes / link->bytes_per_second);

@@ -14,6 +14,7 @@ double sim_copy_rate(void);
 // Starts every call: counts it, and gives the planted or sticky error that it must return.
 cudaError_t sim_call(const char *name);
 cudaError_t sim_context_call(const char *name);
+bool sim_call_corrupts(void); // whether the call under way damages what it copies
 
 #define SIM_CHECK(code)                                                                            \
     do {                                                                                           \

@@ -6,13 +6,13 @@
 #include "verify/payload.h"
 #include "workloads/bandwidth/link.h"
 
-#include <string.h>
-
 enum {
     CHUNK_CELLS = 1024, // what the host handles between looks for a stop request
-    REPEATS = 9,
+    DEVICE_REPEATS = 9,
+    HOST_REPEATS = 5,
     REPEATS_IN_A_TURN = 3, // the other GPUs wait for them
     LARGE_COPIES_IN_A_ROW = 4,
+    SHIFT_CELLS = 256, // between two of those copies that land in one buffer
 };
 
 struct copies {
@@ -24,12 +24,31 @@ struct copies {
 
     // Of the trial under way.
     enum copy_direction direction;
-    struct cell *from, *to;
+    struct cell *from, *to; // of the first copy in a row, and of the last
     struct payload payload;
+    struct result *result;
+    unsigned rows_timed;
+    uint64_t mismatches; // in the first row that had any
 };
 
+// A lone device copy ends with its last writes still in the L2, and looks faster than the memory
+// is. In a row, each pays for those of the one before. Small ones would find their data cached.
+static unsigned copies_in_a_row(const struct copies *work, enum copy_direction direction) {
+    bool exceeds_cache = work->payload.bytes > 2 * work->run->gpu->device.l2_bytes;
+    return direction == DEVICE_TO_DEVICE && exceeds_cache ? LARGE_COPIES_IN_A_ROW : 1;
+}
+
+// A row passes the data to and fro, so the last copy shows what any of them damaged. Each lands a
+// little further on, where what an earlier one left is wrong.
+static struct cell *place_after(const struct copies *work, unsigned copies) {
+    struct cell *destinations[] = {work->device, work->host, work->second_device};
+    struct cell *buffer = copies % 2 ? destinations[work->direction] : work->from;
+    return buffer + (size_t)(copies / 2) * SHIFT_CELLS;
+}
+
 static uint64_t buffer_bytes(const struct copies *work) {
-    return payload_cells(work->payload) * CELL_BYTES;
+    uint64_t shifts = copies_in_a_row(work, DEVICE_TO_DEVICE) / 2;
+    return (payload_cells(work->payload) + shifts * SHIFT_CELLS) * CELL_BYTES;
 }
 
 // A share of free memory is split between the source and the destination of a device copy.
@@ -92,72 +111,68 @@ static bool write_on_host(const struct copies *work) {
     return true;
 }
 
-static bool check_on_host(const struct copies *work, struct result *result, uint64_t *mismatches) {
+static bool check_on_host(struct copies *work) {
     for (uint64_t first = 0; first < payload_cells(work->payload); first += CHUNK_CELLS) {
         TRY(run_continues(work->run));
-        *mismatches += compare_chunk(work, first, work->host + first, result);
+        work->mismatches += compare_chunk(work, first, work->host + first, work->result);
     }
     return true;
 }
 
-// The device counts the wrong words; the host describes those in the chunk from the first one.
-static bool check_on_device(const struct copies *work, struct result *result,
-                            uint64_t *mismatches) {
+// The device counts the wrong words; the host describes those in the chunk from the first one. The
+// device reads the host's memory far faster than the host does, but over the link, so the host has
+// the last word on what arrived there.
+static bool check_on_device(struct copies *work) {
     struct gpu *gpu = work->run->gpu;
     struct fault_log found;
     TRY(payload_check(gpu, work->payload, work->to, work->log, &found));
-    *mismatches = found.count;
+    if (found.count > 0 && work->direction == DEVICE_TO_HOST) {
+        return check_on_host(work);
+    }
+    work->mismatches = found.count;
     uint64_t first = ~found.lowest_complement / CELL_BYTES;
     if (first < payload_cells(work->payload)) {
         struct cell cells[CHUNK_CELLS];
         TRY(gpu_copy(gpu, cells, work->to + first, cells_in_chunk(work, first) * sizeof *cells));
-        compare_chunk(work, first, cells, result);
+        compare_chunk(work, first, cells, work->result);
     }
     return true;
 }
 
-// Only the repeat that follows can then leave the right data behind. A new payload in the source
-// does for a destination on the host what poison would, without the time that writing it takes.
+// Checks the repeat before, and sees to it that only the next one can leave the right data behind.
+// A new payload in the source does for a destination on the host what poison would, in less time.
 static bool prepare_repeat(struct gpu *gpu, void *context) {
     struct copies *work = context;
+    if (work->rows_timed++ > 1 && work->mismatches == 0) { // the first only warms up
+        TRY(check_on_device(work));
+    }
     if (work->direction != HOST_TO_DEVICE) {
         work->payload.key = random_mix(work->payload.key);
         TRY(payload_write(gpu, work->payload, work->from));
     }
     if (work->direction != DEVICE_TO_HOST) {
-        return payload_poison(gpu, work->payload, work->to);
+        TRY(gpu_fill(gpu, place_after(work, 1), POISON_BYTE, work->payload.bytes));
     }
-    uint64_t last = work->payload.bytes / CELL_BYTES;
-    if (last < payload_cells(work->payload)) {
-        work->host[last] = pattern_cell(payload_pattern(work->payload), last);
-        memset(&work->host[last], POISON_BYTE, work->payload.bytes % CELL_BYTES);
-    }
-    return true;
-}
-
-// A lone device copy ends with its last writes still in the L2, and looks faster than the memory
-// is. In a row, each pays for those of the one before. Small ones would find their data cached.
-static unsigned copies_in_a_row(const struct copies *work) {
-    bool exceeds_cache = work->payload.bytes > 2 * work->run->gpu->device.l2_bytes;
-    return work->direction == DEVICE_TO_DEVICE && exceeds_cache ? LARGE_COPIES_IN_A_ROW : 1;
+    return payload_write_tail(gpu, work->payload, work->to);
 }
 
 static bool queue_copies(struct gpu *gpu, void *context) {
     const struct copies *work = context;
-    for (unsigned i = 0; i < copies_in_a_row(work); i++) {
-        GPU_TRY(gpu, cudaMemcpyAsync(work->to, work->from, work->payload.bytes, cudaMemcpyDefault,
-                                     gpu->stream));
+    for (unsigned i = 0; i < copies_in_a_row(work, work->direction); i++) {
+        GPU_TRY(gpu, cudaMemcpyAsync(place_after(work, i + 1), place_after(work, i),
+                                     work->payload.bytes, cudaMemcpyDefault, gpu->stream));
     }
     return true;
 }
 
-static bool aim(struct copies *work, enum copy_direction direction) {
-    struct cell *destinations[] = {work->device, work->host, work->second_device};
-    work->direction = direction;
-    work->from = direction == HOST_TO_DEVICE ? work->host : work->device;
-    work->to = destinations[direction];
-    work->payload.key = random_key(work->run->job->seed, direction);
-    return direction != HOST_TO_DEVICE || write_on_host(work);
+static bool begin_trial(struct copies *work, struct trial *trial) {
+    work->direction = (enum copy_direction)trial->variant;
+    work->from = work->direction == HOST_TO_DEVICE ? work->host : work->device;
+    work->to = place_after(work, copies_in_a_row(work, work->direction));
+    work->payload.key = random_key(work->run->job->seed, work->direction);
+    work->result = &trial->result;
+    work->mismatches = 0;
+    return work->direction != HOST_TO_DEVICE || write_on_host(work);
 }
 
 // A fault on its way to the host strikes the source, which is then copied once more.
@@ -175,7 +190,7 @@ static bool inject_fault(struct copies *work) {
 static void record_rate(const struct copies *work, struct summary seconds, struct result *result) {
     double bytes = (double)work->payload.bytes;
     double moved = work->direction == DEVICE_TO_DEVICE ? 2 * bytes : bytes;
-    double one_copy = seconds.median / copies_in_a_row(work);
+    double one_copy = seconds.median / copies_in_a_row(work, work->direction);
     result_metric(result, "bytes_copied", bytes);
     result_metric(result, "copy_seconds", one_copy);
     result_metric(result, "spread_ratio", seconds.spread);
@@ -187,34 +202,39 @@ static void record_rate(const struct copies *work, struct summary seconds, struc
     }
 }
 
+// Leaves the last repeat for check_last_copy.
 static bool time_copies(struct copies *work, struct summary *seconds) {
-    const bool takes_turns = work->direction != DEVICE_TO_DEVICE && group_size(work->group) > 1;
+    size_t with_host = group_size(work->group) > 1 ? REPEATS_IN_A_TURN : HOST_REPEATS;
     const struct timed_work timed = {prepare_repeat, queue_copies, work,
-                                     .repeats = takes_turns ? REPEATS_IN_A_TURN : REPEATS};
+                                     .repeats = work->direction == DEVICE_TO_DEVICE ? DEVICE_REPEATS
+                                                                                    : with_host};
+    work->rows_timed = 0;
     return gpu_time(work->run->gpu, &timed, seconds);
 }
 
-static bool check_copy(const struct copies *work, struct result *result, uint64_t *mismatches) {
-    return work->direction == DEVICE_TO_HOST ? check_on_host(work, result, mismatches)
-                                             : check_on_device(work, result, mismatches);
+static bool check_last_copy(struct copies *work) {
+    if (work->mismatches > 0) {
+        return true;
+    }
+    return work->direction == DEVICE_TO_HOST ? check_on_host(work) : check_on_device(work);
 }
 
-static void judge_copy(const struct copies *work, uint64_t mismatches, struct trial *trial) {
-    elements_judge(&trial->result, mismatches, divide_up(work->payload.bytes, sizeof(uint32_t)));
+static void judge_copy(const struct copies *work, struct trial *trial) {
+    uint64_t words = divide_up(work->payload.bytes, sizeof(uint32_t));
+    elements_judge(&trial->result, work->mismatches, words);
     run_publish(work->run, trial);
 }
 
 // GPUs share PCIe switches and the host's memory, so each has a turn to itself.
 static bool copy_alone(struct copies *work, struct trial *trial) {
     struct summary seconds;
-    uint64_t mismatches = 0;
     TRY(work->direction == DEVICE_TO_DEVICE || group_lock(work->group));
     TRY(time_copies(work, &seconds));
     group_unlock(work->group);
     TRY(!work->run->job->inject.wanted || inject_fault(work));
-    TRY(check_copy(work, &trial->result, &mismatches));
+    TRY(check_last_copy(work));
     record_rate(work, seconds, &trial->result);
-    judge_copy(work, mismatches, trial);
+    judge_copy(work, trial);
     return true;
 }
 
@@ -228,11 +248,10 @@ static bool has_company(const struct communicator *group) {
 
 static bool copy_together(struct copies *work, struct trial *trial) {
     struct summary seconds;
-    uint64_t mismatches = 0;
-    TRY(time_copies(work, &seconds) && check_copy(work, &trial->result, &mismatches));
+    TRY(time_copies(work, &seconds) && check_last_copy(work));
     result_metric(&trial->result, "together_bytes_per_second",
                   (double)work->payload.bytes / seconds.median);
-    judge_copy(work, mismatches, trial);
+    judge_copy(work, trial);
     return true;
 }
 
@@ -260,7 +279,7 @@ static bool run_trials(struct copies *work, struct trial *const *trials, size_t 
     TRY(allocate_buffers(work, trials, count));
     for (size_t i = 0; i < count; i++) {
         run_phase(run, "%s", run->job->workload->variants[trials[i]->variant].name);
-        TRY(aim(work, (enum copy_direction)trials[i]->variant) && copy_alone(work, trials[i]));
+        TRY(begin_trial(work, trials[i]) && copy_alone(work, trials[i]));
         if (work->direction != DEVICE_TO_DEVICE) {
             describe_binding(&work->binding, &trials[i]->result);
             TRY(load_all_links(work, trials[i]));

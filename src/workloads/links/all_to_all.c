@@ -1,11 +1,11 @@
 // Every GPU writes to all its partners at once. Each buffer has a slot for each of them.
-#include "gpubench/scale.h"
 #include "workloads/links/kernels.h"
 #include "workloads/links/state.h"
 
-#define LINKS_ALL_TO_ALL_PASSES BY_BUILD(8, 1)
+enum { SLOT_ALIGNMENT = 256, REPEATS = 2 };
 
-enum { SLOT_ALIGNMENT = 256 };
+// Long enough that the GPUs overlap, though they do not start as one.
+static const uint64_t DEFAULT_SLOT_BYTES = 8 * LINKS_BYTES_PER_LINK;
 
 // Without NVSwitch a GPU can have eight peers at a time, so a larger node is split into subgroups.
 bool maps_all_at_once(const struct links *links) {
@@ -28,7 +28,7 @@ size_t all_to_all_first_rank(const struct links *links) {
 
 static uint64_t slot_bytes(const struct links *links) {
     uint64_t bytes = links->capacity / subgroup_size(links) / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
-    return links->run->job->size_count > 0 ? bytes : min_u64(bytes, LINKS_BYTES_PER_LINK);
+    return links->run->job->size_count > 0 ? bytes : min_u64(bytes, DEFAULT_SLOT_BYTES);
 }
 
 static char *slot_in(const struct links *links, char *buffer, size_t rank) {
@@ -64,7 +64,6 @@ static bool prepare(struct links *links, unsigned repeat) {
     return gpu_wait(gpu);
 }
 
-// Several passes in a row last long enough that the GPUs overlap, though they do not start as one.
 static bool write_to_all(struct links *links, struct peer_copies *copies, double *seconds) {
     struct gpu *gpu = links->run->gpu;
     EACH_PARTNER(partner, links) {
@@ -74,7 +73,7 @@ static bool write_to_all(struct links *links, struct peer_copies *copies, double
         }
     }
     TRY(stopwatch_start(gpu, &links->watch));
-    for (int pass = 0; copies->count > 0 && pass < LINKS_ALL_TO_ALL_PASSES; pass++) {
+    if (copies->count > 0) {
         GPU_TRY(gpu, launch_peer_copies(copies, gpu->stream));
     }
     TRY(stopwatch_stop(gpu, &links->watch));
@@ -95,7 +94,7 @@ static bool exchange_once(struct links *links, unsigned repeat, bool last) {
             TRY(own_buffers_verify(links, payload, slot_in(links, links->inbox, partner->rank),
                                    links->run->job->inject.wanted && last, &receipt));
             tally_add(tally, BY_KERNEL, receipt);
-            tally_time(tally, BY_KERNEL, seconds / LINKS_ALL_TO_ALL_PASSES);
+            tally_time(tally, BY_KERNEL, seconds);
             tally->bytes = copies.bytes;
             tally->targets = copies.count;
             tally->complete = last;
@@ -106,9 +105,8 @@ static bool exchange_once(struct links *links, unsigned repeat, bool last) {
 
 bool all_to_all_test(struct links *links) {
     TRY(maps_all_at_once(links) || map_own_subgroup(links));
-    unsigned repeats = (unsigned)min_u64(LINKS_REPEATS, 2);
-    for (unsigned repeat = 0; repeat < repeats; repeat++) {
-        TRY(exchange_once(links, repeat, repeat + 1 == repeats));
+    for (unsigned repeat = 0; repeat < REPEATS; repeat++) {
+        TRY(exchange_once(links, repeat, repeat + 1 == REPEATS));
     }
     return true;
 }

@@ -30,7 +30,7 @@ static bool prepare(struct links *links, struct copy_step step, struct payload p
     if (sends(step)) {
         return payload_write(gpu, payload, links->outbox);
     }
-    return payload_poison(gpu, payload, links->inbox);
+    return gpu_fill(gpu, links->inbox, POISON_BYTE, payload.bytes);
 }
 
 static bool queue_copy(struct links *links, const struct partner *partner, struct copy_step step,
