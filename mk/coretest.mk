@@ -2,7 +2,7 @@
 
 # gpubench-planted is for tests only. Its planted kernels are built for this machine's GPU alone.
 PLANTED_ARCH := $(or $(if $(HAS_GPU),$(firstword $(shell scripts/toolkit.sh architectures $(NVCC)))),90)
-PLANTED_KERNELS := $(addprefix src/workloads/coretest/,pass.cu warpgroup_sm90a.cu)
+PLANTED_KERNELS := $(addprefix src/workloads/coretest/,pass_kernels.cu warpgroup_sm90a.cu)
 PLANTED_OBJECTS := $(PLANTED_KERNELS:%=$(BUILD)/obj/planted/%.o) $(BUILD)/obj/tests/planted/faults.c.o \
     $(filter-out $(PLANTED_KERNELS:%=$(BUILD)/obj/%.o),$(OBJECTS))
 
