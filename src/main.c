@@ -3,14 +3,12 @@
 #include "cli/output.h"
 #include "cli/parse.h"
 #include "core/allocate.h"
-#include "core/output_file.h"
-#include "core/text.h"
+#include "core/clock.h"
 #include "gpubench/scale.h"
 
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 static struct command command;
 static struct invocation invocation = {.command = &command};
@@ -50,6 +48,7 @@ int main(int argc, char **argv) {
     workloads_register(workloads);
     spare_memory = malloc(64 * KIB);
     on_out_of_memory(report_no_memory);
+    invocation.started = clock_seconds();
     invocation.argc = argc;
     invocation.argv = argv;
     if (argc < 2) {
@@ -72,11 +71,8 @@ int main(int argc, char **argv) {
     if (code == EXIT_SUCCESS && !flush_standard_output(&error)) {
         code = EXIT_CANNOT_RUN;
     }
-    // An unread pipe must not keep a run that has ended from returning.
-    if (code != EXIT_SUCCESS && error.kind != ERROR_NONE && stream_is_ready(STDERR_FILENO, 300)) {
-        fputs("gpubench: ", stderr);
-        text_put_line(stderr, error.message);
-        fputc('\n', stderr);
+    if (code != EXIT_SUCCESS && error.kind != ERROR_NONE) {
+        output_message("%s", error.message);
     }
     return code;
 }

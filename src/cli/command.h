@@ -24,6 +24,7 @@ struct invocation {
     const struct command *command;
     int argc; // the whole command line, for the report
     char **argv;
+    double started; // by clock_seconds: --timeout counts from here
     void *settings; // what the command's own option table filled
     struct output_settings output;
     struct run_settings run;

@@ -5,11 +5,11 @@
 #include "check/require.h"
 #include "check/speed.h"
 #include "check/verdicts.h"
+#include "cli/kept_reports.h"
 #include "cli/output.h"
 #include "cli/reproduce.h"
 #include "core/allocate.h"
 #include "core/clock.h"
-#include "core/text.h"
 #include "run/selection.h"
 #include "run/signals.h"
 #include "run/supervisor.h"
@@ -109,9 +109,7 @@ static void warn_about_input(const struct report *report) {
         LIST_EACH(finding, verdict->findings) {
             if (finding->severity == SEVERITY_WARNING && !finding->allowed &&
                 finding_is_about_input(finding)) {
-                fputs("gpubench: warning: ", stderr);
-                text_put_line(stderr, finding->text);
-                fputc('\n', stderr);
+                output_message("warning: %s", finding->text);
             }
         }
     }
@@ -143,6 +141,10 @@ static int write_report(const struct execution *execution, struct outcome *outco
         !outcome->signal) {
         code = signals_caught() ? EXIT_SIGNAL_BASE + signals_caught() : EXIT_CANNOT_RUN;
     }
+    if (execution->output.files.count == 0 &&
+        (report->status == STATUS_FAIL || report->status == STATUS_INCOMPLETE)) {
+        report_keep(report, execution->invocation->command->name);
+    }
     record_free(&report_type, report);
     return code;
 }
@@ -156,9 +158,12 @@ int execute(const struct invocation *invocation, struct plan *plan, const struct
     }
     plan->roof_probe = &roof_probe;
     plan->devices = invocation->run.devices;
+    plan->shows_rows = level;
     plan->quiet = invocation->output.quiet;
     plan->timeout =
         invocation->run.timeout > 0 ? invocation->run.timeout : plan_default_timeout(plan);
+    plan->deadline =
+        (invocation->run.timeout > 0 ? invocation->started : clock_seconds()) + plan->timeout;
     if (!selection_check(plan->devices, error) ||
         !requirements_check(&invocation->run.requirements,
                             (struct job_list){plan->jobs, plan->job_count}, error)) {
@@ -176,7 +181,7 @@ int execute(const struct invocation *invocation, struct plan *plan, const struct
         .heading = report_begin(invocation->argc, invocation->argv, injects(plan)),
         .start = clock_seconds(),
     };
-    execution.output.deadline = execution.start + plan->timeout;
+    execution.output.deadline = plan->deadline;
     execution.output.to_standard_error = plan->jobs->takes_stdout;
     struct outcome outcome = {0};
     supervise(plan, &outcome, write_so_far, &execution);

@@ -4,6 +4,7 @@
 #include "core/allocate.h"
 #include "core/lists.h"
 #include "core/output_file.h"
+#include "core/text.h"
 #include "gpubench/scale.h"
 
 #include <errno.h>
@@ -76,15 +77,46 @@ bool output_validate(const struct output_settings *output, struct error *error) 
 }
 
 // Drawn whole before any is written, so that running out of memory leaves no half report.
+static char *render(const struct format *format, const struct report *report,
+                    struct render_style style, size_t *length) {
+    char *text = NULL;
+    FILE *stream = must_open_text(&text, length);
+    format->render(stream, report, style);
+    must_close_text(stream);
+    return text;
+}
+
 static struct destination *start_writing(struct destination_place place,
                                          const struct format *format, const struct report *report,
                                          struct render_style style) {
-    char *text = NULL;
     size_t length = 0;
-    FILE *stream = must_open_text(&text, &length);
-    format->render(stream, report, style);
-    must_close_text(stream);
+    char *text = render(format, report, style, &length);
     return destination_start(place, text, length);
+}
+
+char *output_as_json(const struct report *report) {
+    const struct format *format = formats;
+    while (strcmp(format->name, "json") != 0) {
+        format++;
+    }
+    return render(format, report, (struct render_style){0}, &(size_t){0});
+}
+
+// It allocates nothing, since the message may be that memory ran out. A pipe that is ready has
+// room for a line of this length.
+void output_message(const char *format, ...) {
+    static bool blocked;
+    char message[sizeof((struct error *)0)->message + 64];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(message, sizeof message, format, arguments);
+    va_end(arguments);
+    blocked = blocked || !stream_is_ready(STDERR_FILENO, 300);
+    if (!blocked) {
+        fputs("gpubench: ", stderr);
+        text_put_line(stderr, message);
+        fputc('\n', stderr);
+    }
 }
 
 static void start_file(const struct output_settings *output, size_t index,

@@ -21,4 +21,10 @@ void output_write_so_far(const struct output_settings *output, const struct repo
 // with no results, unless it is text.
 void output_write_failure(const struct invocation *invocation, const char *reason);
 
+// Release it with free().
+char *output_as_json(const struct report *report);
+
+// A line on standard error. It is dropped if nobody reads that: no message may hold up a deadline.
+void output_message(const char *format, ...) PRINTF_LIKE(1);
+
 MUST_CHECK bool flush_standard_output(struct error *error);

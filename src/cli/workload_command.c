@@ -1,6 +1,7 @@
 #include "cli/workload_command.h"
 
 #include "cli/execute.h"
+#include "cli/input_deadline.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -8,8 +9,10 @@
 static int run_job(const struct invocation *invocation, struct error *error) {
     struct job job;
     struct plan plan = {.jobs = &job, .job_count = 1};
-    int code = job_of_invocation(invocation, &job, error) ? execute(invocation, &plan, NULL, error)
-                                                          : exit_code_for(error);
+    input_deadline_start(invocation);
+    const bool made = job_of_invocation(invocation, &job, error);
+    input_deadline_cancel();
+    int code = made ? execute(invocation, &plan, NULL, error) : exit_code_for(error);
     job_free(&job);
     return code;
 }

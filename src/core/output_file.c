@@ -10,7 +10,8 @@
 
 struct target {
     bool in_place;
-    mode_t mode;
+    bool exists;
+    struct stat file;
     char path[PATH_MAX]; // links followed, so that the file is replaced and not the link
     char draft[PATH_MAX + 32];
 };
@@ -19,32 +20,55 @@ static bool cannot_write(const char *path, struct error *error) {
     return FAIL(error, ERROR_CANNOT_RUN, "cannot write %.400s: %s", path, strerror(errno));
 }
 
-static bool locate(const char *path, struct target *target) {
-    struct stat file;
-    if (stat(path, &file) != 0) {
-        if (errno != ENOENT || !path[0]) {
+static size_t folder_length(const char *path) {
+    const char *slash = strrchr(path, '/');
+    return slash ? (size_t)(slash + 1 - path) : 0;
+}
+
+// realpath refuses a link whose file does not exist yet. stat has already refused a loop.
+static bool follow_links(const char *path, char found[PATH_MAX]) {
+    char link[PATH_MAX] = "";
+    ssize_t length = snprintf(link, sizeof link, "%s", path);
+    for (found[0] = '\0'; length > 0; length = readlink(found, link, sizeof link)) {
+        const size_t kept = link[0] == '/' ? 0 : folder_length(found);
+        if (kept + (size_t)length >= PATH_MAX) {
+            errno = ENAMETOOLONG;
             return false;
         }
-        mode_t mask = umask(0);
+        memcpy(found + kept, link, (size_t)length);
+        found[kept + (size_t)length] = '\0';
+    }
+    return path[0];
+}
+
+// A file is replaced only by one that differs in nothing but its text. Where that cannot be, as
+// with a second name or an owner that only root can give, it is written in place.
+static bool locate(const char *path, struct target *target) {
+    *target = (struct target){0};
+    const struct stat *file = &target->file;
+    target->exists = stat(path, &target->file) == 0;
+    if (!target->exists) {
+        if (errno != ENOENT) {
+            return false;
+        }
+        const mode_t mask = umask(0);
         umask(mask);
-        *target = (struct target){.mode = 0666 & ~mask};
-        snprintf(target->path, sizeof target->path, "%s", path);
-        return true;
+        target->file.st_mode = 0666 & ~mask;
+        return follow_links(path, target->path);
     }
     errno = EISDIR;
-    if (S_ISDIR(file.st_mode) || access(path, W_OK) != 0) {
+    if (S_ISDIR(file->st_mode) || access(path, W_OK) != 0) {
         return false;
     }
-    *target = (struct target){.in_place = !S_ISREG(file.st_mode), .mode = file.st_mode & 0777};
-    return target->in_place || realpath(path, target->path);
+    target->in_place = !S_ISREG(file->st_mode) || file->st_nlink != 1 ||
+                       (geteuid() != 0 && file->st_uid != geteuid());
+    return target->in_place || follow_links(path, target->path);
 }
 
 // The draft's name has no known ending, so a collector that watches the folder passes over it.
 static int open_draft(struct target *target) {
-    const char *slash = strrchr(target->path, '/');
-    int folder_length = slash ? (int)(slash + 1 - target->path) : 0;
-    snprintf(target->draft, sizeof target->draft, "%.*s.gpubench-XXXXXX", folder_length,
-             target->path);
+    snprintf(target->draft, sizeof target->draft, "%.*s.gpubench-XXXXXX",
+             (int)folder_length(target->path), target->path);
     return mkstemp(target->draft);
 }
 
@@ -82,8 +106,9 @@ bool output_file_write(const char *path, void (*write)(FILE *, const void *), co
     write(stream, content);
     bool written = fflush(stream) == 0 && !ferror(stream);
     if (replaces) {
-        // Some file systems have no modes, which is no reason to lose a report.
-        (void)fchmod(fileno(stream), target.mode);
+        // Some file systems have no owners or modes, which is no reason to lose a report.
+        (void)!(target.exists && fchown(draft, target.file.st_uid, target.file.st_gid));
+        (void)fchmod(draft, target.file.st_mode & 0777);
         written = written && fsync(fileno(stream)) == 0;
     }
     written = fclose(stream) == 0 && written;

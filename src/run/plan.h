@@ -28,6 +28,8 @@ struct plan {
     size_t job_count;
     const char *devices; // a list that selection_check accepts
     double timeout;
+    double deadline; // by clock_seconds
+    bool shows_rows; // a terminal gets each result as it comes
     const struct policy *policy;
     const struct roof_probe *roof_probe;
     bool quiet;

@@ -1,12 +1,13 @@
 // What standard error shows during a run: lines that stay, and on a terminal a bar under them.
 #pragma once
 
-#include "gpubench/base.h"
+#include "gpubench/workload.h"
 
 struct progress {
     bool quiet;
     bool on_terminal;
     bool drawn;
+    int rows; // the results shown just above the bar
     double next_draw;
 };
 
@@ -17,4 +18,9 @@ void progress_draw(struct progress *progress, double fraction, const char *phase
 
 // `gpu` is negative where there is only one.
 void progress_line(struct progress *progress, int gpu, const char *line);
-void progress_erase(struct progress *progress);
+
+// Only on a terminal.
+void progress_row(struct progress *progress, int gpu, const struct result *result);
+
+// Erases the bar, and the rows where the report will take their place.
+void progress_end(struct progress *progress);

@@ -94,6 +94,18 @@ static void start_worker(struct supervisor *supervisor, int index) {
     }
 }
 
+static int gpu_label(const struct supervisor *supervisor, const struct gpu_outcome *gpu) {
+    return supervisor->outcome->gpu_count > 1 ? gpu->index : -1;
+}
+
+static void show_row(struct supervisor *supervisor, const struct gpu_outcome *gpu,
+                     const struct slot *slot) {
+    if (supervisor->plan->shows_rows && slot->final && slot->result &&
+        slot->result->status != STATUS_SKIP) {
+        progress_row(&supervisor->progress, gpu_label(supervisor, gpu), slot->result);
+    }
+}
+
 // Takes over the message's value.
 static void receive(struct supervisor *supervisor, struct child *child, struct message message) {
     struct gpu_outcome *gpu = child->gpu;
@@ -110,8 +122,7 @@ static void receive(struct supervisor *supervisor, struct child *child, struct m
         gpu->device = record_decode(&device_type, message.value, &gpu->trouble);
         return;
     case MESSAGE_LOG:
-        progress_line(&supervisor->progress, supervisor->outcome->gpu_count > 1 ? gpu->index : -1,
-                      message.value->text);
+        progress_line(&supervisor->progress, gpu_label(supervisor, gpu), message.value->text);
         break;
     case MESSAGE_SNAPSHOT:
     case MESSAGE_RESULT:
@@ -119,6 +130,7 @@ static void receive(struct supervisor *supervisor, struct child *child, struct m
         gpu->slots[message.number].result =
             record_decode(&result_type, message.value, &gpu->trouble);
         gpu->slots[message.number].final = message.kind == MESSAGE_RESULT;
+        show_row(supervisor, gpu, &gpu->slots[message.number]);
         return;
     case MESSAGE_EXTRA: {
         struct result *extra = record_decode(&result_type, message.value, &gpu->trouble);
@@ -268,7 +280,7 @@ static bool has_time(void *supervisor) {
 void supervise(const struct plan *plan, struct outcome *outcome,
                void (*show_so_far)(const struct outcome *, void *), void *context) {
     double show_at = clock_seconds() + LIVE_REPORT_SECONDS;
-    double kill_at = clock_seconds() + plan->timeout - fmin(CLOSING_SECONDS, plan->timeout / 10);
+    double kill_at = plan->deadline - fmin(CLOSING_SECONDS, plan->timeout / 10);
     struct supervisor supervisor = {
         .plan = plan,
         .outcome = outcome,
@@ -292,7 +304,7 @@ void supervise(const struct plan *plan, struct outcome *outcome,
             show_so_far(outcome, context);
         }
     }
-    progress_erase(&supervisor.progress);
+    progress_end(&supervisor.progress);
     outcome->output_lost = !relays_close(supervisor.relays, has_time, &supervisor);
     outcome->signal = signals_caught();
     outcome->lost_gpus = supervisor.node ? supervisor.node->lost_gpus : 0;

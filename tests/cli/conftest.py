@@ -1,5 +1,6 @@
 """The black-box suite takes the binary as a parameter: the simulator, or gpubench on a real GPU."""
 
+import os
 import subprocess
 from pathlib import Path
 
@@ -29,7 +30,8 @@ def pytest_collection_modifyitems(config, items):
 
 
 @pytest.fixture(scope="session")
-def gpubench(pytestconfig):
+def gpubench(pytestconfig, tmp_path_factory):
+    os.environ["XDG_STATE_HOME"] = str(tmp_path_factory.mktemp("state"))
     return Gpubench(pytestconfig.binary, pytestconfig.simulated)
 
 

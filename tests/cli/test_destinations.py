@@ -108,3 +108,33 @@ def test_no_output_overwrites_an_input(gpubench, tmp_path, arguments):
     (tmp_path / "hard.txt").hardlink_to(tmp_path / "m.txt")
     assert "overwrite" in gpubench(*arguments.split(), cwd=tmp_path, expect=2).err
     assert (tmp_path / "m.txt").read_text() == "2 4\n"
+
+
+def test_an_input_that_never_comes_ends_at_the_timeout(gpubench, tmp_path):
+    os.mkfifo(tmp_path / "a.txt")
+    arguments = ("gaussian", "-f", "a.txt", "--timeout", "300ms", "--json", "-o", "run.json")
+    outcome = gpubench.finish(gpubench.start(*arguments, cwd=tmp_path), expect=4, timeout=30)
+    assert outcome.report == json.loads((tmp_path / "run.json").read_text())
+    assert outcome.report["status"] == "incomplete" and "input" in outcome.err
+
+
+def test_a_blocked_standard_error_does_not_hold_up_a_message(gpubench, full_pipe):
+    process = gpubench.start("health", "--timeout", "20s", sim="remap-failed", stderr=full_pipe)
+    assert "FAIL" in gpubench.finish(process, expect=1, timeout=30).out
+
+
+def test_an_output_changes_nothing_of_a_file_but_its_text(gpubench, tmp_path):
+    (tmp_path / "reports").mkdir()
+    (tmp_path / "link.json").symlink_to("reports/next.json")
+    (tmp_path / "reports/next.json").symlink_to("new.json")
+    (tmp_path / "first.json").touch()
+    os.link(tmp_path / "first.json", tmp_path / "second.json")
+    (tmp_path / "theirs.json").touch()
+    owner = (1234, 5678) if os.geteuid() == 0 else (os.getuid(), os.getgid())
+    os.chown(tmp_path / "theirs.json", *owner)
+    gpubench("info", "-o", "link.json", "-o", "first.json", "-o", "theirs.json", cwd=tmp_path)
+    assert (tmp_path / "link.json").is_symlink() and (tmp_path / "reports/next.json").is_symlink()
+    for name in "reports/new.json", "second.json", "theirs.json":
+        assert json.loads((tmp_path / name).read_text())["status"] == "pass"
+    theirs = (tmp_path / "theirs.json").stat()
+    assert (theirs.st_uid, theirs.st_gid) == owner

@@ -130,3 +130,17 @@ def test_a_failed_gpu_outranks_an_unwritable_report(gpubench):
     with open("/dev/full", "w") as full:
         process = gpubench.start(*QUICK, "--inject-fault", stdout=full)
         assert "No space left" in gpubench.finish(process, expect=1).err
+
+
+@pytest.mark.sim_only
+def test_check_shows_each_row_on_a_terminal_until_the_report_replaces_it(gpubench):
+    rows, report = on_terminal(gpubench, "check", env={"GPUBENCH_SIM": "memory-mib=4"}).split(
+        "\033[J"
+    )
+    assert (
+        rows.index("own-address")
+        < rows.index("] ", rows.index("own-address"))
+        < rows.rindex("scrub")
+    )
+    assert rows.endswith(f"\033[{rows.count(chr(10))}A")
+    assert "own-address" in report and "PASS" in report

@@ -103,7 +103,9 @@ def test_a_timeout_shorter_than_the_work_does_not_blame_the_gpu(gpubench, timeou
 
 
 @alone
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize(
+    "number", [signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGUSR1, signal.SIGQUIT]
+)
 @pytest.mark.parametrize("target", ["parent", "worker"])
 def test_a_signal_ends_the_run_within_two_seconds_with_a_report(gpubench, number, target, card):
     if signal.getsignal(number) == signal.SIG_IGN and number == signal.SIGHUP:
