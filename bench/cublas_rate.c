@@ -20,8 +20,8 @@ struct request {
     double seconds;
 };
 
-static bool time_products(struct launcher *launcher, const struct gemm_product *product,
-                          double count, const struct stopwatch *watch, double *seconds) {
+static bool time_products(struct launcher *launcher, const struct gemm *product, double count,
+                          const struct stopwatch *watch, double *seconds) {
     struct gpu *gpu = launcher->gpu;
     TRY(stopwatch_start(gpu, watch));
     for (uint64_t i = 0; i < (uint64_t)count; i++) {
@@ -38,21 +38,24 @@ static bool measure(struct gpu *gpu, const struct request *request) {
     TRY(gpu_describe(gpu, 0) && gpu_open(gpu) && stopwatch_make(gpu, &watch));
     TRY(launcher_open(&launcher, gpu, NULL, request->precision, shape));
     TRY(gpu_allocate(gpu, (void *)&memory, matrices_bytes(&launcher.layout)));
-    const struct matrices matrices = matrices_at(&launcher.layout, memory);
-    const struct gemm_product product = launcher_product(&launcher, matrices, matrices.c, NULL);
+    const struct product_matrices matrices = matrices_at(&launcher.layout, memory);
+    const struct gemm product = launcher_product(&launcher, matrices, matrices.c, NULL);
 
+    double product_seconds = 0;
     double products = 0;
     double total_seconds = 0;
     for (uint64_t turn = 0; total_seconds < request->seconds || turn < INPUT_KIND_COUNT; turn++) {
         const struct input_set set =
             input_set_for(request->seed, input_set_number(turn), request->precision, shape);
         GPU_TRY(gpu, stress_make_inputs(&launcher.layout, &set, matrices, gpu->stream));
-        TRY(turn > 0 || launcher_calibrate(&launcher, product));
+        if (turn == 0) {
+            TRY(launcher_calibrate(&launcher, product, &product_seconds));
+        }
         const double count =
-            ceil(fmin(SET_SECONDS, request->seconds / INPUT_KIND_COUNT) / launcher.product_seconds);
+            ceil(fmin(LOAD_SET_SECONDS, request->seconds / INPUT_KIND_COUNT) / product_seconds);
         double seconds = 0;
         TRY(time_products(&launcher, &product, count, &watch, &seconds));
-        launcher.product_seconds = seconds / count;
+        product_seconds = seconds / count;
         products += count;
         total_seconds += seconds;
     }

@@ -42,17 +42,16 @@ static cudaError_t launch(const struct device *device, enum exercise_variant var
     if (variant == EXERCISE_NAIVE) {
         return launch_naive_matmul(operands.a, operands.b, operands.c, m, n, k, stream);
     }
-    const struct gemm_update update = {.precision = PRECISION_FP32,
-                                       .m = m,
-                                       .n = n,
-                                       .k = k,
-                                       .a = operands.a,
-                                       .a_stride = k,
-                                       .b = operands.b,
-                                       .b_stride = n,
-                                       .c = operands.c,
-                                       .c_stride = n};
-    return gemm_subtract(device, &update, stream);
+    const struct gemm update = {.precision = PRECISION_FP32,
+                                .m = m,
+                                .n = n,
+                                .k = k,
+                                .a = {operands.a, k, GEMM_K_MAJOR},
+                                .b = {operands.b, n, GEMM_MN_MAJOR},
+                                .c = operands.c,
+                                .c_stride = n,
+                                .epilogue = GEMM_SUBTRACT};
+    return gemm_launch(device, &update, stream);
 }
 
 const struct exercise matmul_exercise = {

@@ -70,6 +70,7 @@ BREAKS = {
         ("i = 0; i < VECTOR_ROWS; i++", "i = 1; i < VECTOR_ROWS; i++"),
         ("WIDTH - 1 - x % WIDTH", "WIDTH - 1 - x % (WIDTH - 1)"),
     ),
+    "linalg/gemm/general.cu": (PRODUCTS, ("k = 0; k < gemm.k", "k = 1; k < gemm.k")),
     "linalg/gemm/mainloop.cuh": (
         PRODUCTS,
         (BARRIER, "", 1),
@@ -82,6 +83,9 @@ BREAKS = {
     "linalg/gemm/epilogue.cuh": (
         PRODUCTS,
         ("vector_at(i, j) = batch[r];", ""),
+        ("sum *= scale;", ""),
+        ("+= widened(residual.at[e]);", "-= widened(residual.at[e]);"),
+        ("with_rounding(sum, run.at[e])", "uint32_t{run.at[e]}"),
         (
             "if (row < c.rows && column(e) < c.columns)",
             "if (row + 1 < c.rows && column(e) < c.columns)",
@@ -89,8 +93,11 @@ BREAKS = {
     ),
     "linalg/gemm/schedule.cuh": (
         PRODUCTS,
-        ("slot + product.shift", "slot"),
-        ("split >= product.splits", "split + 1 >= product.splits"),
+        ("slot + gemm.shift", "slot"),
+        (
+            "index >= schedule.splits * rows * columns",
+            "index + 1 >= schedule.splits * rows * columns",
+        ),
     ),
     "workloads/matmul_stress/kernels.cu": (
         "test_matmul_stress.py",

@@ -9,5 +9,5 @@
     EACH(gemm_mma_shallow) EACH(gemm_mma_fp8_deep) EACH(gemm_mma_fp8_shallow) \
     EACH(gemm_tma_fp32) EACH(gemm_tma_fp64_wide) EACH(gemm_tma_fp64_narrow) \
     EACH(gemm_mma_fp64_large) EACH(gemm_mma_fp64_small) EACH(gemm_wgmma_wide) \
-    EACH(gemm_wgmma_narrow)
+    EACH(gemm_wgmma_narrow) EACH(gemm_tma_fp32_padded) EACH(gemm_mma_fp64_padded)
 // clang-format on

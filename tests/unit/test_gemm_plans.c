@@ -9,14 +9,14 @@
 #include <stdlib.h>
 #include <string.h>
 
-static cudaError_t never_multiply(const struct gemm_product *product, cudaStream_t stream) {
+static cudaError_t never_multiply(const struct gemm *product, cudaStream_t stream) {
     (void)product;
     (void)stream;
     return cudaErrorNotSupported;
 }
 
 // The linker takes these in place of the simulator's, so the plans see what a real build has.
-#define PRESENT(name) const struct gemm_kernel name = {never_multiply, NULL};
+#define PRESENT(name) gemm_launcher *const name = never_multiply;
 KERNELS_NOT_SIMULATED(PRESENT)
 
 static const struct extent sizes[] = {
@@ -62,22 +62,24 @@ TEST(every_product_fits_every_card_or_is_refused_with_a_reason) {
 }
 
 TEST(every_update_fits_every_card) {
-    const uint64_t sides[] = {1, 500, 20001, 65536};
+    const uint32_t sides[] = {1, 500, 20001, 65536};
     for (const struct card *card = CARDS; card->name; card++) {
         const struct device device = card_device(card);
         for (size_t i = 0; i < 2 * COUNT_OF(sides); i++) {
-            const uint64_t side = sides[i / 2];
-            const struct gemm_update update = {.precision = i % 2 ? PRECISION_FP32 : PRECISION_FP64,
-                                               .m = side,
-                                               .n = side,
-                                               .k = 512,
-                                               .a_stride = side,
-                                               .b_stride = side};
-            const struct gemm_plan *plan = gemm_plan_update(&device, &update);
+            const uint32_t side = sides[i / 2];
+            const struct gemm update = {.precision = i % 2 ? PRECISION_FP32 : PRECISION_FP64,
+                                        .m = side,
+                                        .n = side,
+                                        .k = 512,
+                                        .a = {NULL, side, GEMM_K_MAJOR},
+                                        .b = {NULL, side, GEMM_MN_MAJOR},
+                                        .epilogue = GEMM_SUBTRACT};
+            const struct gemm_plan *plan = gemm_plan(&device, &update);
             assert_card_takes(card, plan);
             assert_true(plan->precisions & PRECISION_BIT(update.precision));
             assert_true(plan->oldest <= card->compute_capability);
-            assert_false(plan->needs_aligned_rows && side % 2 == 1);
+            assert_true(plan->uses & USE_UNALIGNED || side % 2 == 0);
+            assert_int_not_equal(plan->method, GEMM_GENERAL);
         }
     }
 }
@@ -146,7 +148,7 @@ static uint32_t splits_for(uint32_t m, uint32_t n, uint32_t k) {
     const struct gemm_shape shape = {m, n, k};
     struct error error;
     const struct gemm_plan *plan =
-        gemm_plan_product(&device, GEMM_WGMMA, PRECISION_BF16, shape, &error);
+        gemm_plan_padded(&device, GEMM_WGMMA, PRECISION_BF16, shape, &error);
     return gemm_plan_splits(&device, plan, PRECISION_BF16, shape);
 }
 
@@ -160,7 +162,7 @@ static const struct gemm_block *block_for(const char *card, enum gemm_method met
                                           enum precision precision, struct gemm_shape shape) {
     const struct device device = device_of(card);
     struct error error;
-    return gemm_plan_product(&device, method, precision, shape, &error)->block;
+    return gemm_plan_padded(&device, method, precision, shape, &error)->block;
 }
 
 static uint32_t wgmma_columns_for(struct gemm_shape shape) {

@@ -93,10 +93,10 @@ bool gemm_cublas_open(struct gpu *gpu, struct gemm_cublas *cublas, uint32_t slot
     return true;
 }
 
-static bool describe(struct gpu *gpu, const struct gemm_product *product, uint64_t rows,
+static bool describe(struct gpu *gpu, const struct gemm *product, uint64_t rows,
                      struct gemm_cublas_plan *out) {
     const struct types *type = &types[product->precision];
-    const bool transposed = gemm_b_is_transposed(product->precision);
+    const bool transposed = product->b.major == GEMM_K_MAJOR;
     const int32_t operation = transposed ? LT_OP_T : LT_OP_N;
     const int8_t fast = (int8_t)(product->precision == PRECISION_FP8);
     const uint32_t b_rows = transposed ? product->k : product->n;
@@ -110,9 +110,8 @@ static bool describe(struct gpu *gpu, const struct gemm_product *product, uint64
     return true;
 }
 
-static bool make_plan(struct gpu *gpu, const struct gemm_cublas *cublas,
-                      const struct gemm_product *product, uint64_t rows,
-                      struct gemm_cublas_plan *plan) {
+static bool make_plan(struct gpu *gpu, const struct gemm_cublas *cublas, const struct gemm *product,
+                      uint64_t rows, struct gemm_cublas_plan *plan) {
     struct lt_preference preference;
     struct lt_heuristic best;
     int found = 0;
@@ -132,20 +131,21 @@ static bool make_plan(struct gpu *gpu, const struct gemm_cublas *cublas,
     return true;
 }
 
-bool gemm_cublas_multiply(struct gpu *gpu, struct gemm_cublas *cublas,
-                          const struct gemm_product *product) {
+bool gemm_cublas_multiply(struct gpu *gpu, struct gemm_cublas *cublas, const struct gemm *product) {
     const enum precision precision = product->precision;
-    const uint64_t top = (uint64_t)product->first_slot * cublas->slot_rows;
-    const uint64_t rows = (uint64_t)product->slot_count * cublas->slot_rows;
+    const uint64_t top = (uint64_t)product->schedule.first_slot * cublas->slot_rows;
+    const uint64_t rows = (uint64_t)product->schedule.slot_count * cublas->slot_rows;
     struct gemm_cublas_plan *plan = &cublas->plans[top > 0 && rows != cublas->plans[0].rows];
-    TRY(plan->rows == rows || make_plan(gpu, cublas, product, rows, plan));
+    if (plan->rows != rows) {
+        TRY(make_plan(gpu, cublas, product, rows, plan));
+    }
 
     const union scalar zero = {0};
-    const char *a = (const char *)product->a + top * product->k * precision_bytes(precision);
-    char *c = (char *)product->c + top * product->n * gemm_output_bytes(precision);
-    LT_TRY(gpu, matmul, cublas->handle, &plan->matmul, &types[precision].one, product->b, &plan->b,
-           a, &plan->a, &zero, c, &plan->c, c, &plan->c, &plan->algorithm, cublas->workspace,
-           WORKSPACE_BYTES, gpu->stream);
+    const char *a = (const char *)product->a.data + top * product->k * precision_bytes(precision);
+    char *c = (char *)product->c + top * product->n * gemm_sum_bytes(precision);
+    LT_TRY(gpu, matmul, cublas->handle, &plan->matmul, &types[precision].one, product->b.data,
+           &plan->b, a, &plan->a, &zero, c, &plan->c, c, &plan->c, &plan->algorithm,
+           cublas->workspace, WORKSPACE_BYTES, gpu->stream);
     return true;
 }
 

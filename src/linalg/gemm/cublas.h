@@ -4,7 +4,7 @@
 #include "gpu/gpu.h"
 #include "gpubench/value.h"
 #include "linalg/gemm/cublas_api.h"
-#include "linalg/gemm/product.h"
+#include "linalg/gemm/gemm.h"
 
 // What cuBLASLt needs to multiply some rows. It is column-major, so it is asked for the transpose
 // of C, with B as its first operand.
@@ -32,7 +32,7 @@ MUST_CHECK bool gemm_cublas_open(struct gpu *gpu, struct gemm_cublas *cublas, ui
 // Queues the product's slice on gpu->stream. fp8 is summed on the tensor cores alone, as in the
 // built-in kernels: that is cuBLAS's faster mode.
 MUST_CHECK bool gemm_cublas_multiply(struct gpu *gpu, struct gemm_cublas *cublas,
-                                     const struct gemm_product *product);
+                                     const struct gemm *product);
 
 // A record of the environment's settings that change what cuBLAS computes.
 struct value *gemm_cublas_environment(void);

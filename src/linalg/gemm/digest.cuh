@@ -4,7 +4,7 @@
 #pragma once
 
 #include "gpu/launch.cuh"
-#include "linalg/gemm/product.h"
+#include "linalg/gemm/gemm.h"
 
 constexpr unsigned TILE_SIDE_BITS = 8; // no tile is more than 256 a side
 
@@ -51,6 +51,11 @@ __device__ __forceinline__ uint64_t digest_bits(double output) {
     return bits ^ (bits >> 32);
 }
 
+// What is digested of a sum that is stored rounded: a fault in the sum or in the rounding shows.
+__device__ __forceinline__ uint32_t with_rounding(float sum, uint32_t rounded) {
+    return __float_as_uint(sum) + rounded;
+}
+
 template <typename Integer> __device__ __forceinline__ void flip_lowest_bit(Integer &output) {
     output ^= 1;
 }
@@ -71,7 +76,8 @@ __device__ __forceinline__ void add_over_warp(unsigned long long *total, uint64_
     }
 }
 
-// One thread's part of its tile's record. Every thread of a warp makes one, and finishes it.
+// One thread's part of its tile's record, which may be null. Every thread of a warp makes one, and
+// finishes it.
 struct tile_digest {
     tile_record *record;
     uint64_t sum = 0;
@@ -82,7 +88,7 @@ struct tile_digest {
     __device__ __forceinline__ tile_digest(tile_record *tile, gemm_injection *injection,
                                            Output &first_output)
         : record(tile) {
-        if (threadIdx.x != 0 || threadIdx.y != 0) {
+        if (threadIdx.x != 0 || threadIdx.y != 0 || record == nullptr) {
             return;
         }
         const unsigned sm = sm_id();
@@ -103,6 +109,8 @@ struct tile_digest {
 
     // `row` and `column` place the thread's first output in the tile.
     __device__ __forceinline__ void finish(unsigned row, unsigned column) const {
-        add_over_warp(&record->digest, sum * place_weight(row, column));
+        if (record != nullptr) {
+            add_over_warp(&record->digest, sum * place_weight(row, column));
+        }
     }
 };

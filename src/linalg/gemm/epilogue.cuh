@@ -1,47 +1,98 @@
-// What becomes of the accumulators of an Mma type (mainloop.cuh): a product stores and records
-// them, and an update subtracts them from C.
+// What becomes of the accumulators of an Mma type (mainloop.cuh): they are stored and recorded, or
+// subtracted from C.
 #pragma once
 
+#include "linalg/bf16.cuh"
 #include "linalg/gemm/digest.cuh"
 #include "linalg/gemm/matrix_view.cuh"
 #include "linalg/gemm/schedule.cuh"
 
-template <typename Mma>
-__device__ __forceinline__ void product_epilogue(Mma &mma, const gemm_product &product,
-                                                 tile_coord tile) {
-    using Vector = typename Mma::Vector;
-    tile_digest digest(record_of<Mma::ROWS, Mma::COLUMNS>(product, tile), product.injection,
+#include <type_traits>
+
+template <precision FORMAT>
+using sum_of = std::conditional_t<FORMAT == PRECISION_INT8, uint32_t, float>;
+
+// The residual, or zeros outside C.
+template <typename Stored, unsigned LENGTH>
+__device__ __forceinline__ run_of<Stored, LENGTH> residual_at(const gemm &gemm, unsigned row,
+                                                              unsigned column) {
+    using Run = run_of<Stored, LENGTH>;
+    const Stored *at = static_cast<const Stored *>(gemm.residual) + row * gemm.c_stride + column;
+    return row < gemm.m && column < gemm.n ? *reinterpret_cast<const Run *>(at) : Run{};
+}
+
+template <typename Stored> __device__ __forceinline__ auto widened(Stored stored) {
+    if constexpr (std::is_same_v<Stored, uint16_t>) {
+        return bf16_to_float(stored);
+    } else {
+        return stored;
+    }
+}
+
+template <typename Stored, typename Mma>
+__device__ __forceinline__ void add_residual(Mma &mma, const gemm &gemm, tile_coord tile) {
+#pragma unroll
+    for (unsigned x = 0; x < Mma::VECTOR_ROWS * Mma::VECTOR_COLUMNS; x++) {
+        const unsigned i = x / Mma::VECTOR_COLUMNS;
+        const unsigned j = x % Mma::VECTOR_COLUMNS;
+        const auto residual = residual_at<Stored, Mma::Vector::LENGTH>(
+            gemm, tile.top + mma.row + Mma::vector_row(i),
+            tile.left + mma.column + Mma::vector_column(j));
+#pragma unroll
+        for (unsigned e = 0; e < Mma::Vector::LENGTH; e++) {
+            mma.accumulators[i][j].at[e] += widened(residual.at[e]);
+        }
+    }
+}
+
+// Stored is the sums' own type, or uint16_t for bf16. Unless RAGGED, C holds whole tiles.
+template <bool RAGGED, typename Stored, typename Mma>
+__device__ __forceinline__ void store_tile(Mma &mma, const gemm &gemm, tile_coord tile) {
+    using Run = run_of<Stored, Mma::Vector::LENGTH>;
+    tile_digest digest(record_of<Mma::ROWS, Mma::COLUMNS>(gemm, tile), gemm.injection,
                        mma.accumulators[0][0].at[0]);
-    const uint64_t stride = product.n;
-    auto *first = static_cast<typename Mma::Output *>(product.c) + (tile.c_top + mma.row) * stride +
-                  (tile.left + mma.column);
+    const uint64_t stride = gemm.c_stride;
+    Stored *first =
+        static_cast<Stored *>(gemm.c) + (tile.c_top + mma.row) * stride + (tile.left + mma.column);
 #pragma unroll
     for (unsigned i = 0; i < Mma::VECTOR_ROWS; i++) {
 #pragma unroll
         for (unsigned j = 0; j < Mma::VECTOR_COLUMNS; j++) {
             const unsigned row = Mma::vector_row(i);
             const unsigned column = Mma::vector_column(j);
-            *reinterpret_cast<Vector *>(first + row * stride + column) = mma.accumulators[i][j];
+            Run run;
 #pragma unroll
-            for (unsigned e = 0; e < Vector::LENGTH; e++) {
-                digest.add(mma.accumulators[i][j].at[e], row, column + e);
+            for (unsigned e = 0; e < Run::LENGTH; e++) {
+                const auto sum = mma.accumulators[i][j].at[e];
+                if constexpr (std::is_same_v<Stored, uint16_t>) {
+                    run.at[e] = static_cast<uint16_t>(bf16_pair(sum, 0));
+                    digest.add(with_rounding(sum, run.at[e]), row, column + e);
+                } else {
+                    run.at[e] = sum;
+                    digest.add(sum, row, column + e);
+                }
+            }
+            if (!RAGGED ||
+                (tile.top + mma.row + row < gemm.m && tile.left + mma.column + column < gemm.n)) {
+                *reinterpret_cast<Run *>(first + row * stride + column) = run;
             }
         }
     }
     digest.finish(mma.row, mma.column);
 }
 
-// Brings the tile of C into the L2 while its product is being worked out.
-template <typename Mma, typename T> __device__ inline void prefetch_tile(const matrix_view<T> &c) {
-    constexpr unsigned LINE = 128 / sizeof(T);
-    constexpr unsigned ACROSS = Mma::COLUMNS / LINE;
-    for (unsigned i = threadIdx.x; i < Mma::ROWS * ACROSS; i += Mma::THREADS) {
-        const int row = static_cast<int>(i / ACROSS);
-        const int column = static_cast<int>(i % ACROSS * LINE);
-        if (row < c.rows && column < c.columns) {
-#ifdef __CUDA_ARCH__
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(c.origin + row * c.stride + column));
-#endif
+// Brings a tile of C or of the residual into the L2 while its product is being worked out.
+template <typename Tile>
+__device__ inline void prefetch_tile(const gemm &gemm, tile_coord tile, const void *matrix,
+                                     unsigned element_bytes) {
+    const unsigned line = 128 / element_bytes;
+    const unsigned across = (Tile::COLUMNS + line - 1) / line;
+    for (unsigned i = threadIdx.x; i < Tile::ROWS * across; i += Tile::THREADS) {
+        const unsigned row = tile.top + i / across;
+        const unsigned column = tile.left + i % across * line;
+        if (row < gemm.m && column < gemm.n) {
+            prefetch_to_l2(static_cast<const char *>(matrix) +
+                           (row * gemm.c_stride + column) * element_bytes);
         }
     }
 }
@@ -101,9 +152,11 @@ __device__ __forceinline__ void subtract_elements(const Mma &mma, T *first,
     }
 }
 
-// The origin of `c` is that of the block's tile.
-template <typename Mma, typename T>
-__device__ __forceinline__ void update_epilogue(const Mma &mma, matrix_view<T> c) {
+template <typename Mma>
+__device__ __forceinline__ void subtract_tile(const Mma &mma, const gemm &gemm, tile_coord tile) {
+    using T = typename Mma::Output;
+    matrix_view<T> c = whole_matrix<T>(gemm.c, gemm.c_stride, gemm.m, gemm.n);
+    c.move(static_cast<int>(tile.top), static_cast<int>(tile.left));
     const bool whole = c.aligned && c.rows >= static_cast<int>(Mma::ROWS) &&
                        c.columns >= static_cast<int>(Mma::COLUMNS);
     c.move(static_cast<int>(mma.row), static_cast<int>(mma.column));
@@ -112,5 +165,48 @@ __device__ __forceinline__ void update_epilogue(const Mma &mma, matrix_view<T> c
         subtract_vectors(mma, first, c.stride);
     } else {
         subtract_elements(mma, first, c);
+    }
+}
+
+template <gemm_use USE, typename Mma>
+__device__ __forceinline__ void before_mainloop(const gemm &gemm, tile_coord tile) {
+    if (USE == USE_SUBTRACT || (USE != USE_PADDED && gemm.epilogue == GEMM_SUBTRACT)) {
+        prefetch_tile<Mma>(gemm, tile, gemm.c, sizeof(typename Mma::Output));
+    }
+}
+
+// An instance of a kernel has only the epilogues of its uses.
+template <gemm_use USE, typename Mma>
+__device__ __forceinline__ void epilogue(Mma &mma, const gemm &gemm, tile_coord tile) {
+    using Sum = typename Mma::Output;
+    constexpr bool FP32 = std::is_same_v<Sum, float>;
+    if constexpr (USE == USE_PADDED) {
+        store_tile<false, Sum>(mma, gemm, tile);
+    } else if constexpr (USE == USE_SUBTRACT) {
+        subtract_tile(mma, gemm, tile);
+    } else if (gemm.epilogue == GEMM_SUBTRACT) {
+        const Sum scale = gemm.scale != nullptr ? static_cast<Sum>(*gemm.scale) : 1;
+#pragma unroll
+        for (unsigned x = 0; x < Mma::VECTOR_ROWS * Mma::VECTOR_COLUMNS; x++) {
+#pragma unroll
+            for (Sum &sum : mma.accumulators[x % Mma::VECTOR_ROWS][x / Mma::VECTOR_ROWS].at) {
+                sum *= scale;
+            }
+        }
+        subtract_tile(mma, gemm, tile);
+    } else if constexpr (USE == USE_LAYER) {
+        const auto store = [&](auto stored) {
+            if (gemm.residual != nullptr) {
+                add_residual<decltype(stored)>(mma, gemm, tile);
+            }
+            store_tile<true, decltype(stored)>(mma, gemm, tile);
+        };
+        if (FP32 && gemm.epilogue == GEMM_STORE_BF16) {
+            store(std::conditional_t<FP32, uint16_t, Sum>{});
+        } else {
+            store(Sum{});
+        }
+    } else {
+        store_tile<true, Sum>(mma, gemm, tile);
     }
 }

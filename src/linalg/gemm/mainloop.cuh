@@ -5,7 +5,7 @@
 //   Input, Output        the element types
 //   THREADS, BLOCKS_PER_SM, STAGES
 //   ROWS, COLUMNS, DEPTH the block's tile, and how much of k a stage holds
-//   TileA, TileB         a stage's two parts; B_TRANSPOSED where TileB is COLUMNS by DEPTH
+//   TileA, TileB         a stage's two parts, laid out as A_MAJOR and B_MAJOR say
 //   STEPS                an even number of load-and-multiply steps to a stage
 //   LOADING_STEPS        how many of them share the loading of a stage, since a burst would stall
 //   load_fragments(a, b, step)    from shared memory into the registers of that step
@@ -26,14 +26,14 @@ template <typename T, unsigned ROWS, unsigned COLUMNS, unsigned PADDING> struct 
     __device__ __forceinline__ void load_any(const matrix_view<T> &from) {
         if (from.aligned && from.rows >= static_cast<int>(ROWS) &&
             from.columns >= static_cast<int>(COLUMNS)) {
-            load_vectors<THREADS>(from, 0, 1);
+            load_vectors<THREADS, false>(from, 0, 1);
         } else {
             load_elements<THREADS>(from);
         }
     }
 
-    // Loads one of `shares` of a whole, aligned tile.
-    template <unsigned THREADS>
+    // Loads one of `shares` of an aligned tile. A RAGGED one ends at a whole vector.
+    template <unsigned THREADS, bool RAGGED>
     __device__ __forceinline__ void load_vectors(const matrix_view<T> &from, unsigned share,
                                                  unsigned shares) {
         using vector = vector_of<T>;
@@ -48,7 +48,9 @@ template <typename T, unsigned ROWS, unsigned COLUMNS, unsigned PADDING> struct 
             if (down * shares / ROWS == share) {
                 cp_async<l2_prefetch::LINE>(
                     reinterpret_cast<vector *>(&at[row + down][column]),
-                    reinterpret_cast<const vector *>(source + down * from.stride));
+                    reinterpret_cast<const vector *>(source + down * from.stride),
+                    !RAGGED || (static_cast<int>(row + down) < from.rows &&
+                                static_cast<int>(column) < from.columns));
             }
         }
     }
@@ -74,25 +76,30 @@ template <typename Mma> struct stage {
 template <typename Mma> constexpr size_t SHARED_BYTES = Mma::STAGES * sizeof(stage<Mma>);
 
 // Adds to the accumulators the product of `a` and `b`, whose origins are those of the tile.
-// Unless RAGGED, both are aligned and hold whole tiles.
-template <bool RAGGED, typename Mma, typename Input>
+template <gemm_use USE, typename Mma, typename Input>
 __device__ __forceinline__ void mainloop(Mma &mma, matrix_view<Input> a, matrix_view<Input> b) {
     constexpr int DEPTH = Mma::DEPTH;
+    constexpr int A_DOWN = Mma::A_MAJOR == GEMM_K_MAJOR ? 0 : DEPTH;
+    constexpr int B_DOWN = Mma::B_MAJOR == GEMM_K_MAJOR ? 0 : DEPTH;
+    constexpr bool MAY_BE_UNALIGNED = USE == USE_SUBTRACT;
+    constexpr unsigned SHARES = MAY_BE_UNALIGNED ? 1 : Mma::LOADING_STEPS;
     auto *const stages = dynamic_shared<stage<Mma>>();
-    const int depth = a.columns;
-    constexpr unsigned SHARES = RAGGED ? 1 : Mma::LOADING_STEPS;
+    const int &unloaded = A_DOWN == 0 ? a.columns : a.rows;
+    const int depth = unloaded;
     const auto refill = [&](stage<Mma> &empty, unsigned share) {
-        if (a.columns > 0 && RAGGED) {
-            empty.a.template load_any<Mma::THREADS>(a);
-            empty.b.template load_any<Mma::THREADS>(b);
-        } else if (a.columns > 0) {
-            empty.a.template load_vectors<Mma::THREADS>(a, share, SHARES);
-            empty.b.template load_vectors<Mma::THREADS>(b, share, SHARES);
+        if constexpr (MAY_BE_UNALIGNED) {
+            if (unloaded > 0) {
+                empty.a.template load_any<Mma::THREADS>(a);
+                empty.b.template load_any<Mma::THREADS>(b);
+            }
+        } else if (unloaded > 0) {
+            empty.a.template load_vectors<Mma::THREADS, USE != USE_PADDED>(a, share, SHARES);
+            empty.b.template load_vectors<Mma::THREADS, USE != USE_PADDED>(b, share, SHARES);
         }
         if (share == SHARES - 1) {
             cp_async_commit();
-            a.move(0, DEPTH);
-            b.move(Mma::B_TRANSPOSED ? 0 : DEPTH, Mma::B_TRANSPOSED ? DEPTH : 0);
+            a.move(A_DOWN, DEPTH - A_DOWN);
+            b.move(B_DOWN, DEPTH - B_DOWN);
         }
     };
 

@@ -36,69 +36,91 @@ struct fragment_grid {
     }
 };
 
-using word_pair = run_of<uint32_t, 2>;
-
 // Every narrow format takes 32 bytes of k at a time, in the same registers.
-template <precision FORMAT>
-__device__ __forceinline__ void mma_sync(word_pair &upper, word_pair &lower, const uint32_t *a,
-                                         const uint32_t *b) {
-#define MMA(shape, types)                                                                          \
+template <precision FORMAT, typename Sum>
+__device__ __forceinline__ void mma_sync(run_of<Sum, 2> &upper, run_of<Sum, 2> &lower,
+                                         const uint32_t *a, const uint32_t *b) {
+#define MMA(shape, types, sum)                                                                     \
     asm("mma.sync.aligned." shape ".row.col." types                                                \
         " {%0,%1,%2,%3}, {%4,%5,%6,%7}, {%8,%9}, {%0,%1,%2,%3};"                                   \
-        : "+r"(upper.at[0]), "+r"(upper.at[1]), "+r"(lower.at[0]), "+r"(lower.at[1])               \
+        : sum(upper.at[0]), sum(upper.at[1]), sum(lower.at[0]), sum(lower.at[1])                   \
         : "r"(a[0]), "r"(a[1]), "r"(a[2]), "r"(a[3]), "r"(b[0]), "r"(b[1]))
     // NOLINTNEXTLINE(bugprone-branch-clone): the branches differ in their asm
     if constexpr (FORMAT == PRECISION_TF32) {
-        MMA("m16n8k8", "f32.tf32.tf32.f32");
+        MMA("m16n8k8", "f32.tf32.tf32.f32", "+f");
     } else if constexpr (FORMAT == PRECISION_BF16) {
-        MMA("m16n8k16", "f32.bf16.bf16.f32");
+        MMA("m16n8k16", "f32.bf16.bf16.f32", "+f");
     } else if constexpr (FORMAT == PRECISION_FP16) {
-        MMA("m16n8k16", "f32.f16.f16.f32");
+        MMA("m16n8k16", "f32.f16.f16.f32", "+f");
     } else if constexpr (FORMAT == PRECISION_INT8) {
-        MMA("m16n8k32", "s32.s8.s8.s32");
+        MMA("m16n8k32", "s32.s8.s8.s32", "+r");
     } else {
-        MMA("m16n8k32", "f32.e4m3.e4m3.f32");
+        MMA("m16n8k32", "f32.e4m3.e4m3.f32", "+f");
     }
 #undef MMA
 }
 
-// Four blocks of 8 rows by 16 bytes; each lane gives the address of one row.
+// Four blocks of 8 rows by 16 bytes; each lane gives the address of one row. The blocks of an
+// MN-major operand, which has 16-bit elements, are transposed on the way.
+template <gemm_major MAJOR = GEMM_K_MAJOR>
 __device__ __forceinline__ void ldmatrix_x4(uint32_t (&to)[4], const void *row) {
-    asm volatile("ldmatrix.sync.aligned.m8n8.x4.shared.b16 {%0,%1,%2,%3}, [%4];"
-                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])
-                 : "r"(shared_address(row)));
+#define LDMATRIX(order)                                                                            \
+    asm volatile("ldmatrix.sync.aligned.m8n8.x4" order ".shared.b16 {%0,%1,%2,%3}, [%4];"          \
+                 : "=r"(to[0]), "=r"(to[1]), "=r"(to[2]), "=r"(to[3])                              \
+                 : "r"(shared_address(row)))
+    if constexpr (MAJOR == GEMM_K_MAJOR) { // NOLINT(bugprone-branch-clone): the asm differs
+        LDMATRIX("");
+    } else {
+        LDMATRIX(".trans");
+    }
+#undef LDMATRIX
 }
 
-using narrow_grid = fragment_grid<uint32_t, 2, 4, 64, 64>; // 128 by 256
-
 // T is any type as wide as the format: the bits are only moved.
-template <precision FORMAT, typename T, unsigned STAGE_STEPS> struct narrow_mma : narrow_grid {
+template <precision FORMAT, typename T, unsigned STAGE_STEPS, gemm_major A = GEMM_K_MAJOR,
+          gemm_major B = GEMM_K_MAJOR, typename Grid = fragment_grid<sum_of<FORMAT>, 2, 4, 64, 64>>
+struct narrow_mma : Grid {
     using Input = T;
+    using Grid::accumulators, Grid::DOWN, Grid::VECTOR_COLUMNS;
     static constexpr unsigned VECTOR = vector_of<T>::LENGTH;
     static constexpr unsigned STEPS = STAGE_STEPS;
     static constexpr unsigned LOADING_STEPS = STEPS;
     static constexpr unsigned DEPTH = STEPS * 2 * VECTOR;
     static constexpr unsigned STAGES = 3;
     static constexpr unsigned BLOCKS_PER_SM = 1;
-    static constexpr bool B_TRANSPOSED = true;
-    using TileA = shared_tile<T, ROWS, DEPTH, VECTOR>;
-    using TileB = shared_tile<T, COLUMNS, DEPTH, VECTOR>;
+    static constexpr gemm_major A_MAJOR = A;
+    static constexpr gemm_major B_MAJOR = B;
+    template <gemm_major MAJOR, unsigned LINES>
+    using Tile = std::conditional_t<MAJOR == GEMM_K_MAJOR, shared_tile<T, LINES, DEPTH, VECTOR>,
+                                    shared_tile<T, DEPTH, LINES, VECTOR>>;
+    using TileA = Tile<A, Grid::ROWS>;
+    using TileB = Tile<B, Grid::COLUMNS>;
 
     uint32_t a_fragments[2][DOWN][4];
     uint32_t b_fragments[2][VECTOR_COLUMNS / 2][4]; // two fragments each
 
+    // The lane's block starts at that line, and at that vector along k.
+    template <gemm_major MAJOR, typename Part>
+    __device__ __forceinline__ void load_blocks(uint32_t (&to)[4], const Part &tile, unsigned line,
+                                                unsigned vector) const {
+        const unsigned within = this->lane % 8;
+        ldmatrix_x4<MAJOR>(to, MAJOR == GEMM_K_MAJOR ? &tile.at[line + within][vector * VECTOR]
+                                                     : &tile.at[vector * VECTOR + within][line]);
+    }
+
     __device__ __forceinline__ void load_fragments(const TileA &a, const TileB &b, unsigned step) {
+        const unsigned block = this->lane / 8;
 #pragma unroll
         for (unsigned i = 0; i < DOWN; i++) {
-            ldmatrix_x4(
-                a_fragments[step % 2][i],
-                &a.at[warp_row + i * FRAGMENT_ROWS + lane % 16][(2 * step + lane / 16) * VECTOR]);
+            load_blocks<A>(a_fragments[step % 2][i], a,
+                           this->warp_row + i * FRAGMENT_ROWS + block % 2 * 8,
+                           2 * step + block / 2);
         }
 #pragma unroll
         for (unsigned j = 0; j < VECTOR_COLUMNS / 2; j++) {
-            const unsigned column = (2 * j + lane / 16) * FRAGMENT_COLUMNS + lane % 8;
-            ldmatrix_x4(b_fragments[step % 2][j],
-                        &b.at[warp_column + column][(2 * step + lane / 8 % 2) * VECTOR]);
+            load_blocks<B>(b_fragments[step % 2][j], b,
+                           this->warp_column + (2 * j + block / 2) * FRAGMENT_COLUMNS,
+                           2 * step + block % 2);
         }
     }
 

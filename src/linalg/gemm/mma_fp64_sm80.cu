@@ -32,7 +32,8 @@ template <typename Grid, unsigned BLOCKS> struct fp64_mma : Grid {
     static constexpr unsigned DEPTH = STEPS * STEP_DEPTH;
     static constexpr unsigned STAGES = 3;
     static constexpr unsigned BLOCKS_PER_SM = BLOCKS;
-    static constexpr bool B_TRANSPOSED = false;
+    static constexpr gemm_major A_MAJOR = GEMM_K_MAJOR;
+    static constexpr gemm_major B_MAJOR = GEMM_MN_MAJOR;
     using TileA = shared_tile<double, Grid::ROWS, DEPTH, 4>;
     using TileB = shared_tile<double, DEPTH, Grid::COLUMNS, 4>;
 
@@ -73,6 +74,6 @@ using small = fp64_mma<fragment_grid<double, 2, 2, 32, 16>, 4>;
 
 } // namespace
 
-const gemm_kernel gemm_mma_fp64_large = {launch_product<large, MMA_FP64_LARGE_BLOCK>,
-                                         launch_update<large, MMA_FP64_LARGE_BLOCK>};
-const gemm_kernel gemm_mma_fp64_small = {nullptr, launch_update<small, MMA_FP64_SMALL_BLOCK>};
+gemm_launcher *const gemm_mma_fp64_padded = launch_gemm<large, MMA_FP64_LARGE_BLOCK, USE_PADDED>;
+gemm_launcher *const gemm_mma_fp64_large = launch_gemm<large, MMA_FP64_LARGE_BLOCK, USE_SUBTRACT>;
+gemm_launcher *const gemm_mma_fp64_small = launch_gemm<small, MMA_FP64_SMALL_BLOCK, USE_SUBTRACT>;

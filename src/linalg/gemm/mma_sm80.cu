@@ -3,23 +3,33 @@
 
 namespace {
 
-template <unsigned STEPS, const gemm_block &BLOCK>
-cudaError_t multiply(const gemm_product *product, cudaStream_t stream) {
-    switch (product->precision) {
-    case PRECISION_TF32:
-        return launch_product<narrow_mma<PRECISION_TF32, uint32_t, STEPS>, BLOCK>(product, stream);
-    case PRECISION_BF16:
-        return launch_product<narrow_mma<PRECISION_BF16, uint16_t, STEPS>, BLOCK>(product, stream);
-    case PRECISION_FP16:
-        return launch_product<narrow_mma<PRECISION_FP16, uint16_t, STEPS>, BLOCK>(product, stream);
-    case PRECISION_INT8:
-        return launch_product<narrow_mma<PRECISION_INT8, uint8_t, STEPS>, BLOCK>(product, stream);
-    default:
-        return cudaErrorInvalidValue;
+template <unsigned STEPS, gemm_major A, gemm_major B>
+using bf16_mma = narrow_mma<PRECISION_BF16, uint16_t, STEPS, A, B>;
+
+template <unsigned STEPS, const gemm_block &BLOCK> gemm_launcher *launcher_for(const gemm &gemm) {
+    if (gemm.precision == PRECISION_TF32) {
+        return launch_gemm<narrow_mma<PRECISION_TF32, uint32_t, STEPS>, BLOCK, USE_NARROW>;
     }
+    if (gemm.precision == PRECISION_FP16) {
+        return launch_gemm<narrow_mma<PRECISION_FP16, uint16_t, STEPS>, BLOCK, USE_NARROW>;
+    }
+    if (gemm.precision == PRECISION_INT8) {
+        return launch_gemm<narrow_mma<PRECISION_INT8, uint8_t, STEPS>, BLOCK, USE_NARROW>;
+    }
+    if (gemm.a.major == GEMM_MN_MAJOR) {
+        return launch_gemm<bf16_mma<STEPS, GEMM_MN_MAJOR, GEMM_MN_MAJOR>, BLOCK, USE_LAYER>;
+    }
+    return gemm.b.major == GEMM_MN_MAJOR
+               ? launch_gemm<bf16_mma<STEPS, GEMM_K_MAJOR, GEMM_MN_MAJOR>, BLOCK, USE_LAYER>
+               : launch_gemm<bf16_mma<STEPS, GEMM_K_MAJOR, GEMM_K_MAJOR>, BLOCK, USE_LAYER>;
+}
+
+template <unsigned STEPS, const gemm_block &BLOCK>
+cudaError_t launch_mma(const gemm *gemm, cudaStream_t stream) {
+    return launcher_for<STEPS, BLOCK>(*gemm)(gemm, stream);
 }
 
 } // namespace
 
-const gemm_kernel gemm_mma_deep = {multiply<DEEP_STEPS, MMA_DEEP_BLOCK>, nullptr};
-const gemm_kernel gemm_mma_shallow = {multiply<SHALLOW_STEPS, MMA_SHALLOW_BLOCK>, nullptr};
+gemm_launcher *const gemm_mma_deep = launch_mma<DEEP_STEPS, MMA_DEEP_BLOCK>;
+gemm_launcher *const gemm_mma_shallow = launch_mma<SHALLOW_STEPS, MMA_SHALLOW_BLOCK>;

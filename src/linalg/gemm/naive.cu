@@ -1,18 +1,16 @@
 // The textbook product: one thread an element, in blocks of 16 by 16, straight from global memory.
 #include "linalg/gemm/digest.cuh"
 #include "linalg/gemm/fma.cuh"
-#include "linalg/gemm/launchers.h"
 #include "linalg/gemm/schedule.cuh"
 
 namespace {
 
 constexpr unsigned TILE = 16;
-static_assert(NAIVE_BLOCK == gemm_block{{TILE, TILE, 1}, TILE * TILE, 0, 1});
+static_assert(describes(NAIVE_BLOCK, {{TILE, TILE, 1}, TILE * TILE, 0, 1}));
 
 // C = A B, all row-major. The sizes are padded to whole tiles, so no bounds are checked.
 template <typename T>
-__global__ void naive_kernel(const T *a, const T *b, T *c, size_t n, size_t k,
-                             const gemm_product product) {
+__global__ void naive_kernel(const T *a, const T *b, T *c, size_t n, size_t k, const gemm product) {
     // A textbook takes the tile from blockIdx. Here it moves from one product to the next, so that
     // different SMs compute it and can be compared.
     tile_coord tile;
@@ -33,17 +31,17 @@ __global__ void naive_kernel(const T *a, const T *b, T *c, size_t n, size_t k,
     digest.finish(threadIdx.y, threadIdx.x);
 }
 
-template <typename T> cudaError_t launch_naive(const gemm_product &product, cudaStream_t stream) {
-    return launch(naive_kernel<T>, {product.slot_count, dim3(TILE, TILE), stream},
-                  static_cast<const T *>(product.a), static_cast<const T *>(product.b),
+template <typename T> cudaError_t launch_naive(const gemm &product, cudaStream_t stream) {
+    return launch(naive_kernel<T>, {product.schedule.slot_count, dim3(TILE, TILE), stream},
+                  static_cast<const T *>(product.a.data), static_cast<const T *>(product.b.data),
                   static_cast<T *>(product.c), size_t{product.n}, size_t{product.k}, product);
 }
 
-cudaError_t multiply(const gemm_product *product, cudaStream_t stream) {
+cudaError_t multiply(const gemm *product, cudaStream_t stream) {
     return product->precision == PRECISION_FP64 ? launch_naive<double>(*product, stream)
                                                 : launch_naive<float>(*product, stream);
 }
 
 } // namespace
 
-const gemm_kernel gemm_naive = {multiply, nullptr};
+gemm_launcher *const gemm_naive = multiply;

@@ -17,42 +17,50 @@ enum {
     NARROW = PRECISION_BIT(PRECISION_TF32) | PRECISION_BIT(PRECISION_BF16) | FP16 | INT8,
 };
 
+enum { SUBTRACT_ANY = USE_SUBTRACT | USE_UNALIGNED };
+
 #define HOPPER_ONLY HOPPER, .that_card_only = true
-#define KERNEL(its_block, its_kernel) .block = &(its_block), .kernel = &(its_kernel)
 
-const struct gemm_plan gemm_product_plans[] = {
-    {GEMM_WGMMA, NARROW | FP8, HOPPER_ONLY, KERNEL(WGMMA_WIDE_BLOCK, gemm_wgmma_wide),
+// The best first.
+static const struct gemm_plan plans[] = {
+    {GEMM_WGMMA, NARROW | FP8, USE_LAYER, &WGMMA_WIDE_BLOCK, &gemm_wgmma_wide, HOPPER_ONLY,
      .least_waves = 0.51},
-    {GEMM_WGMMA, NARROW | FP8, HOPPER_ONLY, KERNEL(WGMMA_NARROW_BLOCK, gemm_wgmma_narrow)},
-    {GEMM_MMA, NARROW, AMPERE, KERNEL(MMA_DEEP_BLOCK, gemm_mma_deep)},
-    {GEMM_MMA, NARROW, AMPERE, KERNEL(MMA_SHALLOW_BLOCK, gemm_mma_shallow)},
-    {GEMM_MMA, FP8, ADA, KERNEL(MMA_DEEP_BLOCK, gemm_mma_fp8_deep)},
-    {GEMM_MMA, FP8, ADA, KERNEL(MMA_SHALLOW_BLOCK, gemm_mma_fp8_shallow)},
-    {GEMM_MMA, FP64, HOPPER_ONLY, KERNEL(TMA_FP64_WIDE_BLOCK, gemm_tma_fp64_wide),
-     .least_waves = 0.9},
-    {GEMM_MMA, FP64, AMPERE, KERNEL(MMA_FP64_LARGE_BLOCK, gemm_mma_fp64_large)},
-    {GEMM_WMMA, FP16, VOLTA, KERNEL(WMMA_BLOCK, gemm_wmma_fp16)},
-    {GEMM_WMMA, INT8, TURING, KERNEL(WMMA_BLOCK, gemm_wmma_int8)},
-    {GEMM_TILED, FP32, HOPPER_ONLY, KERNEL(TMA_FP32_BLOCK, gemm_tma_fp32), .least_waves = 4},
-    {GEMM_TILED, FP32 | FP64, ANY_CARD, KERNEL(TILED_BLOCK, gemm_tiled)},
-    {GEMM_NAIVE, FP32 | FP64, ANY_CARD, KERNEL(NAIVE_BLOCK, gemm_naive)},
-    {0},
-};
+    {GEMM_WGMMA, NARROW | FP8, USE_LAYER, &WGMMA_NARROW_BLOCK, &gemm_wgmma_narrow, HOPPER_ONLY},
+    {GEMM_MMA, NARROW, USE_LAYER | USE_UNALIGNED, &MMA_DEEP_BLOCK, &gemm_mma_deep,
+     .oldest = AMPERE},
+    {GEMM_MMA, NARROW, USE_LAYER | USE_UNALIGNED, &MMA_SHALLOW_BLOCK, &gemm_mma_shallow,
+     .oldest = AMPERE},
+    {GEMM_MMA, FP8, USE_NARROW | USE_UNALIGNED, &MMA_DEEP_BLOCK, &gemm_mma_fp8_deep, .oldest = ADA},
+    {GEMM_MMA, FP8, USE_NARROW | USE_UNALIGNED, &MMA_SHALLOW_BLOCK, &gemm_mma_fp8_shallow,
+     .oldest = ADA},
+    {GEMM_WMMA, FP16, USE_NARROW | USE_UNALIGNED, &WMMA_BLOCK, &gemm_wmma_fp16, .oldest = VOLTA},
+    {GEMM_WMMA, INT8, USE_NARROW | USE_UNALIGNED, &WMMA_BLOCK, &gemm_wmma_int8, .oldest = TURING},
 
-const struct gemm_plan gemm_update_plans[] = {
-    {GEMM_MMA, FP64, HOPPER_ONLY, KERNEL(TMA_FP64_NARROW_BLOCK, gemm_tma_fp64_narrow),
-     .least_waves = 1, .least_depth = 128, .needs_aligned_rows = true},
-    {GEMM_MMA, FP64, AMPERE, KERNEL(MMA_FP64_LARGE_BLOCK, gemm_mma_fp64_large), .least_waves = 1},
-    {GEMM_MMA, FP64, AMPERE, KERNEL(MMA_FP64_SMALL_BLOCK, gemm_mma_fp64_small)},
-    {GEMM_TILED, FP64, ANY_CARD, KERNEL(SIMT_FP64_LARGE_BLOCK, gemm_simt_fp64_large),
+    {GEMM_MMA, FP64, USE_PADDED, &TMA_FP64_WIDE_BLOCK, &gemm_tma_fp64_wide, HOPPER_ONLY,
+     .least_waves = 0.9},
+    {GEMM_MMA, FP64, USE_PADDED, &MMA_FP64_LARGE_BLOCK, &gemm_mma_fp64_padded, .oldest = AMPERE},
+    {GEMM_TILED, FP32, USE_PADDED, &TMA_FP32_BLOCK, &gemm_tma_fp32_padded, HOPPER_ONLY,
+     .least_waves = 4},
+    {GEMM_TILED, FP32 | FP64, USE_PADDED, &TILED_BLOCK, &gemm_tiled, .oldest = ANY_CARD},
+    {GEMM_NAIVE, FP32 | FP64, USE_PADDED, &NAIVE_BLOCK, &gemm_naive, .oldest = ANY_CARD},
+
+    {GEMM_MMA, FP64, USE_SUBTRACT, &TMA_FP64_NARROW_BLOCK, &gemm_tma_fp64_narrow, HOPPER_ONLY,
+     .least_waves = 1, .least_depth = 128},
+    {GEMM_MMA, FP64, SUBTRACT_ANY, &MMA_FP64_LARGE_BLOCK, &gemm_mma_fp64_large, AMPERE,
+     .least_waves = 1},
+    {GEMM_MMA, FP64, SUBTRACT_ANY, &MMA_FP64_SMALL_BLOCK, &gemm_mma_fp64_small, .oldest = AMPERE},
+    {GEMM_TILED, FP64, SUBTRACT_ANY, &SIMT_FP64_LARGE_BLOCK, &gemm_simt_fp64_large,
      .least_waves = 2},
-    {GEMM_TILED, FP64, ANY_CARD, KERNEL(SIMT_FP64_SMALL_BLOCK, gemm_simt_fp64_small)},
-    {GEMM_TILED, FP32, HOPPER_ONLY, KERNEL(TMA_FP32_BLOCK, gemm_tma_fp32), .least_waves = 1,
-     .least_depth = 128, .needs_aligned_rows = true},
-    {GEMM_TILED, FP32, ANY_CARD, KERNEL(SIMT_FP32_LARGE_BLOCK, gemm_simt_fp32_large),
+    {GEMM_TILED, FP64, SUBTRACT_ANY, &SIMT_FP64_SMALL_BLOCK, &gemm_simt_fp64_small,
+     .oldest = ANY_CARD},
+    {GEMM_TILED, FP32, USE_SUBTRACT, &TMA_FP32_BLOCK, &gemm_tma_fp32, HOPPER_ONLY, .least_waves = 1,
+     .least_depth = 128},
+    {GEMM_TILED, FP32, SUBTRACT_ANY, &SIMT_FP32_LARGE_BLOCK, &gemm_simt_fp32_large,
      .least_waves = 8},
-    {GEMM_TILED, FP32, ANY_CARD, KERNEL(SIMT_FP32_SMALL_BLOCK, gemm_simt_fp32_small)},
-    {0},
+    {GEMM_TILED, FP32, SUBTRACT_ANY, &SIMT_FP32_SMALL_BLOCK, &gemm_simt_fp32_small,
+     .oldest = ANY_CARD},
+
+    {GEMM_GENERAL, PRECISIONS_ALL, USE_ANY, &GENERAL_BLOCK, &gemm_general, .oldest = ANY_CARD},
 };
 
 static bool card_runs(const struct gemm_plan *plan, const struct device *device,
@@ -67,8 +75,7 @@ static bool card_runs(const struct gemm_plan *plan, const struct device *device,
                     "needs %" PRIu32 " bytes of shared memory, and this card allows %" PRIu64,
                     plan->block->shared_bytes, device->max_shared_bytes_per_block);
     }
-    return plan->kernel->multiply || plan->kernel->subtract ||
-           FAIL(error, ERROR_UNSUPPORTED, "is not in this build");
+    return *plan->launch || FAIL(error, ERROR_UNSUPPORTED, "is not in this build");
 }
 
 static uint64_t tiles_of(const struct gemm_plan *plan, struct gemm_shape shape) {
@@ -87,12 +94,13 @@ static bool suits_shape(const struct gemm_plan *plan, const struct device *devic
             shape.m >= block->tiling.rows && shape.n >= block->tiling.columns);
 }
 
-const struct gemm_plan *gemm_plan_product(const struct device *device, enum gemm_method method,
-                                          enum precision precision, struct gemm_shape shape,
-                                          struct error *error) {
+const struct gemm_plan *gemm_plan_padded(const struct device *device, enum gemm_method method,
+                                         enum precision precision, struct gemm_shape shape,
+                                         struct error *error) {
     (void)FAIL(error, ERROR_UNSUPPORTED, "has no %s", precision_name(precision));
-    for (const struct gemm_plan *plan = gemm_product_plans; plan->block; plan++) {
-        if (plan->method == method && plan->precisions & PRECISION_BIT(precision) &&
+    for (const struct gemm_plan *plan = plans; plan < plans + COUNT_OF(plans); plan++) {
+        if (plan->method == method && plan->uses & USE_PADDED &&
+            plan->precisions & PRECISION_BIT(precision) &&
             suits_shape(plan, device, shape, gemm_plan_splits(device, plan, precision, shape)) &&
             card_runs(plan, device, error)) {
             return plan;
@@ -108,25 +116,76 @@ uint32_t gemm_plan_splits(const struct device *device, const struct gemm_plan *p
     return plan->method == GEMM_NAIVE ? 1 : (uint32_t)max_u64(1, min_u64(to_fill, worthwhile));
 }
 
-static bool rows_are_aligned(const struct gemm_update *update) {
-    const uint64_t strides =
-        (update->a_stride | update->b_stride) * precision_bytes(update->precision);
-    return ((uintptr_t)update->a | (uintptr_t)update->b | strides) % 16 == 0;
+// Whether every row starts on a vector of 16 bytes, and ends on one after `length` elements.
+static bool in_vectors(const void *start, uint64_t stride, uint64_t length, size_t element_bytes) {
+    return ((uintptr_t)start | (stride | length) * element_bytes) % 16 == 0;
 }
 
-const struct gemm_plan *gemm_plan_update(const struct device *device,
-                                         const struct gemm_update *update) {
-    const struct gemm_shape shape = {(uint32_t)update->m, (uint32_t)update->n, (uint32_t)update->k};
-    struct error ignored;
-    const struct gemm_plan *last_resort = NULL;
-    for (const struct gemm_plan *plan = gemm_update_plans; plan->block; plan++) {
-        if (plan->precisions & PRECISION_BIT(update->precision)) {
-            last_resort = plan;
-            if (suits_shape(plan, device, shape, 1) && card_runs(plan, device, &ignored) &&
-                (!plan->needs_aligned_rows || rows_are_aligned(update))) {
-                break;
-            }
-        }
+static unsigned use_of_wide(const struct gemm *gemm) {
+    const size_t bytes = precision_bytes(gemm->precision);
+    if (gemm->epilogue != GEMM_SUBTRACT || gemm->scale || gemm->a.major != GEMM_K_MAJOR ||
+        gemm->b.major != GEMM_MN_MAJOR) {
+        return USE_ANY;
     }
-    return last_resort;
+    return in_vectors(gemm->a.data, gemm->a.stride, 0, bytes) &&
+                   in_vectors(gemm->b.data, gemm->b.stride, 0, bytes)
+               ? USE_SUBTRACT
+               : SUBTRACT_ANY;
+}
+
+static unsigned use_of_narrow(const struct gemm *gemm) {
+    const size_t bytes = precision_bytes(gemm->precision);
+    const size_t c_bytes = gemm->epilogue == GEMM_STORE_BF16 ? sizeof(uint16_t) : sizeof(float);
+    const bool a_across = gemm->a.major == GEMM_MN_MAJOR;
+    const bool b_across = gemm->b.major == GEMM_MN_MAJOR;
+    const bool layer = b_across || gemm->residual || gemm->epilogue == GEMM_STORE_BF16;
+    if (gemm->k == 0 || (a_across && !b_across) || (layer && gemm->precision != PRECISION_BF16) ||
+        !in_vectors(gemm->a.data, gemm->a.stride, a_across ? gemm->m : gemm->k, bytes) ||
+        !in_vectors(gemm->b.data, gemm->b.stride, b_across ? gemm->n : gemm->k, bytes)) {
+        return USE_ANY;
+    }
+    const unsigned use = layer ? USE_LAYER : USE_NARROW;
+    if (gemm->epilogue == GEMM_SUBTRACT) {
+        return in_vectors(gemm->c, gemm->c_stride, 0, c_bytes) ? use : use | USE_UNALIGNED;
+    }
+    return in_vectors(gemm->c, gemm->c_stride, gemm->n, c_bytes) &&
+                   in_vectors(gemm->residual, 0, 0, c_bytes)
+               ? use
+               : USE_ANY;
+}
+
+const struct gemm_plan *gemm_plan(const struct device *device, const struct gemm *gemm) {
+    const unsigned format = PRECISION_BIT(gemm->precision);
+    const unsigned use = format & (FP64 | FP32) ? use_of_wide(gemm) : use_of_narrow(gemm);
+    const struct gemm_shape shape = {gemm->m, gemm->n, gemm->k};
+    struct error ignored;
+    const struct gemm_plan *plan = plans;
+    while (!(plan->precisions & format && (plan->uses & use) == use &&
+             suits_shape(plan, device, shape, 1) && card_runs(plan, device, &ignored))) {
+        plan++;
+    }
+    return plan;
+}
+
+struct gemm_tiling gemm_tiling_of(const struct device *device, const struct gemm *gemm) {
+    return gemm_plan(device, gemm)->block->tiling;
+}
+
+cudaError_t gemm_launch(const struct device *device, const struct gemm *gemm, cudaStream_t stream) {
+    const bool subtracts = gemm->epilogue == GEMM_SUBTRACT;
+    if (gemm->m == 0 || gemm->n == 0 || (gemm->k == 0 && subtracts)) {
+        return cudaSuccess;
+    }
+    const struct gemm_plan *plan = gemm_plan(device, gemm);
+    const uint32_t sm_count = (uint32_t)device->sm_count;
+    const uint64_t tiles = tiles_of(plan, (struct gemm_shape){gemm->m, gemm->n, gemm->k}) /
+                           plan->block->tiling.cluster_size;
+    // With whole waves of slots, even a tile that wraps round comes to another SM.
+    const uint32_t slots =
+        (uint32_t)(gemm->records && !subtracts ? round_up(tiles, sm_count) : tiles);
+    struct gemm scheduled = *gemm;
+    scheduled.shift %= slots;
+    scheduled.schedule = (struct gemm_schedule){
+        .sm_count = sm_count, .slots = slots, .slot_count = slots, .splits = 1};
+    return (*plan->launch)(&scheduled, stream);
 }

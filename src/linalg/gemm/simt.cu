@@ -27,7 +27,8 @@ struct simt_mma {
     static constexpr unsigned STAGES = 2;
     static constexpr unsigned THREADS = WARPS_DOWN * WARPS_ACROSS * WARP_SIZE;
     static constexpr unsigned BLOCKS_PER_SM = BLOCKS;
-    static constexpr bool B_TRANSPOSED = false;
+    static constexpr gemm_major A_MAJOR = GEMM_K_MAJOR;
+    static constexpr gemm_major B_MAJOR = GEMM_MN_MAJOR;
     using TileA = shared_tile<T, ROWS, DEPTH, Vector::LENGTH>;
     using TileB = shared_tile<T, DEPTH, COLUMNS, 0>;
 
@@ -85,11 +86,11 @@ using small_fp64 = simt_mma<double, 4, 1, 4, 2, 4>;
 
 } // namespace
 
-const gemm_kernel gemm_simt_fp32_large = {nullptr,
-                                          launch_update<large_fp32, SIMT_FP32_LARGE_BLOCK>};
-const gemm_kernel gemm_simt_fp32_small = {nullptr,
-                                          launch_update<small_fp32, SIMT_FP32_SMALL_BLOCK>};
-const gemm_kernel gemm_simt_fp64_large = {nullptr,
-                                          launch_update<large_fp64, SIMT_FP64_LARGE_BLOCK>};
-const gemm_kernel gemm_simt_fp64_small = {nullptr,
-                                          launch_update<small_fp64, SIMT_FP64_SMALL_BLOCK>};
+gemm_launcher *const gemm_simt_fp32_large =
+    launch_gemm<large_fp32, SIMT_FP32_LARGE_BLOCK, USE_SUBTRACT>;
+gemm_launcher *const gemm_simt_fp32_small =
+    launch_gemm<small_fp32, SIMT_FP32_SMALL_BLOCK, USE_SUBTRACT>;
+gemm_launcher *const gemm_simt_fp64_large =
+    launch_gemm<large_fp64, SIMT_FP64_LARGE_BLOCK, USE_SUBTRACT>;
+gemm_launcher *const gemm_simt_fp64_small =
+    launch_gemm<small_fp64, SIMT_FP64_SMALL_BLOCK, USE_SUBTRACT>;

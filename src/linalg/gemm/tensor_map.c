@@ -12,7 +12,9 @@ bool tensor_map_make(CUtensorMap *map, struct mapped_matrix matrix, uint32_t box
     static const struct library_symbol symbols[] = {
         {"cuTensorMapEncodeTiled", offsetof(struct driver_functions, encode), false}, {0}};
     struct error ignored;
-    TRY(driver.encode || library_load("libcuda.so.1", symbols, &driver, &ignored));
+    if (!driver.encode && !library_load("libcuda.so.1", symbols, &driver, &ignored)) {
+        return false;
+    }
 
     const cuuint64_t extents[] = {matrix.row_bytes / TENSOR_MAP_ELEMENT_BYTES, matrix.rows};
     const cuuint64_t stride = matrix.stride_bytes;
@@ -20,8 +22,9 @@ bool tensor_map_make(CUtensorMap *map, struct mapped_matrix matrix, uint32_t box
     const cuuint32_t steps[] = {1, 1};
     const CUtensorMapSwizzle swizzle =
         box_bytes == SWIZZLE_BYTES ? CU_TENSOR_MAP_SWIZZLE_128B : CU_TENSOR_MAP_SWIZZLE_NONE;
-    return driver.encode(map, CU_TENSOR_MAP_DATA_TYPE_UINT32, 2, (void *)matrix.start, extents,
-                         &stride, box, steps, CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle,
-                         CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
+    const CUtensorMapDataType type =
+        matrix.holds_fp32 ? CU_TENSOR_MAP_DATA_TYPE_FLOAT32 : CU_TENSOR_MAP_DATA_TYPE_UINT32;
+    return driver.encode(map, type, 2, (void *)matrix.start, extents, &stride, box, steps,
+                         CU_TENSOR_MAP_INTERLEAVE_NONE, swizzle, CU_TENSOR_MAP_L2_PROMOTION_L2_128B,
                          CU_TENSOR_MAP_FLOAT_OOB_FILL_NONE) == CUDA_SUCCESS;
 }

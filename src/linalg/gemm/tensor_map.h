@@ -19,6 +19,7 @@ enum {
 struct mapped_matrix {
     const void *start;
     uint64_t rows, row_bytes, stride_bytes;
+    bool holds_fp32; // which matters only to a reduction
 };
 
 // False where the driver has no TMA, or refuses the matrix.

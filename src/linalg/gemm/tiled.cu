@@ -4,7 +4,6 @@
 #include "gpu/async_copy.cuh"
 #include "linalg/gemm/digest.cuh"
 #include "linalg/gemm/fma.cuh"
-#include "linalg/gemm/launchers.h"
 #include "linalg/gemm/schedule.cuh"
 
 namespace {
@@ -36,14 +35,14 @@ __device__ __forceinline__ void copy_tile(T (&to)[ROWS][PADDED_COLUMNS], const T
 // C = A B, all row-major. The sizes are padded to whole tiles, so no bounds are checked.
 template <typename T>
 __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) ? 3 : 2)
-    tiled_kernel(const T *a, const T *b, T *c, size_t n, size_t k, const gemm_product product) {
+    tiled_kernel(const T *a, const T *b, T *c, size_t n, size_t k, const gemm product) {
     constexpr unsigned VECTOR = vector_of<T>::LENGTH; // the elements in 16 bytes
     constexpr unsigned TILE_K = 4 * VECTOR;
     // Two stages: one is read while the other is filled. A's padding avoids bank conflicts.
     alignas(VECTOR_BYTES) __shared__ T a_tile[2][TILE_M][TILE_K + VECTOR];
     alignas(VECTOR_BYTES) __shared__ T b_tile[2][TILE_K][TILE_N];
-    static_assert(TILED_BLOCK ==
-                  gemm_block{{TILE_M, TILE_N, 1}, THREADS, sizeof a_tile + sizeof b_tile, 2});
+    static_assert(
+        describes(TILED_BLOCK, {{TILE_M, TILE_N, 1}, THREADS, sizeof a_tile + sizeof b_tile, 2}));
 
     launch_dependent_grids();
     tile_coord tile;
@@ -51,7 +50,7 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) ? 3 : 2)
         a += tile.top * k + tile.first_k;
         b += tile.first_k * n + tile.left;
         c += tile.c_top * n + tile.left;
-        const unsigned tile_depth = product.k / product.splits;
+        const unsigned tile_depth = depth_of(product);
 
         // A thread's rows, and its vectors of columns, interleave with those of its neighbours.
         const unsigned row = threadIdx.x / 16 * 2 + threadIdx.x % 2;
@@ -99,18 +98,19 @@ __global__ void __launch_bounds__(THREADS, sizeof(T) == sizeof(float) ? 3 : 2)
     wait_on_prior_grid();
 }
 
-template <typename T> cudaError_t launch_tiled(const gemm_product &product, cudaStream_t stream) {
-    return launch(tiled_kernel<T>,
-                  {product.slot_count, THREADS, stream, 0, 1, product.starts_early},
-                  static_cast<const T *>(product.a), static_cast<const T *>(product.b),
-                  static_cast<T *>(product.c), size_t{product.n}, size_t{product.k}, product);
+template <typename T> cudaError_t launch_tiled(const gemm &product, cudaStream_t stream) {
+    return launch(
+        tiled_kernel<T>,
+        {product.schedule.slot_count, THREADS, stream, 0, 1, product.schedule.starts_early},
+        static_cast<const T *>(product.a.data), static_cast<const T *>(product.b.data),
+        static_cast<T *>(product.c), size_t{product.n}, size_t{product.k}, product);
 }
 
-cudaError_t multiply(const gemm_product *product, cudaStream_t stream) {
+cudaError_t multiply(const gemm *product, cudaStream_t stream) {
     return product->precision == PRECISION_FP64 ? launch_tiled<double>(*product, stream)
                                                 : launch_tiled<float>(*product, stream);
 }
 
 } // namespace
 
-const gemm_kernel gemm_tiled = {multiply, nullptr};
+gemm_launcher *const gemm_tiled = multiply;

@@ -3,9 +3,18 @@
 #pragma once
 
 #include "linalg/cluster.cuh"
+#include "linalg/gemm/gemm.h"
 #include "linalg/gemm/tensor_map.h"
 
 constexpr unsigned WARPGROUP_SIZE = 4 * WARP_SIZE;
+
+// An operand of so many `lines`, which are rows of A or columns of B.
+inline mapped_matrix mapped_operand(gemm_operand operand, uint64_t lines, uint64_t k,
+                                    uint64_t element_bytes) {
+    const bool by_lines = operand.major == GEMM_K_MAJOR;
+    return {operand.data, by_lines ? lines : k, (by_lines ? k : lines) * element_bytes,
+            operand.stride * element_bytes, false};
+}
 
 // The launch's shared memory, moved up to where a swizzled box may start.
 template <typename T> __device__ __forceinline__ T &swizzle_aligned_shared() {
@@ -57,9 +66,23 @@ __device__ __forceinline__ void tma_store(const CUtensorMap &map, unsigned x, un
                  : "memory");
 }
 
+// Like a store, but the L2 adds the box to what the matrix holds.
+__device__ __forceinline__ void tma_reduce_add(const CUtensorMap &map, unsigned x, unsigned y,
+                                               uint32_t from) {
+    asm volatile("{ .reg .b64 policy; createpolicy.fractional.L2::evict_first.b64 policy;"
+                 "cp.reduce.async.bulk.tensor.2d.global.shared::cta.add.bulk_group.L2::cache_hint"
+                 " [%0, {%1, %2}], [%3], policy; cp.async.bulk.commit_group; }" ::"l"(&map),
+                 "r"(x / TENSOR_MAP_ELEMENT_BYTES), "r"(y), "r"(from)
+                 : "memory");
+}
+
 // Returns when all but this thread's newest PENDING stores have left shared memory.
 template <unsigned PENDING> __device__ __forceinline__ void tma_store_wait() {
     asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory");
+}
+
+__device__ __forceinline__ void store_shared_word(uint32_t to, uint32_t word) {
+    asm volatile("st.shared.b32 [%0], %1;" ::"r"(to), "r"(word) : "memory");
 }
 
 __device__ __forceinline__ void store_shared_pair(uint32_t to, uint32_t first, uint32_t second) {

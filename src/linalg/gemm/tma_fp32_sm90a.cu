@@ -80,5 +80,5 @@ struct fp32_mma {
 
 } // namespace
 
-const gemm_kernel gemm_tma_fp32 = {launch_tma_product<fp32_mma, TMA_FP32_BLOCK>,
-                                   launch_tma_update<fp32_mma, TMA_FP32_BLOCK>};
+gemm_launcher *const gemm_tma_fp32_padded = launch_tma<fp32_mma, TMA_FP32_BLOCK, USE_PADDED>;
+gemm_launcher *const gemm_tma_fp32 = launch_tma<fp32_mma, TMA_FP32_BLOCK, USE_SUBTRACT>;

@@ -88,15 +88,15 @@ using narrow = fp64_mma<2, 2>;
 
 // Blocks that start together stay in step, and share their inputs in the L2. In a launch of many
 // waves, that saves more power than an early start gains by filling the last one.
-cudaError_t launch_wide(const gemm_product *product, cudaStream_t stream) {
+cudaError_t launch_wide(const gemm *asked, cudaStream_t stream) {
     constexpr unsigned MANY_WAVES = 16;
-    gemm_product launched = *product;
-    launched.starts_early &= product->slot_count < MANY_WAVES * product->sm_count;
-    return launch_tma_product<wide, TMA_FP64_WIDE_BLOCK>(&launched, stream);
+    gemm launched = *asked;
+    gemm_schedule &schedule = launched.schedule;
+    schedule.starts_early &= schedule.slot_count < MANY_WAVES * schedule.sm_count;
+    return launch_tma<wide, TMA_FP64_WIDE_BLOCK, USE_PADDED>(&launched, stream);
 }
 
 } // namespace
 
-const gemm_kernel gemm_tma_fp64_wide = {launch_wide, nullptr};
-const gemm_kernel gemm_tma_fp64_narrow = {nullptr,
-                                          launch_tma_update<narrow, TMA_FP64_NARROW_BLOCK>};
+gemm_launcher *const gemm_tma_fp64_wide = launch_wide;
+gemm_launcher *const gemm_tma_fp64_narrow = launch_tma<narrow, TMA_FP64_NARROW_BLOCK, USE_SUBTRACT>;

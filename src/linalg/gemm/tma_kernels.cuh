@@ -1,4 +1,4 @@
-// The product and the update of fp32 and fp64 on Hopper, in warp-specialised kernels. One producer
+// fp32 and fp64 on Hopper, in a warp-specialised kernel. One producer
 // thread fills the stages by TMA, and its warpgroup hands most of its registers to the consumers.
 // Warps meet only at the stages' mbarriers, so while one waits for shared memory another computes.
 //
@@ -7,7 +7,6 @@
 #pragma once
 
 #include "linalg/gemm/epilogue.cuh"
-#include "linalg/gemm/launchers.h"
 #include "linalg/gemm/tma.cuh"
 
 // A stage holds one swizzled row's length of k. B comes in boxes that lie side by side.
@@ -32,12 +31,6 @@ template <typename Mma> struct tma_storage {
 };
 
 template <typename Mma> constexpr unsigned TMA_THREADS = Mma::THREADS + WARPGROUP_SIZE;
-
-template <typename Mma>
-constexpr gemm_block TMA_BLOCK_OF = {{Mma::ROWS, Mma::COLUMNS, 1},
-                                     TMA_THREADS<Mma>,
-                                     sizeof(tma_storage<Mma>) + SWIZZLE_ALIGNMENT,
-                                     Mma::BLOCKS_PER_SM};
 
 struct input_maps {
     CUtensorMap a, b;
@@ -80,10 +73,10 @@ __device__ __forceinline__ void consume(tma_storage<Mma> &shared, Mma &mma, unsi
     }
 }
 
-// Multiplies `depth` of k for the tile, and has each consumer call epilogue(mma).
-template <typename Mma, typename Epilogue>
+// Multiplies `depth` of k for the tile, and has each consumer call finish(mma).
+template <typename Mma, typename Finish>
 __device__ __forceinline__ void tma_mainloop(const input_maps &maps, tile_coord tile,
-                                             unsigned depth, Epilogue epilogue) {
+                                             unsigned depth, Finish finish) {
     constexpr unsigned REGISTERS_PER_SM = 65536;
     constexpr unsigned AT_LAUNCH = REGISTERS_PER_SM / Mma::BLOCKS_PER_SM / TMA_THREADS<Mma> / 8 * 8;
     constexpr unsigned PRODUCER = 24;
@@ -104,7 +97,7 @@ __device__ __forceinline__ void tma_mainloop(const input_maps &maps, tile_coord 
         asm volatile("setmaxnreg.inc.sync.aligned.u32 %0;" ::"n"(CONSUMER));
         Mma mma;
         consume(shared, mma, depth);
-        epilogue(mma);
+        finish(mma);
     }
 }
 
@@ -123,72 +116,38 @@ template <typename Mma> __device__ __forceinline__ void copy_accumulators(Mma &m
     }
 }
 
-template <typename Mma>
+template <typename Mma, gemm_use USE>
 __global__ void __launch_bounds__(TMA_THREADS<Mma>, Mma::BLOCKS_PER_SM)
-    tma_product_kernel(const __grid_constant__ input_maps maps, const gemm_product product) {
-    launch_dependent_grids();
+    tma_kernel(const __grid_constant__ input_maps maps, const gemm gemm) {
     tile_coord tile;
-    if (find_tile<Mma::ROWS, Mma::COLUMNS>(product, blockIdx.x, &tile)) {
-        tma_mainloop<Mma>(maps, tile, product.k / product.splits, [&](Mma &mma) {
-            if constexpr (sizeof(typename Mma::Output) == sizeof(float)) {
+    unsigned depth = 0;
+    if (find_own_tile<USE, Mma>(gemm, &tile, &depth)) {
+        if (threadIdx.x < Mma::THREADS) {
+            before_mainloop<USE, Mma>(gemm, tile);
+        }
+        tma_mainloop<Mma>(maps, tile, depth, [&](Mma &mma) {
+            if constexpr (USE == USE_PADDED && sizeof(typename Mma::Output) == sizeof(float)) {
                 copy_accumulators(mma);
             }
-            product_epilogue(mma, product, tile);
+            epilogue<USE>(mma, gemm, tile);
         });
     }
     wait_on_prior_grid();
 }
 
-template <typename Mma>
-__global__ void __launch_bounds__(TMA_THREADS<Mma>, Mma::BLOCKS_PER_SM)
-    tma_update_kernel(const __grid_constant__ input_maps maps, const gemm_update update,
-                      unsigned tile_rows, unsigned tile_columns) {
-    using T = typename Mma::Input;
-    const tile_coord tile = rasterize<Mma::ROWS, Mma::COLUMNS>(blockIdx.x, tile_rows, tile_columns);
-    const auto c_tile = [&] {
-        matrix_view<T> c = whole_matrix<T>(update.c, update.c_stride, update.m, update.n);
-        c.move(static_cast<int>(tile.top), static_cast<int>(tile.left));
-        return c;
-    };
-    if (threadIdx.x < Mma::THREADS) {
-        prefetch_tile<Mma>(c_tile());
-    }
-    tma_mainloop<Mma>(maps, tile, static_cast<unsigned>(update.k),
-                      [&](const Mma &mma) { update_epilogue(mma, c_tile()); });
-}
-
-template <typename Mma> bool map_inputs(input_maps *maps, const gemm_update &of) {
+template <typename Mma, const gemm_block &BLOCK, gemm_use USE>
+cudaError_t launch_tma(const gemm *gemm, cudaStream_t stream) {
+    static_assert(describes(BLOCK, {{Mma::ROWS, Mma::COLUMNS, 1},
+                                    TMA_THREADS<Mma>,
+                                    sizeof(tma_storage<Mma>) + SWIZZLE_ALIGNMENT,
+                                    Mma::BLOCKS_PER_SM}));
     constexpr uint64_t BYTES = sizeof(typename Mma::Input);
-    return tensor_map_make(&maps->a, {of.a, of.m, of.k * BYTES, of.a_stride * BYTES}, Mma::ROWS,
-                           SWIZZLE_BYTES) &&
-           tensor_map_make(&maps->b, {of.b, of.k, of.n * BYTES, of.b_stride * BYTES},
-                           Mma::Stage::DEPTH, Mma::B_BOX_BYTES);
-}
-
-template <typename Mma, const gemm_block &BLOCK>
-cudaError_t launch_tma_product(const gemm_product *product, cudaStream_t stream) {
-    static_assert(BLOCK == TMA_BLOCK_OF<Mma>);
     input_maps maps;
-    if (!map_inputs<Mma>(&maps, {product->precision, product->m, product->n, product->k, product->a,
-                                 product->k, product->b, product->n, product->c, product->n})) {
+    if (!tensor_map_make(&maps.a, mapped_operand(gemm->a, gemm->m, gemm->k, BYTES), Mma::ROWS,
+                         SWIZZLE_BYTES) ||
+        !tensor_map_make(&maps.b, mapped_operand(gemm->b, gemm->n, gemm->k, BYTES),
+                         Mma::Stage::DEPTH, Mma::B_BOX_BYTES)) {
         return cudaErrorInvalidValue;
     }
-    return launch(
-        tma_product_kernel<Mma>,
-        {product->slot_count, BLOCK.threads, stream, BLOCK.shared_bytes, 1, product->starts_early},
-        maps, *product);
-}
-
-template <typename Mma, const gemm_block &BLOCK>
-cudaError_t launch_tma_update(const gemm_update *update, cudaStream_t stream) {
-    static_assert(BLOCK == TMA_BLOCK_OF<Mma>);
-    input_maps maps;
-    if (!map_inputs<Mma>(&maps, *update)) {
-        return cudaErrorInvalidValue;
-    }
-    const unsigned rows = blocks_for(update->m, Mma::ROWS);
-    const unsigned columns = blocks_for(update->n, Mma::COLUMNS);
-    return launch(tma_update_kernel<Mma>,
-                  {rows * columns, BLOCK.threads, stream, BLOCK.shared_bytes}, maps, *update, rows,
-                  columns);
+    return launch(tma_kernel<Mma, USE>, one_block_a_slot(*gemm, BLOCK, stream), maps, *gemm);
 }

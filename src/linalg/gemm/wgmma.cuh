@@ -1,14 +1,15 @@
 // wgmma: Hopper's asynchronous product, issued by a warpgroup of four warps.
 #pragma once
 
-#include "gpubench/precision.h"
+#include "linalg/gemm/gemm.h"
 
-// Rows of 128 bytes along k, swizzled in groups of eight rows.
-__device__ __forceinline__ uint64_t wgmma_descriptor(uint32_t address) {
+// Rows of 128 bytes, swizzled in groups of eight rows. K-major, each is a row of A or a column of
+// B. MN-major, each holds 64 lines at one k, and the next 64 lines are `box_bytes` further on.
+__device__ __forceinline__ uint64_t wgmma_descriptor(uint32_t address, uint32_t box_bytes = 0) {
     constexpr uint64_t SWIZZLE_128_BYTES = UINT64_C(1) << 62;
     constexpr uint64_t GROUP_STRIDE = (UINT64_C(8) * 128 / 16) << 32;
     constexpr uint32_t ADDRESS_MASK = 0x3ffff;
-    return SWIZZLE_128_BYTES | GROUP_STRIDE | (address & ADDRESS_MASK) / 16;
+    return SWIZZLE_128_BYTES | GROUP_STRIDE | box_bytes / 16 << 16 | (address & ADDRESS_MASK) / 16;
 }
 
 constexpr unsigned WGMMA_ROWS = 64;
@@ -50,12 +51,18 @@ constexpr unsigned WGMMA_ACCUMULATORS = 128; // in each thread of the warpgroup
 
 // Queues accumulators = a b, or accumulators += a b where `accumulate` is not zero. Half as many
 // accumulators take half as many columns.
-template <precision FORMAT, unsigned COUNT>
+template <precision FORMAT, gemm_major A = GEMM_K_MAJOR, gemm_major B = GEMM_K_MAJOR,
+          unsigned COUNT>
 __device__ __forceinline__ void wgmma(uint32_t (&accumulators)[COUNT], uint64_t a, uint64_t b,
                                       unsigned accumulate) {
     // NOLINTBEGIN(bugprone-branch-clone): the branches differ in their asm
     if constexpr (FORMAT == PRECISION_TF32) {
         WGMMA("k8.f32.tf32.tf32", ", 1, 1")
+    } else if constexpr (FORMAT == PRECISION_BF16 && A == GEMM_MN_MAJOR) {
+        static_assert(B == GEMM_MN_MAJOR);
+        WGMMA("k16.f32.bf16.bf16", ", 1, 1, 1, 1")
+    } else if constexpr (FORMAT == PRECISION_BF16 && B == GEMM_MN_MAJOR) {
+        WGMMA("k16.f32.bf16.bf16", ", 1, 1, 0, 1")
     } else if constexpr (FORMAT == PRECISION_BF16) {
         WGMMA("k16.f32.bf16.bf16", ", 1, 1, 0, 0")
     } else if constexpr (FORMAT == PRECISION_FP16) {

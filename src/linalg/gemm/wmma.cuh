@@ -4,7 +4,6 @@
 #pragma once
 
 #include "linalg/gemm/epilogue.cuh"
-#include "linalg/gemm/launchers.h"
 
 #include <mma.h>
 
@@ -59,13 +58,20 @@ template <typename T, typename Sum> struct wmma_tile {
         }
     }
 
-    __device__ __forceinline__ void load_next_stage(const T *a, const T *b, size_t stride) {
+    // Also moves the views on to the stage after.
+    __device__ __forceinline__ void load_next_stage(matrix_view<T> &a, matrix_view<T> &b) {
 #pragma unroll
         for (unsigned line = 0; line < ROWS + COLUMNS; line += LINES_AT_ONCE) {
-            const T *first = line < ROWS ? a + line * stride : b + (line - ROWS) * stride;
+            const matrix_view<T> &from = line < ROWS ? a : b;
+            const auto own = static_cast<int>((line < ROWS ? line : line - ROWS) + copied_line);
             next_stage[line / LINES_AT_ONCE] =
-                *reinterpret_cast<const uint4 *>(first + copied_line * stride + copied_depth);
+                own < from.rows && static_cast<int>(copied_depth) < from.columns
+                    ? *reinterpret_cast<const uint4 *>(from.origin + own * from.stride +
+                                                       copied_depth)
+                    : uint4{};
         }
+        a.move(0, DEPTH);
+        b.move(0, DEPTH);
     }
 
     __device__ __forceinline__ void store_next_stage(Stage &stage) const {
@@ -117,43 +123,37 @@ template <typename T, typename Sum> struct wmma_tile {
 };
 
 template <typename T, typename Sum>
-__global__ void __launch_bounds__(wmma_tile<T, Sum>::THREADS, 1)
-    wmma_kernel(const gemm_product product) {
+__global__ void __launch_bounds__(wmma_tile<T, Sum>::THREADS, 1) wmma_kernel(const gemm gemm) {
     using Tile = wmma_tile<T, Sum>;
     tile_coord tile;
-    if (!find_tile<Tile::ROWS, Tile::COLUMNS>(product, blockIdx.x, &tile)) {
+    if (!find_tile<Tile::ROWS, Tile::COLUMNS>(gemm, blockIdx.x, &tile)) {
         return;
     }
-    const size_t stride = product.k;
-    const unsigned depth = product.k / product.splits;
-    const T *a = static_cast<const T *>(product.a) + tile.top * stride + tile.first_k;
-    const T *b = static_cast<const T *>(product.b) + tile.left * stride + tile.first_k;
+    const unsigned depth = depth_of(gemm);
+    auto a = operand_view<T, GEMM_K_MAJOR>(gemm.a, gemm.m, tile.top, tile, depth);
+    auto b = operand_view<T, GEMM_K_MAJOR>(gemm.b, gemm.n, tile.left, tile, depth);
     auto *const stages = dynamic_shared<typename Tile::Stage>();
 
     Tile mma;
-    mma.load_next_stage(a, b, stride);
+    mma.load_next_stage(a, b);
 #pragma unroll 1
-    for (unsigned next = Tile::DEPTH, stage = 0; next <= depth; next += Tile::DEPTH, stage ^= 1) {
+    for (unsigned done = 0, stage = 0; done < depth; done += Tile::DEPTH, stage ^= 1) {
         mma.store_next_stage(stages[stage]);
         __syncthreads(); // this stage is full, and no warp still reads the other
-        if (next < depth) {
-            mma.load_next_stage(a + next, b + next, stride);
-        }
+        mma.load_next_stage(a, b);
         mma.multiply(stages[stage]);
     }
     __syncthreads();
     mma.unpack_sums();
-    product_epilogue(mma, product, tile);
+    epilogue<USE_NARROW>(mma, gemm, tile);
 }
 
-template <typename T, typename Sum>
-cudaError_t launch_wmma(const gemm_product *product, cudaStream_t stream) {
+template <typename T, typename Sum> cudaError_t launch_wmma(const gemm *gemm, cudaStream_t stream) {
     using Tile = wmma_tile<T, Sum>;
-    static_assert(WMMA_BLOCK == gemm_block{{Tile::ROWS, Tile::COLUMNS, 1},
-                                           Tile::THREADS,
-                                           2 * sizeof(typename Tile::Stage),
-                                           1});
+    static_assert(describes(
+        WMMA_BLOCK,
+        {{Tile::ROWS, Tile::COLUMNS, 1}, Tile::THREADS, 2 * sizeof(typename Tile::Stage), 1}));
     return launch(wmma_kernel<T, Sum>,
-                  {product->slot_count, WMMA_BLOCK.threads, stream, WMMA_BLOCK.shared_bytes},
-                  *product);
+                  {gemm->schedule.slot_count, WMMA_BLOCK.threads, stream, WMMA_BLOCK.shared_bytes},
+                  *gemm);
 }

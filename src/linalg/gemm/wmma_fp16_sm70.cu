@@ -1,3 +1,3 @@
 #include "linalg/gemm/wmma.cuh"
 
-const gemm_kernel gemm_wmma_fp16 = {launch_wmma<half, float>, nullptr};
+gemm_launcher *const gemm_wmma_fp16 = launch_wmma<half, float>;

@@ -1,3 +1,3 @@
 #include "linalg/gemm/wmma.cuh"
 
-const gemm_kernel gemm_wmma_int8 = {launch_wmma<signed char, int>, nullptr};
+gemm_launcher *const gemm_wmma_int8 = launch_wmma<signed char, int>;

@@ -114,19 +114,19 @@ static bool trailing_update(const struct blocked *state, struct lu_columns facto
     const int step = lu_plan_update_rows(device, state->slowdown, end_row - factored.end,
                                          width_of(columns), width_of(factored));
     for (int row = factored.end; row < end_row; row += step) {
-        const struct gemm_update update = {
+        const struct gemm update = {
             .precision = matrix->precision,
-            .m = min_u64(step, end_row - row),
+            .m = (uint32_t)min_u64(step, end_row - row),
             .n = width_of(columns),
             .k = width_of(factored),
-            .a = lu_element(matrix, row, factored.begin),
-            .a_stride = matrix->row_stride,
-            .b = lu_element(matrix, factored.begin, columns.begin),
-            .b_stride = matrix->row_stride,
+            .a = {lu_element(matrix, row, factored.begin), matrix->row_stride, GEMM_K_MAJOR},
+            .b = {lu_element(matrix, factored.begin, columns.begin), matrix->row_stride,
+                  GEMM_MN_MAJOR},
             .c = lu_element(matrix, row, columns.begin),
             .c_stride = matrix->row_stride,
+            .epilogue = GEMM_SUBTRACT,
         };
-        GPU_TRY(state->gpu, gemm_subtract(device, &update, stream));
+        GPU_TRY(state->gpu, gemm_launch(device, &update, stream));
     }
     return true;
 }

@@ -37,7 +37,7 @@ bool buffer_ring_allocate(struct gpu *gpu, const struct layout *layout, struct e
     return true;
 }
 
-struct matrices buffer_ring_at(const struct buffer_ring *ring, uint64_t turn) {
+struct product_matrices buffer_ring_at(const struct buffer_ring *ring, uint64_t turn) {
     const uint64_t index = turn % ring->count;
     return matrices_at(ring->layout, ring->chunks[index / ring->per_chunk] +
                                          index % ring->per_chunk * matrices_bytes(ring->layout));

@@ -18,4 +18,4 @@ MUST_CHECK bool buffer_ring_allocate(struct gpu *gpu, const struct layout *layou
                                      struct extent budget, struct buffer_ring *ring);
 
 // Any `turn` will do: they go round.
-struct matrices buffer_ring_at(const struct buffer_ring *ring, uint64_t turn);
+struct product_matrices buffer_ring_at(const struct buffer_ring *ring, uint64_t turn);

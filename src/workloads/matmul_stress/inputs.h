@@ -3,7 +3,7 @@
 #pragma once
 
 #include "core/random.h"
-#include "linalg/gemm/product.h"
+#include "linalg/gemm/gemm.h"
 
 C_API_BEGIN
 

@@ -28,14 +28,15 @@ static uint32_t tile_of(const struct layout *layout, struct sample_place place) 
 
 static struct value *replay_command(const struct stress *stress) {
     const struct gemm_shape shape = stress->set.shape;
-    struct value *size = stress->trial->size.z ? value_format("%" PRIu32 "x%" PRIu32 "x%" PRIu32,
-                                                              shape.m, shape.n, shape.k)
-                                               : value_format("%" PRIu32, shape.m);
+    struct value *size =
+        stress->load.trial->size.z
+            ? value_format("%" PRIu32 "x%" PRIu32 "x%" PRIu32, shape.m, shape.n, shape.k)
+            : value_format("%" PRIu32, shape.m);
     struct value *command = value_format(
         "gpubench matmul-stress --device %s --variant %s --precision %s --size %s --seed %" PRIu64
         " --input-set %" PRIu64 " --duration 10s",
-        stress->run->gpu->device.uuid, stress_variants[stress->kernel.variant].name,
-        precision_name(stress->set.precision), size->text, stress->run->job->seed,
+        stress->load.run->gpu->device.uuid, stress_variants[stress->kernel.variant].name,
+        precision_name(stress->set.precision), size->text, stress->load.run->job->seed,
         stress->set.number);
     value_free(size);
     return command;
@@ -47,7 +48,7 @@ static void fail_trial(const struct stress *stress, const struct wrong_tile *wro
     struct value *what = wrong->sm == SM_UNKNOWN
                              ? value_text(check_names[wrong->check].meaning)
                              : value_format("SM %" PRIu32 " computed a wrong answer", wrong->sm);
-    result_judge(&stress->trial->result, STATUS_FAIL,
+    result_judge(&stress->load.trial->result, STATUS_FAIL,
                  "%s (%s, tile %" PRIu32 ", iteration %" PRIu64 ")", what->text,
                  precision_name(stress->set.precision), wrong->tile, iteration);
     value_free(what);
@@ -56,12 +57,9 @@ static void fail_trial(const struct stress *stress, const struct wrong_tile *wro
 static void record_fault(struct fault_search *search, const struct wrong_tile *wrong,
                          struct sample_place place) {
     struct stress *stress = search->stress;
-    const uint64_t iteration = stress->tally.products + wrong->product + 1;
+    const uint64_t iteration = stress->load.repeats + wrong->product + 1;
     search->wrong_products[wrong->product] = true;
-    if (wrong->sm < SM_ID_LIMIT) {
-        stress->tally.wrong_tiles[wrong->sm]++;
-    }
-    if (stress->tally.mismatches++ >= RESULT_FAULTS_KEPT) {
+    if (!load_fault(&stress->load, wrong->sm)) {
         return;
     }
     struct value *fault = value_record();
@@ -76,10 +74,10 @@ static void record_fault(struct fault_search *search, const struct wrong_tile *w
     value_set(fault, "inputs", value_text(input_set_kind(&stress->set)));
     value_set(fault, "expected", value_format("0x%016" PRIx64, wrong->expected));
     value_set(fault, "actual", value_format("0x%016" PRIx64, wrong->actual));
-    result_fault(&stress->trial->result, fault);
-    if (stress->tally.mismatches == 1) {
+    result_fault(&stress->load.trial->result, fault);
+    if (stress->load.mismatches == 1) {
         fail_trial(stress, wrong, iteration);
-        value_set(stress->trial->result.details, "replay", replay_command(stress));
+        value_set(stress->load.trial->result.details, "replay", replay_command(stress));
     }
 }
 
@@ -101,11 +99,11 @@ static void record_wrong_tile(void *context, const struct wrong_tile *wrong) {
 
 static bool find_wrong_tiles(struct fault_search *search) {
     struct stress *stress = search->stress;
-    struct gpu *gpu = stress->run->gpu;
+    struct gpu *gpu = stress->load.run->gpu;
     const uint32_t tiles = stress->launcher.layout.tiles;
     struct check_buffers copy = {.products = stress->checks.products};
     const uint64_t record_bytes = sizeof *copy.records * copy.products * tiles;
-    const uint64_t mismatches_before = stress->tally.mismatches;
+    const uint64_t mismatches_before = stress->load.mismatches;
     const size_t mark = gpu_mark(gpu);
     TRY(gpu_allocate_host(gpu, (void *)&copy.records, record_bytes));
     TRY(gpu_allocate_host(gpu, (void *)&copy.stored, tiles * sizeof *copy.stored));
@@ -117,27 +115,26 @@ static bool find_wrong_tiles(struct fault_search *search) {
         blame_tile(&copy, tiles, tile, integers, record_wrong_tile, search);
     }
     // A wrong partial product spoils its sum too, which is no second fault.
-    const bool partials_are_right = stress->tally.mismatches == mismatches_before;
+    const bool partials_are_right = stress->load.mismatches == mismatches_before;
     for (uint32_t tile = 0; partials_are_right && tile < summed; tile++) {
         blame_tile(&copy, tiles, tile, integers, record_wrong_tile, search);
     }
     TRY(gpu_release_to(gpu, mark));
-    return stress->tally.mismatches > mismatches_before ||
+    return stress->load.mismatches > mismatches_before ||
            FAIL(&gpu->error, ERROR_DEVICE,
                 "the GPU found wrong tiles where the host, from the same records, finds none");
 }
 
-static void check_samples(struct fault_search *search, const struct sample *samples,
-                          const uint64_t *outputs) {
+static void check_samples(struct fault_search *search, const uint64_t *outputs) {
     struct stress *stress = search->stress;
     const struct layout *layout = &stress->launcher.layout;
     for (unsigned i = 0; i < SAMPLE_COUNT; i++) {
-        const struct sample *sample = &samples[i];
+        const struct sample *sample = &stress->samples[i];
         const double actual = sample_decode(layout->precision, outputs[i]);
         if (sample_agrees(sample, actual)) {
             const double error = fabs(actual - sample->expected);
-            stress->tally.worst_sample_error =
-                fmax(stress->tally.worst_sample_error, error > 0 ? error / sample->tolerance : 0);
+            stress->worst_sample_error =
+                fmax(stress->worst_sample_error, error > 0 ? error / sample->tolerance : 0);
         } else if (!search->samples_explained[i]) {
             struct wrong_tile wrong = {CHECK_SAMPLE,
                                        tile_of(layout, sample->place),
@@ -153,34 +150,26 @@ static void check_samples(struct fault_search *search, const struct sample *samp
     }
 }
 
-bool stress_judge_set(struct stress *stress, const struct sample *samples) {
-    struct tally *tally = &stress->tally;
+bool stress_judge_set(struct stress *stress) {
     struct fault_search search = {.stress = stress};
     struct set_outcome outcome;
-    const bool was_clean = tally->mismatches == 0;
-    TRY(gpu_copy(stress->run->gpu, &outcome, stress->checks.outcome, sizeof outcome));
+    TRY(gpu_copy(stress->load.run->gpu, &outcome, stress->checks.outcome, sizeof outcome));
     if (outcome.right_tiles != stress->launcher.layout.tiles) {
         // The verdict stands even if finding out more goes wrong.
         if (!find_wrong_tiles(&search)) {
-            result_judge(&stress->trial->result, STATUS_FAIL, "a product was wrong, and then: %s",
-                         stress->run->gpu->error.message);
+            result_judge(&stress->load.trial->result, STATUS_FAIL,
+                         "a product was wrong, and then: %s", stress->load.run->gpu->error.message);
             return false;
         }
     }
-    check_samples(&search, samples, outcome.samples);
+    check_samples(&search, outcome.samples);
 
     for (uint32_t i = 0; i < stress->checks.products; i++) {
-        tally->products_verified += !search.wrong_products[i];
+        stress->products_verified += !search.wrong_products[i];
     }
     for (size_t sm = 0; sm < SM_ID_LIMIT; sm++) {
-        tally->sm_verified[sm] |= outcome.sm_verified[sm];
+        stress->load.sm_verified[sm] |= outcome.sm_verified[sm];
     }
-    tally->tiles_on_one_sm += outcome.tiles_on_one_sm;
-    if (was_clean && tally->mismatches > 0) {
-        struct result *result = &stress->trial->result;
-        run_log(stress->run, "FAULT: %s", result->reason);
-        result_metric(result, "mismatches", (double)tally->mismatches);
-        run_publish(stress->run, stress->trial);
-    }
+    stress->tiles_on_one_sm += outcome.tiles_on_one_sm;
     return true;
 }

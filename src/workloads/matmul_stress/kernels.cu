@@ -190,7 +190,7 @@ __global__ void gather_samples(layout layout, input_set set, const void *c, set_
 cudaError_t make_operand(const layout &layout, const input_set &set, operand which, void *matrix,
                          cudaStream_t stream) {
     const unsigned lines = which == OPERAND_A ? layout.m : layout.n;
-    const bool lines_across = which == OPERAND_B && !gemm_b_is_transposed(layout.precision);
+    const bool lines_across = which == OPERAND_B && gemm_b_major(layout.precision) == GEMM_MN_MAJOR;
     const auto element_bits = static_cast<unsigned>(8 * precision_bytes(layout.precision));
     return launch(make_matrix, {lines_across ? layout.k : lines, THREADS, stream}, set, which,
                   static_cast<uint64_t *>(matrix),
@@ -200,8 +200,8 @@ cudaError_t make_operand(const layout &layout, const input_set &set, operand whi
 
 } // namespace
 
-cudaError_t stress_make_inputs(const layout *layout, const input_set *set, matrices matrices,
-                               cudaStream_t stream) {
+cudaError_t stress_make_inputs(const layout *layout, const input_set *set,
+                               product_matrices matrices, cudaStream_t stream) {
     const cudaError_t code = make_operand(*layout, *set, OPERAND_A, matrices.a, stream);
     return code != cudaSuccess ? code : make_operand(*layout, *set, OPERAND_B, matrices.b, stream);
 }

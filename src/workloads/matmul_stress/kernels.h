@@ -36,7 +36,7 @@ HOST_AND_DEVICE bool checksum_is_right(const struct stored_tile *stored) {
 }
 
 cudaError_t stress_make_inputs(const struct layout *layout, const struct input_set *set,
-                               struct matrices matrices, cudaStream_t stream);
+                               struct product_matrices matrices, cudaStream_t stream);
 
 // Fills in the records of a product whose kernel keeps none.
 cudaError_t stress_record_stored(const struct layout *layout, const void *c,

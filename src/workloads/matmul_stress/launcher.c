@@ -6,7 +6,6 @@
 #include <math.h>
 
 static const double SLICE_SECONDS = 0.1; // well inside a display's watchdog
-static const double QUEUE_SECONDS = 0.4;
 
 enum { PROBE_TILES_PER_SM = 4, FIRST_WITH_EARLY_START = 90 };
 
@@ -33,64 +32,58 @@ bool launcher_open(struct launcher *launcher, struct gpu *gpu, const struct gemm
     return true;
 }
 
-struct gemm_product launcher_product(const struct launcher *launcher, struct matrices inputs,
-                                     void *c, struct tile_record *records) {
+struct gemm launcher_product(const struct launcher *launcher, struct product_matrices inputs,
+                             void *c, struct tile_record *records) {
     const struct layout *layout = &launcher->layout;
-    return (struct gemm_product){.precision = layout->precision,
-                                 .m = layout->m,
-                                 .n = layout->n,
-                                 .k = layout->k,
-                                 .splits = layout->splits,
-                                 .a = inputs.a,
-                                 .b = inputs.b,
-                                 .c = c,
-                                 .records = records,
-                                 .sm_count = (uint32_t)launcher->gpu->device.sm_count,
-                                 .slots = launcher->slots,
-                                 .slot_count = launcher->slots};
+    const enum gemm_major major = gemm_b_major(layout->precision);
+    return (struct gemm){.precision = layout->precision,
+                         .m = layout->m,
+                         .n = layout->n,
+                         .k = layout->k,
+                         .a = {inputs.a, layout->k, GEMM_K_MAJOR},
+                         .b = {inputs.b, major == GEMM_K_MAJOR ? layout->k : layout->n, major},
+                         .c = c,
+                         .c_stride = layout->n,
+                         .records = records,
+                         .schedule = {.sm_count = (uint32_t)launcher->gpu->device.sm_count,
+                                      .slots = launcher->slots,
+                                      .slot_count = launcher->slots,
+                                      .splits = layout->splits}};
 }
 
-static bool launch_slice(struct launcher *launcher, const struct gemm_product *slice) {
+static bool launch_slice(struct launcher *launcher, const struct gemm *slice) {
     struct gpu *gpu = launcher->gpu;
-    return launcher->plan ? GPU_OK(gpu, launcher->plan->kernel->multiply(slice, gpu->stream))
+    return launcher->plan ? GPU_OK(gpu, (*launcher->plan->launch)(slice, gpu->stream))
                           : gemm_cublas_multiply(gpu, &launcher->cublas, slice);
 }
 
-bool launcher_wait(struct launcher *launcher) {
-    launcher->queued_seconds = 0;
-    return gpu_wait(launcher->gpu);
-}
-
-bool launcher_calibrate(struct launcher *launcher, struct gemm_product product) {
+bool launcher_calibrate(struct launcher *launcher, struct gemm product, double *product_seconds) {
     const uint64_t tiles = (uint64_t)PROBE_TILES_PER_SM * launcher->gpu->device.sm_count;
     const uint64_t probe = launcher->plan ? tiles : divide_up(tiles, launcher->layout.tile_columns);
-    product.slot_count = (uint32_t)min_u64(probe, launcher->slots);
+    product.schedule.slot_count = (uint32_t)min_u64(probe, launcher->slots);
     TRY(launch_slice(launcher, &product)); // loads the kernel
-    TRY(launcher_wait(launcher));
+    TRY(gpu_wait(launcher->gpu));
     const double start = clock_seconds();
     TRY(launch_slice(launcher, &product));
-    TRY(launcher_wait(launcher));
+    TRY(gpu_wait(launcher->gpu));
     const double seconds = clock_seconds() - start;
 
-    launcher->product_seconds = seconds * launcher->slots / product.slot_count;
-    const double slice = fmax(1, floor(SLICE_SECONDS / seconds)) * product.slot_count;
+    *product_seconds = seconds * launcher->slots / product.schedule.slot_count;
+    const double slice = fmax(1, floor(SLICE_SECONDS / seconds)) * product.schedule.slot_count;
     launcher->slice_slots = (uint32_t)fmin(slice, launcher->slots);
     return true;
 }
 
-bool launcher_queue(struct launcher *launcher, struct gemm_product product) {
+bool launcher_queue(struct launcher *launcher, struct load *load, struct gemm product) {
     struct gpu *gpu = launcher->gpu;
-    product.starts_early &= gpu->device.compute_capability >= FIRST_WITH_EARLY_START;
-    for (; product.first_slot < product.slots; product.first_slot += product.slot_count) {
-        if (launcher->queued_seconds > QUEUE_SECONDS) {
-            TRY(launcher_wait(launcher));
-        }
-        TRY(gpu_continues(gpu));
-        product.slot_count =
-            (uint32_t)min_u64(launcher->slice_slots, product.slots - product.first_slot);
+    struct gemm_schedule *slice = &product.schedule;
+    slice->starts_early &= gpu->device.compute_capability >= FIRST_WITH_EARLY_START;
+    for (; slice->first_slot < slice->slots; slice->first_slot += slice->slot_count) {
+        slice->slot_count =
+            (uint32_t)min_u64(launcher->slice_slots, slice->slots - slice->first_slot);
+        TRY(load_reserve(load, load->repeat_seconds * slice->slot_count / slice->slots));
         TRY(launch_slice(launcher, &product));
-        launcher->queued_seconds += launcher->product_seconds * product.slot_count / product.slots;
     }
-    return product.splits == 1 || GPU_OK(gpu, stress_sum_splits(&launcher->layout, product.c,
-                                                                product.records, gpu->stream));
+    return slice->splits == 1 || GPU_OK(gpu, stress_sum_splits(&launcher->layout, product.c,
+                                                               product.records, gpu->stream));
 }

@@ -3,6 +3,7 @@
 
 #include "linalg/gemm/cublas.h"
 #include "linalg/gemm/plan.h"
+#include "verify/load.h"
 #include "workloads/matmul_stress/layout.h"
 
 struct launcher {
@@ -12,8 +13,6 @@ struct launcher {
     struct layout layout;
     uint32_t slots;
     uint32_t slice_slots;
-    double product_seconds; // an estimate, which the caller may improve
-    double queued_seconds;  // since the GPU was last waited for
 };
 
 MUST_CHECK bool launcher_open(struct launcher *launcher, struct gpu *gpu,
@@ -21,13 +20,11 @@ MUST_CHECK bool launcher_open(struct launcher *launcher, struct gpu *gpu,
                               struct gemm_shape shape);
 
 // A whole product. What is left zero is for the caller to fill in.
-struct gemm_product launcher_product(const struct launcher *launcher, struct matrices inputs,
-                                     void *c, struct tile_record *records);
+struct gemm launcher_product(const struct launcher *launcher, struct product_matrices inputs,
+                             void *c, struct tile_record *records);
 
-// Times a small part of the product, and sizes the slices by it.
-MUST_CHECK bool launcher_calibrate(struct launcher *launcher, struct gemm_product product);
+// Times a small part of the product, sizes the slices by it, and estimates the whole.
+MUST_CHECK bool launcher_calibrate(struct launcher *launcher, struct gemm product,
+                                   double *product_seconds);
 
-// Ends with ERROR_STOPPED when asked to, and never has more work queued than can drain promptly.
-MUST_CHECK bool launcher_queue(struct launcher *launcher, struct gemm_product product);
-
-MUST_CHECK bool launcher_wait(struct launcher *launcher);
+MUST_CHECK bool launcher_queue(struct launcher *launcher, struct load *load, struct gemm product);

@@ -1,7 +1,7 @@
 // The shape of one product in memory, padded to whole cluster tiles, and of its grid of tiles.
 #pragma once
 
-#include "linalg/gemm/product.h"
+#include "linalg/gemm/launchers.h"
 
 C_API_BEGIN
 
@@ -33,7 +33,7 @@ static inline struct layout layout_for(enum precision precision, struct gemm_sha
     layout.tiles = outputs * layout.tile_rows * layout.tile_columns;
     layout.a_bytes = element * layout.m * layout.k;
     layout.b_bytes = element * layout.n * layout.k;
-    layout.c_bytes = gemm_output_bytes(precision) * outputs * layout.m * layout.n;
+    layout.c_bytes = gemm_sum_bytes(precision) * outputs * layout.m * layout.n;
     return layout;
 }
 
@@ -43,7 +43,7 @@ HOST_AND_DEVICE uint32_t summed_tiles(const struct layout *layout) {
 }
 
 // One product's matrices, one after another.
-struct matrices {
+struct product_matrices {
     char *a, *b, *c;
 };
 
@@ -51,9 +51,9 @@ static inline uint64_t matrices_bytes(const struct layout *layout) {
     return layout->a_bytes + layout->b_bytes + layout->c_bytes;
 }
 
-static inline struct matrices matrices_at(const struct layout *layout, char *start) {
-    const struct matrices matrices = {start, start + layout->a_bytes,
-                                      start + layout->a_bytes + layout->b_bytes};
+static inline struct product_matrices matrices_at(const struct layout *layout, char *start) {
+    const struct product_matrices matrices = {start, start + layout->a_bytes,
+                                              start + layout->a_bytes + layout->b_bytes};
     return matrices;
 }
 

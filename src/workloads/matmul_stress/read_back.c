@@ -35,17 +35,18 @@ static bool queue_batch(struct read_back *reader) {
     return stopwatch_stop(gpu, watch);
 }
 
-bool read_back_add(struct read_back *reader, const struct gemm_product *product, bool last) {
-    TRY(!reader->flips_a_bit || gpu_flip_bits(reader->gpu, product->c, 1));
-    reader->flips_a_bit = false;
+bool read_back_add(struct read_back *reader, const struct gemm *product, bool last) {
+    if (reader->flips_a_bit) {
+        TRY(gpu_flip_bits(reader->gpu, product->c, 1));
+        reader->flips_a_bit = false;
+    }
     reader->batch[reader->count].c = product->c;
     reader->batch[reader->count++].records = product->records;
     return (reader->count < reader->limit && !last) || queue_batch(reader);
 }
 
-bool read_back_take_seconds(struct read_back *reader, double *seconds) {
+bool read_back_total_seconds(struct read_back *reader, double *seconds) {
     TRY(collect_times(reader, 0));
     *seconds = reader->seconds;
-    reader->seconds = 0;
     return true;
 }

@@ -26,8 +26,7 @@ MUST_CHECK bool read_back_open(struct read_back *reader, struct gpu *gpu,
                                const struct layout *layout, uint64_t outputs);
 
 // Takes a product that has been queued. The `last` of a set ends its batch.
-MUST_CHECK bool read_back_add(struct read_back *reader, const struct gemm_product *product,
-                              bool last);
+MUST_CHECK bool read_back_add(struct read_back *reader, const struct gemm *product, bool last);
 
-// Waits for the batches, and gives the time that they took since this was last called.
-MUST_CHECK bool read_back_take_seconds(struct read_back *reader, double *seconds);
+// Waits for the batches, and gives the time that they have all taken.
+MUST_CHECK bool read_back_total_seconds(struct read_back *reader, double *seconds);

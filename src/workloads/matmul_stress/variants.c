@@ -71,7 +71,7 @@ static bool choose_built_in(const struct device *device, const struct trial *tri
     struct error why;
     choice->variant = variant;
     choice->plan =
-        gemm_plan_product(device, methods[variant], trial->precision, stress_shape(trial), &why);
+        gemm_plan_padded(device, methods[variant], trial->precision, stress_shape(trial), &why);
     return choice->plan ||
            FAIL(error, ERROR_UNSUPPORTED, "the %s kernel for %s %s", stress_variants[variant].name,
                 precision_name(trial->precision), why.message);
