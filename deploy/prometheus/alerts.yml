@@ -72,6 +72,41 @@ groups:
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "The products did not reach full power, which on this card needs cuBLASLt to be installed."
+      - alert: GpubenchRecordsNotShown
+        expr: 'gpubench_finding{code="records-not-shown",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "NVML could not read the card's own records of its health."
+      - alert: GpubenchSpeedNotShown
+        expr: 'gpubench_finding{code="speed-not-shown",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The speed should have been judged, and was not. Most often another process used the GPU."
+      - alert: GpubenchPeerLinksNotShown
+        expr: 'gpubench_finding{code="peer-links-not-shown",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The links to other GPUs should have been tested, and were not."
+      - alert: GpubenchNotShown
+        expr: 'gpubench_finding{code="not-shown",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The memory, the arithmetic or the link to the host should have been tested, and was not."
+      - alert: GpubenchNothingShown
+        expr: 'gpubench_finding{code="nothing-shown",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "None of the command's tests could run, so it showed nothing about the GPU."
       - alert: GpubenchRemapFailed
         expr: 'gpubench_finding{code="remap-failed",allowed=""}'
         for: 0m
@@ -401,6 +436,20 @@ groups:
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "Fewer GPUs are visible than there should be."
+      - alert: GpubenchWrongModel
+        expr: 'gpubench_finding{code="wrong-model",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The GPU is not a whole card of the model that you named with --expect-model."
+      - alert: GpubenchTimeShared
+        expr: 'gpubench_finding{code="time-shared",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "Another process, which may be hidden from here, takes turns on the GPU. You get only a part of its speed."
       - alert: GpubenchRequirementMissed
         expr: 'gpubench_finding{code="requirement-missed",allowed=""}'
         for: 0m
@@ -421,7 +470,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "Matrix products are much slower than on another GPU of the same model in the node."
+          description: "Matrix products are much slower than the card's own units allow, or than on another GPU of the same model in the node."
       - alert: GpubenchMemoryBelowNormal
         expr: 'gpubench_finding{code="memory-below-normal",allowed=""}'
         for: 5m
@@ -435,7 +484,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "Matrix products are slower than on another GPU of the same model in the node, but not slow enough to prove a fault."
+          description: "Matrix products are slower than is normal for the card's own units, or than on another GPU of the same model in the node, but not slow enough to prove a fault."
       - alert: GpubenchSmSlow
         expr: 'gpubench_finding{code="sm-slow",allowed=""}'
         for: 0m
@@ -570,7 +619,7 @@ groups:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "The ECC mode differs from that of most GPUs of this model."
       - alert: GpubenchOtherFinding
-        expr: 'gpubench_finding{code!~"wrong-data|gpu-fault|gpu-hang|could-not-run|too-little-memory|gpu-busy|not-finished|kernel-wrong|kernel-fault|kernel-slow|partly-covered|test-remark|partial-load|remap-failed|sram-errors|retired-pages-full|remap-pending|retirement-pending|ecc-uncorrectable|rows-remapped-many|ecc-corrected-many|ecc-corrected|gpu-lost|reboot-required|reset-required|inforom-corrupt|xid-reset|xid-contained|xid-logged|xid-program|xid-notice|nvml-no-answer|nvml-error|overheated|thermal-slowdown|power-brake|hardware-slowdown|power-cable|too-warm|thermal-throttling|brief-slowdown|power-limit-lowered|pcie-very-narrow|pcie-narrow|pcie-slow|pcie-replays|nvlink-down|xid-nvlink|fabric-down|nvlink-unused|nvlink-errors|xid-nvlink-unit|fabric-recovery|fabric-starting|peer-wrong-data|peer-data-lost|peer-unreachable|peer-slow|peer-uneven|input-ambiguous|solution-inaccurate|gpu-missing|requirement-missed|memory-slow|arithmetic-slow|memory-below-normal|arithmetic-below-normal|sm-slow|clock-below-normal|clock-low|run-failed|speed-missing|outlier|regression|getting-slower|speed-drifting|errors-growing|node-absent|gpu-absent|gpu-replaced|fleet-partial|odd-sm-count|odd-driver|odd-vbios|odd-power-limit|odd-ecc-mode",allowed=""}'
+        expr: 'gpubench_finding{code!~"wrong-data|gpu-fault|gpu-hang|could-not-run|too-little-memory|gpu-busy|not-finished|kernel-wrong|kernel-fault|kernel-slow|partly-covered|test-remark|partial-load|records-not-shown|speed-not-shown|peer-links-not-shown|not-shown|nothing-shown|remap-failed|sram-errors|retired-pages-full|remap-pending|retirement-pending|ecc-uncorrectable|rows-remapped-many|ecc-corrected-many|ecc-corrected|gpu-lost|reboot-required|reset-required|inforom-corrupt|xid-reset|xid-contained|xid-logged|xid-program|xid-notice|nvml-no-answer|nvml-error|overheated|thermal-slowdown|power-brake|hardware-slowdown|power-cable|too-warm|thermal-throttling|brief-slowdown|power-limit-lowered|pcie-very-narrow|pcie-narrow|pcie-slow|pcie-replays|nvlink-down|xid-nvlink|fabric-down|nvlink-unused|nvlink-errors|xid-nvlink-unit|fabric-recovery|fabric-starting|peer-wrong-data|peer-data-lost|peer-unreachable|peer-slow|peer-uneven|input-ambiguous|solution-inaccurate|gpu-missing|wrong-model|time-shared|requirement-missed|memory-slow|arithmetic-slow|memory-below-normal|arithmetic-below-normal|sm-slow|clock-below-normal|clock-low|run-failed|speed-missing|outlier|regression|getting-slower|speed-drifting|errors-growing|node-absent|gpu-absent|gpu-replaced|fleet-partial|odd-sm-count|odd-driver|odd-vbios|odd-power-limit|odd-ecc-mode",allowed=""}'
         for: 0m
         labels: {severity: warning}
         annotations:

@@ -5,8 +5,7 @@
 
 C_API_BEGIN
 
-// Both are in order of rank: among several findings the greatest severity decides, and then the
-// greatest action.
+// Both are in order of rank, which finding_rank follows.
 enum severity { SEVERITY_WARNING, SEVERITY_INCOMPLETE, SEVERITY_ERROR, SEVERITY_FAIL };
 
 enum action {

@@ -31,6 +31,7 @@ enum metric_role {
     METRIC_PIN_SHARE = 64,        // the rate over the pin rate of the GPU's memory
     METRIC_SUSTAINED = 128,       // an arithmetic rate held long enough to set against like GPUs'
     METRIC_TIME_UNDER_LOAD = 256, // how long that rate was held
+    METRIC_PEAK_SHARE = 512,      // that rate over the most that the card's units could do
     METRIC_ARITHMETIC_ROOF = 1 << 12, // the most that the card does in the result's precision
     METRIC_MEMORY_ROOF = 1 << 13,     // the most that its main memory delivers
     METRIC_LINK_RATE = 1 << 20,       // the most that the links between two GPUs can carry

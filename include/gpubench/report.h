@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpubench/device.h"
+#include "gpubench/evidence.h"
 #include "gpubench/result.h"
 
 #include <stdio.h>
@@ -16,9 +17,10 @@ struct verdict {
     char *reason;
     enum action action;           // the worst finding's
     struct finding_list findings; // worst first
-    char *reproduce;              // for a failure, the command that shows it again
-    struct value *not_tested;     // a list of texts, or NULL
-    char *host, *file;            // where the report holds several runs
+    enum evidence evidence[SUBJECT_COUNT];
+    char *reproduce;          // for a failure, the command that shows it again
+    struct value *not_tested; // a list of texts, or NULL
+    char *host, *file;        // where the report holds several runs
 };
 
 // Like work on like cards, in a comparison. Speeds are figures of `metric`, and NaN where unknown.
@@ -46,6 +48,7 @@ struct report {
     char *started;
     double seconds;
     struct value *command; // a list of words
+    char *level;           // of a `check`
     LIST_OF(device) devices;
     LIST_OF(result) results;
     LIST_OF(verdict) verdicts;

@@ -26,7 +26,9 @@ struct result {
     struct value *details;          // any other facts: receipts, counters, why a metric is null
     struct value *series;           // records over time, with fields named as metrics are
     struct finding_list findings;
-    char *shared_with; // the other processes on the GPU, if any: its rates are then not judged
+    char *remark;        // what a pass must be read with; the verdict's line repeats it
+    bool not_applicable; // skipped because the card lacks the thing by design
+    char *shared_with;   // the other processes on the GPU, if any: its rates are then not judged
 
     char *host, *started, *file; // where a report holds several runs
     int group;                   // in a comparison, an index into its groups
@@ -64,6 +66,11 @@ struct result {
 // A list of records that each hold the METRIC_WORKING_SET metric and one other.
 #define DETAIL_CURVE "curve"
 
+// Of a product that is fit to be judged: the least METRIC_PEAK_SHARE of a healthy card.
+#define DETAIL_NORMAL_PEAK_SHARE "normal_peak_ratio"
+// The share of the GPU's time that was ours, where that was watched.
+#define DETAIL_TIME_SHARE "own_time_ratio"
+
 // The ceilings that were measured just before the work, for its roofline.
 #define DETAIL_ARITHMETIC_ROOF "roof_flops_per_second"
 #define DETAIL_MEMORY_ROOF "roof_bytes_per_second"
@@ -79,6 +86,12 @@ void result_pass(struct result *result);
 void result_explain(struct result *result, enum status status, const char *reason);
 void result_judge(struct result *result, enum status status, const char *reason_format, ...)
     PRINTF_LIKE(3);
+
+// Skips the result. Unlike any other skip, this leaves nothing unshown that a pass would need.
+void result_not_applicable(struct result *result, const char *reason);
+
+// A few words that qualify a pass, for the verdict's line: "wiped 1.00 MiB of 79.2 GiB".
+void result_remark(struct result *result, const char *format, ...) PRINTF_LIKE(2);
 
 // `name` must be defined. Counts and bytes are stored as integers; NaN is stored as null.
 void result_metric(struct result *result, const char *name, double number);

@@ -9,6 +9,7 @@ struct roofs {
     double flops_per_second[PRECISION_COUNT];
     double bytes_per_second;
     bool wrong_answer;
+    double peaks[PRECISION_COUNT]; // for run_arithmetic_peak
 };
 
 struct roof_probe {
@@ -18,6 +19,7 @@ struct roof_probe {
     // For a finished trial. A wrong answer among the roofs fails a result that would otherwise
     // pass.
     void (*record)(const struct roofs *roofs, const struct job *job, struct trial *trial);
+    bool (*measure_peak)(struct gpu *gpu, enum precision precision, double *rate);
 };
 
 // It reaches the workers in their plan.

@@ -4,6 +4,7 @@
 
 #include "gpubench/device.h"
 #include "gpubench/error.h"
+#include "gpubench/evidence.h"
 #include "gpubench/options.h"
 #include "gpubench/precision.h"
 #include "gpubench/result.h"
@@ -22,6 +23,7 @@ struct variant {
     bool is_user_code;        // nor does that of the user's own kernel
     bool only_moves_memory;   // its METRIC_PIN_SHARE shows how fast the GPU's memory is
     bool shares_links;        // all GPUs copy at once, so no limit is set on its speed
+    unsigned shows;           // where it differs from the workload's
     unsigned precisions;      // PRECISION_BIT set, where it has fewer than the workload
     const char *default_size; // where it differs from the workload's
 };
@@ -102,12 +104,14 @@ struct workload {
     unsigned precisions;      // PRECISION_BIT set; 0 where precision means nothing
     unsigned default_precisions;
     const char *inject_help;     // what WHERE means; NULL where nothing can be injected
+    unsigned shows;              // the subjects that a passing result shows of the GPU
     const char *const *left_out; // what a pass does not vouch for; ends with NULL, or is NULL
     bool all_gpus_by_default;
     bool only_in_check;    // a step of `check` that is no command
     bool lists_findings;   // its help has the table of findings
     bool without_context;  // only reads attributes and sensors, so it works on a busy card
     bool reads_sensors;    // its results record the error counters, in `details.health`
+    bool locates_faults;   // its wrong data names the exact address or unit, so it is listed first
     bool only_describes;   // the card's health is neither watched nor judged
     bool needs_other_gpus; // `check` shows no results of it when it tests one GPU
     bool runs_together;    // `run` gets all the trials of one size at once, not one at a time
@@ -160,6 +164,15 @@ MUST_CHECK bool run_continues(struct run *run);
 // Adds to the verdict's list of what was not tested.
 void run_not_tested(struct run *run, const char *format, ...) PRINTF_LIKE(2);
 
+// The most operations a second that the card's units could do in this format, at its rated clock.
+// NaN where that cannot be measured. The first call for a format takes a few milliseconds and a
+// little memory.
+MUST_CHECK bool run_arithmetic_peak(struct run *run, enum precision precision, double *rate);
+
+// Who else is using the GPU now, or has since this call of `run` began. NULL for nobody, or for
+// processes that were idle when the run started. The text lasts until the next call.
+const char *run_shared_with(struct run *run);
+
 // Judges into the result what the card has recorded since the last time. run_publish and run_finish
 // do this too, so it is needed only where trials take turns, or where the outcome decides what the
 // workload does next.
@@ -204,6 +217,7 @@ static inline bool workload_has_variants(const struct workload *workload) {
 // metrics and no flags.
 const struct metric *result_definitions(const struct result *result);
 const struct variant *result_variant(const struct result *result);
+unsigned result_shows(const struct result *result);
 
 // The result's metric with this role, or NaN. `result` may be NULL.
 double result_figure(const struct result *result, enum metric_role role);

@@ -55,8 +55,25 @@ struct process_text who_keeps_it_busy(const struct device *device, const struct 
     return idle && holds_little ? (struct process_text){""} : processes_text(others);
 }
 
+// One that has taken more memory since has woken up.
+static bool is_still_idle(const struct gpu_process *process, const struct gpu_processes *idle) {
+    for (size_t i = 0; i < idle->count; i++) {
+        if (idle->items[i].pid == process->pid && !(process->bytes > idle->items[i].bytes)) {
+            return true;
+        }
+    }
+    return false;
+}
+
 struct process_text who_shares_it(const struct device *device, const struct reading *readings,
-                                  const struct gpu_processes *others) {
-    const struct gpu_processes rest = without_mps_server(others);
+                                  const struct gpu_processes *others,
+                                  const struct gpu_processes *idle) {
+    const struct gpu_processes listed = without_mps_server(others);
+    struct gpu_processes rest = {0};
+    for (size_t i = 0; i < listed.count; i++) {
+        if (!is_still_idle(&listed.items[i], idle)) {
+            rest.items[rest.count++] = listed.items[i];
+        }
+    }
     return rest.count ? processes_text(&rest) : hidden_work(device, readings);
 }

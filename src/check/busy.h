@@ -10,6 +10,7 @@
 struct process_text who_keeps_it_busy(const struct device *device, const struct reading *readings,
                                       const struct gpu_processes *others);
 
-// Who may have taken a part of the card's speed.
+// Who may have taken a part of the card's speed. `idle` were there at the start, and not busy.
 struct process_text who_shares_it(const struct device *device, const struct reading *readings,
-                                  const struct gpu_processes *others);
+                                  const struct gpu_processes *others,
+                                  const struct gpu_processes *idle);

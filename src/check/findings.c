@@ -10,7 +10,8 @@
 enum { FINDINGS_KEPT_PER_SEVERITY = 32 };
 
 const struct finding_row finding_rows[FINDING_COUNT] = {
-#define ROW(code, severity, action, ...) {code, SEVERITY_##severity, ACTION_##action, __VA_ARGS__},
+#define ROW(code, severity, action, ...)                                                           \
+    {code, SEVERITY_##severity, ACTION_##action, ABOUT, __VA_ARGS__},
 #define FINDING(name, ...) ROW(__VA_ARGS__, false, false)
 #define FIRM_FINDING(name, ...) ROW(__VA_ARGS__, true, false)
 #define INPUT_FINDING(name, ...) ROW(__VA_ARGS__, true, true)
@@ -106,11 +107,26 @@ const struct finding *findings_cause_of(const struct finding_list *findings, enu
     return NULL;
 }
 
+// Within one severity the hardware comes before the user's own input, and wrong data first of all.
+static int gravity_of(const struct finding *finding) {
+    enum { OF_THE_INPUT, OF_THE_HARDWARE, LOST_DATA, WRONG_DATA };
+    switch (code_named(finding->code)) {
+    case FINDING_WRONG_DATA:
+    case FINDING_PEER_WRONG_DATA:
+        return WRONG_DATA;
+    case FINDING_PEER_DATA_LOST:
+        return LOST_DATA;
+    default:
+        return finding_is_about_input(finding) ? OF_THE_INPUT : OF_THE_HARDWARE;
+    }
+}
+
 int finding_rank(const struct finding *finding) {
-    enum { ACTIONS_AT_MOST = 64 };
-    return !finding || finding->allowed
-               ? 0
-               : 1 + (int)finding->severity * ACTIONS_AT_MOST + (int)finding->action;
+    enum { STEP = 64 }; // more than there are actions
+    if (!finding || finding->allowed) {
+        return 0;
+    }
+    return 1 + ((int)finding->severity * STEP + gravity_of(finding)) * STEP + (int)finding->action;
 }
 
 void findings_sort(struct finding_list *findings) {
@@ -138,9 +154,18 @@ const char *finding_meaning(const struct finding *finding) {
     return code < FINDING_COUNT ? finding_rows[code].meaning : NULL;
 }
 
+bool finding_is(const struct finding *finding, enum finding_code code) {
+    return text_equal(finding->code, finding_rows[code].code);
+}
+
 bool finding_is_about_input(const struct finding *finding) {
     enum finding_code code = code_named(finding->code);
     return code < FINDING_COUNT && finding_rows[code].about_input;
+}
+
+enum test_subject finding_subject(const struct finding *finding) {
+    enum finding_code code = code_named(finding->code);
+    return code < FINDING_COUNT ? finding_rows[code].subject : SUBJECT_OF_THE_WORK;
 }
 
 enum status finding_status(const struct finding *finding, const struct policy *policy) {

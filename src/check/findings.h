@@ -1,6 +1,7 @@
 // Raising a finding, and what a site says about findings.
 #pragma once
 
+#include "gpubench/evidence.h"
 #include "gpubench/result.h"
 
 C_API_BEGIN
@@ -16,10 +17,14 @@ enum finding_code {
     FINDING_COUNT,
 };
 
+// For a finding such as wrong data, whose subject is that of the result which has it.
+#define SUBJECT_OF_THE_WORK SUBJECT_COUNT
+
 struct finding_row {
     const char *code;
     enum severity severity;
     enum action action;
+    enum test_subject subject;
     const char *meaning;
     bool firm;        // --allow refuses it
     bool about_input; // and not about the GPU
@@ -71,7 +76,9 @@ enum action findings_action(const struct finding_list *sorted);
 // NULL for a code that this release does not know.
 const char *finding_meaning(const struct finding *finding);
 
+bool finding_is(const struct finding *finding, enum finding_code code);
 bool finding_is_about_input(const struct finding *finding);
+enum test_subject finding_subject(const struct finding *finding);
 
 // The status that a finding gives a GPU. `policy` may be NULL.
 enum status finding_status(const struct finding *finding, const struct policy *policy);

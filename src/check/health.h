@@ -20,3 +20,6 @@ void judge_events(const struct sensor_events *before, const struct sensor_events
 // Adds to `not_tested` each sign of health that the card did not give.
 void list_unread_sensors(const struct device *device, const struct reading *readings,
                          struct value *not_tested);
+
+// Why the card gave no sign of its health at all, or NULL.
+const char *why_records_are_unread(const struct device *device, const struct reading *readings);

@@ -72,14 +72,17 @@ const char *const level_names[] = {"quick", "standard", "burn", NULL};
 
 const struct level levels[] = {
     {.steps = QUICK,
+     .must_show = SHOWS_EVERYTHING & ~SHOWS(SPEED),
      .left_out = (const char *const[]){"managed memory, the longer memory tests and coretest's "
                                        "sweep: they need --level standard",
                                        "long work at full heat: it needs --level burn",
                                        NEVER_TESTED, NULL}},
     {.steps = STANDARD,
+     .must_show = SHOWS_EVERYTHING & ~SHOWS(SPEED),
      .left_out = (const char *const[]){"long work at full heat: it needs --level burn",
                                        NEVER_TESTED, NULL}},
     {.steps = BURN,
+     .must_show = SHOWS_EVERYTHING & ~SHOWS(SPEED),
      .default_seconds = BURN_DEFAULT_SECONDS,
      .left_out = (const char *const[]){NEVER_TESTED, NULL}},
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpubench/base.h"
+#include "gpubench/evidence.h"
 
 enum { STEP_WORD_LIMIT = 16 };
 
@@ -13,6 +14,7 @@ struct level_step {
 
 struct level {
     const struct level_step *steps; // ends with a step of no words
+    unsigned must_show;             // a set of subjects
     double default_seconds;         // 0 where the level takes no --duration
     const char *const *left_out;    // what it does not test; ends with NULL
 };

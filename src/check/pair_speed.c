@@ -60,8 +60,9 @@ static const char *why_unfair(const struct report *report, const struct result *
     const struct device *ends[] = {report_device(report, result->device, NULL),
                                    peer_of(report, result)};
     for (size_t i = 0; i < COUNT_OF(ends); i++) {
-        const char *why = is_shared(report, ends[i]) ? "another process was using one of them"
-                                                     : why_memory_speed_is_unjudged(ends[i]);
+        const char *why = is_shared(report, ends[i])
+                              ? "another process was using one of them"
+                              : why_speed_is_unjudged(ends[i], SPEED_OF_MEMORY);
         if (why) {
             return why;
         }

@@ -46,17 +46,6 @@ bool sm_speeds_in_doubt(const struct device *device, const struct sm_speed_summa
            summary->hertz < NORMAL_SHARE_OF_RATED_CLOCK * device->sm_clock_hertz;
 }
 
-// Why the speeds cannot fairly be judged, or NULL.
-static const char *why_unfair(const struct device *device) {
-    struct gpu_processes others;
-    const char *mode = why_arithmetic_speed_is_unjudged(device);
-    if (mode) {
-        return mode;
-    }
-    sensors_other_processes(device, 1, &others);
-    return others.count > 0 ? "another process is using the GPU" : NULL;
-}
-
 // Where NVML cannot say, the cap is given the benefit of the doubt.
 static bool may_be_power_capped(const struct device *device) {
     const double slowdowns = sensor_read(device, SENSOR_SLOWDOWNS).value;
@@ -64,11 +53,13 @@ static bool may_be_power_capped(const struct device *device) {
 }
 
 void sm_speeds_judge(struct result *result, const struct device *device,
-                     const struct sm_speed_summary *summary) {
+                     const struct sm_speed_summary *summary, const char *shared_with) {
+    text_assign(&result->shared_with, shared_with);
     if (!sm_speeds_in_doubt(device, summary)) {
         return;
     }
-    const char *unfair = why_unfair(device);
+    const char *unfair = shared_with ? "another process is using the GPU"
+                                     : why_speed_is_unjudged(device, SPEED_OF_SMS);
     if (unfair) {
         result_note(result, "The speed of the SMs is low or uneven, but it was not judged: %s.",
                     unfair);

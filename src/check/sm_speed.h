@@ -22,5 +22,6 @@ struct sm_speed_summary sm_speeds_summarise(const struct sm_speed *speeds, size_
 // Whether there may be a finding, so that it is worth measuring again first.
 bool sm_speeds_in_doubt(const struct device *device, const struct sm_speed_summary *summary);
 
+// `shared_with` is who else is at work on the GPU, or NULL.
 void sm_speeds_judge(struct result *result, const struct device *device,
-                     const struct sm_speed_summary *summary);
+                     const struct sm_speed_summary *summary, const char *shared_with);

@@ -2,10 +2,13 @@
 
 #include "check/findings.h"
 #include "check/modes.h"
+#include "core/allocate.h"
 #include "core/units.h"
 #include "gpubench/workload.h"
+#include "sensors/sensors.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
 
 // Under `failure` no healthy card is known to be. Between that and `normal` a card gets a warning.
@@ -22,29 +25,76 @@ enum { NARROWEST_HBM_BUS_BITS = 1024, VOLTA = 70 };
 // Shares of the fastest GPU of the same model. Healthy cards of one model differ by about a tenth.
 static const struct limits ARITHMETIC_LIMITS = {.failure = 0.7, .normal = 0.8};
 
+// A product fails under this share of what is normal for its kernel and clock.
+static const double FAILING_SHARE_OF_NORMAL = 2.0 / 3;
+
+// The lowest clocks of healthy cards, as shares of the rated one. A T4 or an L4 falls to its base
+// clock under its power cap. NVML is slow to show that fall, so its figure is not taken in full.
+static const double LEAST_CLOCK = 0.7;
+static const double LEAST_CLOCK_UNDER_POWER_CAP = 1.0 / 3;
+static const double TRUST_IN_CAPPED_CLOCK = 0.8;
+
+// A desktop's compositor takes far less than the rest.
+static const double LEAST_TIME_SHARE = 0.8;
+
 // Below this many times the L2, a rate may be the cache's.
 static const double LEAST_WORKING_SET_IN_CACHES = 2;
+
+// Where NVML cannot say, the cap is given the benefit of the doubt.
+static bool may_have_been_power_capped(const struct device *device) {
+    const bool unknown = sensor_read(device, SENSOR_SLOWDOWNS).why_unknown;
+    struct sensor_events events;
+    sensors_events(device, &events);
+    return unknown || events.slowdowns[__builtin_ctz(SLOWDOWN_POWER_CAP)] > 0;
+}
+
+double normal_peak_share(const struct device *device, double kernel_share, double hertz) {
+    const double clock = hertz / device->sm_clock_hertz; // fmax passes over NaN
+    if (may_have_been_power_capped(device)) {
+        return kernel_share * TRUST_IN_CAPPED_CLOCK *
+               fmin(1, fmax(clock, LEAST_CLOCK_UNDER_POWER_CAP));
+    }
+    return kernel_share * fmin(1, fmax(clock, LEAST_CLOCK));
+}
+
+bool is_time_shared(double own_share) {
+    return own_share < LEAST_TIME_SHARE;
+}
 
 static const struct device *device_of(const struct report *report, const struct result *result) {
     return report_device(report, result->device, NULL);
 }
 
 // A result that is too slow still has a true rate, so who is blamed does not depend on the order.
-static bool has_fair_rate(const struct result *result) {
-    bool only_slow = findings_have(&result->findings, FINDING_MEMORY_SLOW) ||
-                     findings_have(&result->findings, FINDING_ARITHMETIC_SLOW);
-    return (result->status == STATUS_PASS || only_slow) && !result->shared_with;
+static bool has_true_rate(const struct result *result) {
+    return result->status == STATUS_PASS || findings_have(&result->findings, FINDING_MEMORY_SLOW) ||
+           findings_have(&result->findings, FINDING_ARITHMETIC_SLOW);
 }
 
-static bool shows_memory_rate(const struct device *device, const struct result *result) {
-    return has_fair_rate(result) && result_variant(result)->only_moves_memory &&
-           !isnan(result_figure(result, METRIC_PIN_SHARE)) &&
+static bool has_fair_rate(const struct result *result) {
+    return has_true_rate(result) && !result->shared_with;
+}
+
+static enum speed_kind kind_of(const struct result *result) {
+    if (result_variant(result)->only_moves_memory) {
+        return SPEED_OF_MEMORY;
+    }
+    if (metric_with_role(result_definitions(result), METRIC_SUSTAINED)) {
+        return SPEED_OF_PRODUCTS;
+    }
+    return result_shows(result) & SHOWS(SPEED) ? SPEED_OF_SMS : SPEED_KIND_COUNT;
+}
+
+static bool reaches_the_pins(const struct device *device, const struct result *result) {
+    return !isnan(result_figure(result, METRIC_PIN_SHARE)) &&
            result_figure(result, METRIC_WORKING_SET) >=
                LEAST_WORKING_SET_IN_CACHES * (double)device->l2_bytes;
 }
 
-static bool shows_arithmetic_rate(const struct result *result) {
-    return has_fair_rate(result) && !isnan(result_figure(result, METRIC_SUSTAINED));
+// The rate over the least that is normal for the card's own units, or NaN.
+static double share_of_normal(const struct result *result) {
+    return result_figure(result, METRIC_PEAK_SHARE) /
+           value_get_number(result->details, DETAIL_NORMAL_PEAK_SHARE);
 }
 
 // The best rate of the same work on the node's other GPUs of the same model, or NaN. A verified
@@ -56,7 +106,7 @@ static double rate_of_peers(const struct report *report, const struct result *re
     LIST_EACH(other, report->results) {
         if (!text_equal(result->device, other->device) &&
             text_equal(result->workload, other->workload) &&
-            text_equal(result->variant, other->variant) && shows_arithmetic_rate(other) &&
+            text_equal(result->variant, other->variant) && has_fair_rate(other) &&
             value_equal(result->params, other->params)) {
             const struct device *peer = device_of(report, other);
             bool alike = strcmp(device->name, peer->name) == 0 &&
@@ -84,7 +134,7 @@ static void judge_memory(const struct device *device, struct result *result) {
 
 // A rate that wavers, as that of tiny products does, gets the benefit of its spread. A healthy card
 // can be far behind one that is allowed more power, so such a peer can only bring it a warning.
-static void judge_arithmetic(const struct report *report, struct result *result) {
+static bool judge_against_peers(const struct report *report, struct result *result) {
     const double rate = result_figure(result, METRIC_SUSTAINED);
     const double benefit = 1 + fmin(fmax(0, result_figure(result, METRIC_SPREAD)), 0.25);
     const double watts = device_of(report, result)->power_limit_watts;
@@ -102,58 +152,145 @@ static void judge_arithmetic(const struct report *report, struct result *result)
             floor(100 * share + 0.05),
             100 * (fails ? ARITHMETIC_LIMITS.failure : ARITHMETIC_LIMITS.normal));
     }
+    return fails;
+}
+
+static void judge_against_peak(struct result *result) {
+    const bool fails = share_of_normal(result) < FAILING_SHARE_OF_NORMAL;
+    if (share_of_normal(result) < 1) {
+        const char *precision = value_get_text(result->params, PARAM_PRECISION);
+        const double normal = value_get_number(result->details, DETAIL_NORMAL_PEAK_SHARE);
+        result_finding(
+            result, fails ? FINDING_ARITHMETIC_SLOW : FINDING_ARITHMETIC_BELOW_NORMAL,
+            "slow arithmetic: %s in %s is %.0f%% of what the card's units could do, under %.0f%%",
+            quantity(result_figure(result, METRIC_SUSTAINED), UNIT_FLOPS_PER_SECOND).text,
+            precision ? precision : result->variant,
+            floor(100 * result_figure(result, METRIC_PEAK_SHARE)),
+            ceil(100 * normal * (fails ? FAILING_SHARE_OF_NORMAL : 1)));
+    }
+}
+
+// The other process was seen at one moment, and may have been there at any.
+static void judge_time_share(struct report *report, const struct device *device) {
+    struct result *worst = NULL;
+    double least = INFINITY;
+    LIST_EACH(result, report->results) {
+        const double share = value_get_number(result->details, DETAIL_TIME_SHARE);
+        if (text_equal(result->device, device->uuid) && share < least) {
+            worst = result;
+            least = share;
+        }
+    }
+    if (!worst || !is_time_shared(least) || why_speed_is_unjudged(device, SPEED_OF_PRODUCTS)) {
+        return;
+    }
+    LIST_EACH(result, report->results) {
+        if (text_equal(result->device, device->uuid) && !result->shared_with) {
+            text_assign(&result->shared_with, "a process that is not visible from here");
+        }
+    }
+    result_finding(worst, FINDING_TIME_SHARED,
+                   "only %.0f%% of the GPU's time, and so of its speed, was ours: it is shared "
+                   "with %s",
+                   100 * least, worst->shared_with);
 }
 
 void judge_speeds(struct report *report) {
+    LIST_EACH(device, report->devices) {
+        judge_time_share(report, device);
+    }
     LIST_EACH(result, report->results) {
         const struct device *device = device_of(report, result);
-        if (device && !why_memory_speed_is_unjudged(device) && shows_memory_rate(device, result)) {
-            judge_memory(device, result);
+        const enum speed_kind kind = kind_of(result);
+        if (!device || !has_fair_rate(result) || why_speed_is_unjudged(device, kind)) {
+            continue;
         }
-        if (device && !why_arithmetic_speed_is_unjudged(device) && shows_arithmetic_rate(result)) {
-            judge_arithmetic(report, result);
+        if (kind == SPEED_OF_MEMORY && reaches_the_pins(device, result)) {
+            judge_memory(device, result);
+        } else if (kind == SPEED_OF_PRODUCTS && !judge_against_peers(report, result)) {
+            judge_against_peak(result);
         }
     }
+}
+
+// What became of one kind of speed on one GPU.
+struct speed_coverage {
+    bool timed;
+    bool fit; // some of the work was such as has a limit
+    bool judged;
+    const char *shared_with;
+};
+
+static bool has_limit(const struct report *report, const struct result *result) {
+    switch (kind_of(result)) {
+    case SPEED_OF_MEMORY:
+        return reaches_the_pins(device_of(report, result), result);
+    case SPEED_OF_PRODUCTS:
+        return !isnan(share_of_normal(result)) || !isnan(rate_of_peers(report, result, INFINITY));
+    default:
+        return true;
+    }
+}
+
+static struct speed_coverage coverage_of(const struct report *report, const struct device *device,
+                                         enum speed_kind kind) {
+    struct speed_coverage coverage = {0};
+    LIST_EACH(result, report->results) {
+        if (text_equal(result->device, device->uuid) && kind_of(result) == kind &&
+            has_true_rate(result)) {
+            const bool fit = has_limit(report, result);
+            coverage.timed = true;
+            coverage.fit |= fit && result_shows(result) & SHOWS(SPEED);
+            coverage.judged |= fit && !result->shared_with;
+            coverage.shared_with = result->shared_with ? result->shared_with : coverage.shared_with;
+        }
+    }
+    return coverage;
+}
+
+static char *why_unjudged(struct speed_coverage coverage, enum speed_kind kind) {
+    static const char *const UNFIT[] = {
+        [SPEED_OF_MEMORY] = "no copy was large enough to compare with a known pin rate",
+        [SPEED_OF_PRODUCTS] = "only a large product by the fastest built-in kernel has a limit",
+        [SPEED_OF_SMS] = "the SMs were not timed",
+    };
+    return coverage.shared_with ? must_format("the GPU was shared with %s", coverage.shared_with)
+                                : must_copy_text(UNFIT[kind]);
+}
+
+enum evidence speed_evidence(const struct report *report, const struct device *device,
+                             bool required, char **why) {
+    enum evidence evidence = EVIDENCE_NOT_ASKED;
+    for (enum speed_kind kind = 0; kind < SPEED_KIND_COUNT; kind++) {
+        const struct speed_coverage coverage = coverage_of(report, device, kind);
+        if (!required && !coverage.fit) {
+            continue;
+        }
+        if (why_speed_is_unjudged(device, kind)) {
+            evidence = evidence == EVIDENCE_SHOWN ? evidence : EVIDENCE_NOT_APPLICABLE;
+        } else if (coverage.judged) {
+            evidence = EVIDENCE_SHOWN;
+        } else {
+            *why = why_unjudged(coverage, kind);
+            return EVIDENCE_NOT_SHOWN;
+        }
+    }
+    return evidence;
 }
 
 void list_unjudged_speeds(const struct report *report, const struct device *device,
                           struct value *not_tested) {
-    bool timed_memory = false;
-    bool timed_arithmetic = false;
-    bool judged_memory = false;
-    bool judged_arithmetic = false;
-    const char *shared_with = NULL;
-    LIST_EACH(result, report->results) {
-        if (text_equal(result->device, device->uuid) && result->status == STATUS_PASS) {
-            timed_memory |= result_variant(result)->only_moves_memory;
-            timed_arithmetic |= !isnan(result_figure(result, METRIC_SUSTAINED));
-            shared_with = result->shared_with ? result->shared_with : shared_with;
-        }
-        if (text_equal(result->device, device->uuid)) {
-            judged_memory |= shows_memory_rate(device, result);
-            judged_arithmetic |=
-                shows_arithmetic_rate(result) && !isnan(rate_of_peers(report, result, INFINITY));
-        }
-    }
-    const char *why_not_memory = why_memory_speed_is_unjudged(device);
-    const char *why_not_arithmetic = why_arithmetic_speed_is_unjudged(device);
-    if (why_not_arithmetic && (timed_memory || timed_arithmetic)) {
-        value_append(not_tested, value_format("speed limits: %s", why_not_arithmetic));
-    } else if (shared_with) {
-        value_append(not_tested,
-                     value_format("speed limits: the GPU was shared with %s", shared_with));
-    } else {
-        if (timed_memory && (why_not_memory || !judged_memory)) {
-            value_append(
-                not_tested,
-                value_format("memory speed: %s",
-                             why_not_memory
-                                 ? why_not_memory
-                                 : "no copy was large enough to compare with the pin rate"));
-        }
-        if (timed_arithmetic && !judged_arithmetic) {
-            value_append(not_tested, value_text("arithmetic speed: there is no other GPU of this "
-                                                "model in the node to compare with"));
+    static const char *const NAMES[] = {"memory speed", "arithmetic speed", "the SMs' speed"};
+    for (enum speed_kind kind = 0; kind < SPEED_KIND_COUNT; kind++) {
+        const struct speed_coverage coverage = coverage_of(report, device, kind);
+        const char *mode = why_speed_is_unjudged(device, kind);
+        if (coverage.timed && (mode || !coverage.judged)) {
+            const bool of_all = mode ? why_speed_is_unjudged(device, SPEED_OF_PRODUCTS) != NULL
+                                     : coverage.shared_with != NULL;
+            char *why = mode ? must_copy_text(mode) : why_unjudged(coverage, kind);
+            value_append_once(not_tested,
+                              value_format("%s: %s", of_all ? "speed limits" : NAMES[kind], why));
+            free(why);
         }
     }
     list_out_of_reach(device, not_tested);

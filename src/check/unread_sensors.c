@@ -46,3 +46,12 @@ void list_unread_sensors(const struct device *device, const struct reading *read
         }
     }
 }
+
+const char *why_records_are_unread(const struct device *device, const struct reading *readings) {
+    const char *why_absent = sensors_why_absent(device);
+    bool any_read = false;
+    for (size_t i = 0; !why_absent && i < COUNT_OF(SIGNS); i++) {
+        any_read |= !readings[SIGNS[i].sensor].why_unknown;
+    }
+    return why_absent || any_read ? why_absent : readings[SIGNS[0].sensor].why_unknown;
+}

@@ -129,6 +129,12 @@ static void conclude_verdict(const struct report *report, struct verdict *verdic
                              const struct policy *policy, const char *const *left_out) {
     const struct result *worst = NULL;
     LIST_EACH(result, report->results) {
+        if (text_equal(result->device, verdict->device) && result->status == STATUS_FAIL &&
+            workload_find(result->workload)->locates_faults) {
+            findings_add_result(&verdict->findings, result);
+        }
+    }
+    LIST_EACH(result, report->results) {
         if (text_equal(result->device, verdict->device)) {
             worst = worst && worst->status >= result->status ? worst : result;
             findings_add_result(&verdict->findings, result);
@@ -291,7 +297,7 @@ void verdict_excuse(struct verdict *verdict, const struct report *run,
     }
     struct finding_list kept = {0};
     LIST_EACH(finding, verdict->findings) {
-        if (!finding_is_about_input(finding)) {
+        if (!finding_is_about_input(finding) || finding_is(finding, FINDING_PARTLY_COVERED)) {
             findings_add_copy(&kept, finding);
         }
     }

@@ -1,5 +1,7 @@
 #include "cli/execute.h"
 
+#include "check/evidence.h"
+#include "check/model.h"
 #include "check/node_nvlinks.h"
 #include "check/pairs.h"
 #include "check/require.h"
@@ -49,6 +51,7 @@ static bool injects(const struct plan *plan) {
 struct execution {
     const struct invocation *invocation;
     const struct plan *plan;
+    unsigned must_show;
     const char *const *left_out;
     struct output_settings output;
     struct report *heading; // the fields that are known before the run
@@ -84,6 +87,8 @@ static struct report *judge(const struct execution *execution, struct outcome *o
     requirements_apply(&invocation->run.requirements,
                        (struct job_list){plan->jobs, plan->job_count}, report);
     judge_gpu_count(outcome, invocation->run.expected_gpus, report);
+    judge_model(report, invocation->run.expected_model);
+    judge_evidence(report, execution->must_show);
     report_conclude(report, plan->policy, execution->left_out);
     add_reproducing_commands(invocation, report);
     return report;
@@ -165,6 +170,7 @@ int execute(const struct invocation *invocation, struct plan *plan, const struct
     plan->deadline =
         (invocation->run.timeout > 0 ? invocation->started : clock_seconds()) + plan->timeout;
     if (!selection_check(plan->devices, error) ||
+        !expected_model_check(invocation->run.expected_model, error) ||
         !requirements_check(&invocation->run.requirements,
                             (struct job_list){plan->jobs, plan->job_count}, error)) {
         return exit_code_for(error);
@@ -176,12 +182,14 @@ int execute(const struct invocation *invocation, struct plan *plan, const struct
     struct execution execution = {
         .invocation = invocation,
         .plan = plan,
+        .must_show = level ? level->must_show : 0,
         .left_out = level ? level->left_out : plan->jobs->workload->left_out,
         .output = invocation->output,
         .heading = report_begin(invocation->argc, invocation->argv, injects(plan)),
         .start = clock_seconds(),
     };
     execution.output.deadline = plan->deadline;
+    text_assign(&execution.heading->level, level ? level_names[level - levels] : NULL);
     execution.output.to_standard_error = plan->jobs->takes_stdout;
     struct outcome outcome = {0};
     supervise(plan, &outcome, write_so_far, &execution);

@@ -130,6 +130,12 @@ static void add_run_options(struct joined_options *options, const struct workloa
     add(options,
         (struct option_spec){"expect-gpus", 0, OPTION_COUNT, FIELD(run.expected_gpus), "N",
                              .min = 1, .max = MAX_GPUS, .help = "fail if fewer GPUs are visible"});
+    if (!workload || workload->shows & SHOWS(RECORDS)) {
+        add(options,
+            (struct option_spec){"expect-model", 0, OPTION_TEXT, FIELD(run.expected_model), "TEXT",
+                                 .help = "fail unless each GPU is a whole card whose name has "
+                                         "these words, such as h100 or 'a100 80gb'"});
+    }
     add(options,
         (struct option_spec){
             "require", 0, OPTION_REPEATED, FIELD(run.requirements), "LIMIT",

@@ -1,6 +1,7 @@
 // How each kind of member becomes a value, and comes back.
 #include "core/allocate.h"
 #include "core/record_fields.h"
+#include "gpubench/evidence.h"
 
 #include <limits.h>
 #include <math.h>
@@ -236,6 +237,31 @@ DECODER(decode_dimensions) {
     return true;
 }
 
+ENCODER(encode_evidence) {
+    const enum evidence *evidence = member;
+    struct value *record = value_record();
+    for (int subject = 0; subject < SUBJECT_COUNT; subject++) {
+        if (evidence[subject] != EVIDENCE_NOT_ASKED) {
+            value_set(record, subject_names[subject],
+                      value_text(evidence_names[evidence[subject]]));
+        }
+    }
+    return record;
+}
+
+// A subject or an outcome that a later release added is left as not asked.
+DECODER(decode_evidence) {
+    for (int subject = 0; subject < SUBJECT_COUNT; subject++) {
+        for (int outcome = 0; evidence_names[outcome]; outcome++) {
+            if (text_equal(value_get_text(value, subject_names[subject]),
+                           evidence_names[outcome])) {
+                ((enum evidence *)member)[subject] = (enum evidence)outcome;
+            }
+        }
+    }
+    return value->kind == VALUE_RECORD;
+}
+
 const struct codec text_codec = {encode_text, decode_text, NULL, release_text};
 const struct codec chars_codec = {encode_chars, decode_chars, NULL, NULL};
 const struct codec bool_codec = {encode_bool, decode_bool, NULL, NULL};
@@ -249,3 +275,4 @@ const struct codec list_codec = {encode_list, decode_list, NULL, release_list};
 const struct codec capability_codec = {encode_capability, decode_capability, NULL, NULL};
 const struct codec cuda_version_codec = {encode_cuda_version, decode_cuda_version, NULL, NULL};
 const struct codec dimensions_codec = {encode_dimensions, decode_dimensions, NULL, NULL};
+const struct codec evidence_codec = {encode_evidence, decode_evidence, NULL, NULL};

@@ -51,6 +51,7 @@ extern const struct codec list_codec;         // LIST_OF
 extern const struct codec capability_codec;   // int: 90 is "9.0"
 extern const struct codec cuda_version_codec; // int: 13000 is "13.0"
 extern const struct codec dimensions_codec;   // int[3]
+extern const struct codec evidence_codec;     // enum evidence[SUBJECT_COUNT]
 
 // The layouts of RECORD_HEADER and LIST_OF, for code that serves every type.
 struct __attribute__((may_alias)) any_record {

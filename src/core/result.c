@@ -1,6 +1,7 @@
 #include "gpubench/result.h"
 
 #include "core/allocate.h"
+#include "gpubench/evidence.h"
 
 #include <assert.h>
 #include <math.h>
@@ -16,6 +17,12 @@ const char *const severity_names[] = {"warning", "incomplete", "error", "fail", 
 const char *const action_names[] = {"none",         "retry",         "stop-process", "reset-gpu",
                                     "reboot-node",  "check-cooling", "check-power",  "reseat",
                                     "check-fabric", "fix-software",  "replace",      NULL};
+
+const char *const subject_names[] = {"records",   "memory",     "arithmetic", "speed",
+                                     "host_link", "peer_links", NULL};
+
+const char *const evidence_names[] = {"not-asked", "not-applicable", "not-shown",
+                                      "shown",     "failed",         NULL};
 
 const char *status_name(enum status status) {
     return status_names[status];
@@ -106,6 +113,19 @@ void result_judge(struct result *result, enum status status, const char *reason_
     va_end(arguments);
     result_explain(result, status, reason);
     free(reason);
+}
+
+void result_not_applicable(struct result *result, const char *reason) {
+    result_explain(result, STATUS_SKIP, reason);
+    result->not_applicable = result->status == STATUS_SKIP;
+}
+
+void result_remark(struct result *result, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    free(result->remark);
+    result->remark = must_format_list(format, arguments);
+    va_end(arguments);
 }
 
 void result_metric(struct result *result, const char *name, double number) {

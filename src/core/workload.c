@@ -41,6 +41,15 @@ const struct variant *result_variant(const struct result *result) {
     return &UNKNOWN;
 }
 
+unsigned result_shows(const struct result *result) {
+    const struct workload *workload = descriptor_of(result);
+    const struct variant *variant = result_variant(result);
+    if (!workload || variant->on_host) {
+        return 0;
+    }
+    return variant->shows ? variant->shows : workload->shows;
+}
+
 double result_figure(const struct result *result, enum metric_role role) {
     const struct metric *metric =
         result ? metric_with_role(result_definitions(result), role) : NULL;

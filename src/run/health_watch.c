@@ -85,7 +85,8 @@ static void note_sharing(struct health_watch *watch) {
     }
     struct gpu_processes others;
     sensors_other_processes(watch->device, watch->has_context, &others);
-    struct process_text who = who_shares_it(watch->device, watch->before_context, &others);
+    struct process_text who =
+        who_shares_it(watch->device, watch->before_context, &others, &watch->idle);
     pthread_mutex_lock(&watch->lock);
     watch->shared_with = who.text[0] ? who : watch->shared_with;
     pthread_mutex_unlock(&watch->lock);
@@ -171,6 +172,10 @@ void health_watch_prepare(struct health_watch *watch) {
     }
     sensors_read(watch->device, SENSOR_BIT(SENSOR_UTILIZATION) | SENSOR_BIT(SENSOR_MEMORY_USED),
                  watch->before_context);
+    sensors_other_processes(watch->device, 0, &watch->idle);
+    if (who_keeps_it_busy(watch->device, watch->before_context, &watch->idle).text[0]) {
+        watch->idle.count = 0;
+    }
     note_sharing(watch);
 }
 
@@ -193,6 +198,11 @@ void health_watch_start_sampling(struct health_watch *watch) {
     if (thread_start(&thread, keep_sampling, watch)) {
         pthread_detach(thread);
     }
+}
+
+struct process_text health_watch_shared_with(struct health_watch *watch) {
+    note_sharing(watch);
+    return shared_with(watch);
 }
 
 void health_watch_next_work(struct health_watch *watch) {

@@ -19,6 +19,7 @@ struct health_watch {
     // The last reading of every sensor, and of those that work can change at once.
     struct reading last_full[SENSOR_COUNT], last_counters[SENSOR_COUNT];
     struct reading before_context[SENSOR_COUNT];
+    struct gpu_processes idle;           // those that did no work then
     double full_read_at;                 // 0 before the first reading
     double full_due_at, counters_due_at; // in the future only where NVML is slow
     struct sensor_events events;
@@ -46,6 +47,9 @@ void health_watch_read_counters(struct health_watch *watch, struct result *resul
 // The same, unless NVML is slow and was asked a short while ago.
 void health_watch_read_counters_if_due(struct health_watch *watch, struct result *result,
                                        bool keeps_counters);
+
+// Who has shared the GPU since the work began; an empty text for nobody.
+struct process_text health_watch_shared_with(struct health_watch *watch);
 
 // Forgets who shared the GPU, as new work starts.
 void health_watch_next_work(struct health_watch *watch);

@@ -11,6 +11,7 @@ struct run_settings {
     bool devices_typed;
     double timeout;
     uint64_t expected_gpus;
+    const char *expected_model;
     struct text_list requirements;
 };
 

@@ -84,6 +84,22 @@ static void judge_health_if_due(const struct run *run, struct trial *trial) {
                                       run->job->workload->reads_sensors);
 }
 
+bool run_arithmetic_peak(struct run *run, enum precision precision, double *rate) {
+    double *known = &worker.roofs.peaks[precision];
+    if (*known == 0) {
+        TRY(worker.plan->roof_probe->measure_peak(run->gpu, precision, known));
+    }
+    *rate = *known;
+    return true;
+}
+
+const char *run_shared_with(struct run *run) {
+    (void)run;
+    static struct process_text who;
+    who = health_watch_shared_with(&worker.health);
+    return who.text[0] ? who.text : NULL;
+}
+
 void run_judge_card(struct run *run, struct trial *trial) {
     (void)run;
     health_watch_read_all(&worker.health, &trial->result);

@@ -110,7 +110,7 @@ def test_without_nvml_the_sensors_are_listed_as_not_tested(gpubench):
 def test_quiet_text_is_one_line_for_each_gpu(gpubench):
     lines = gpubench("check", "-q", sim="gpus=2,bad-sm@1=2", expect=1).out.splitlines()
     assert len(lines) == 2
-    assert re.fullmatch(r"GPU 0 \(GPU-[-0-9a-f]{36}\): PASS \(simulated\)", lines[0])
+    assert re.fullmatch(r"GPU 0 \(GPU-[-0-9a-f]{36}\): PASS \(simulated\): Simulated GPU", lines[0])
     assert re.fullmatch(
         r"GPU 1 \(GPU-[-0-9a-f]{36}\): FAIL \(simulated\): coretest fp32: SM 2, .*", lines[1]
     )

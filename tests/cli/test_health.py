@@ -124,7 +124,6 @@ def test_fewer_gpus_than_expected_fail_the_node(gpubench):
 @pytest.mark.parametrize(
     ("sim", "words"),
     [
-        ("nvml-missing", "sensors cannot be read"),
         ("nvml-partial", "ECC errors: not supported"),
         ("temperature=4294967295", "temperature: NVML gave an impossible value"),
         ("no-kernel-log", "earlier Xids"),
@@ -195,7 +194,7 @@ def test_no_trouble_with_one_nvml_call_hides_a_sick_card(gpubench, pytestconfig,
 
     with ThreadPoolExecutor(4) as pool:
         for call, outcome in pool.map(run, range(first, calls + 1, step)):
-            if trouble in ("unsupported", "forbidden") and outcome.code == 0:
+            if trouble in ("unsupported", "forbidden") and outcome.code in (0, 4):
                 gaps = untested(outcome.report)
                 assert SICK[sickness] in gaps or "cannot be read" in gaps, call
             else:
@@ -220,8 +219,8 @@ def test_a_lost_gpu_fails_whichever_call_says_so(gpubench, answer, code, setting
         ("nvml-code=10,nvml-code-at=12", [], 0),
         ("nvml-start-code=10", ["nvml-no-answer"], 4),
         ("nvml-start-code=15", ["gpu-lost"], 1),
-        ("nvml-start-code=999", ["nvml-error"], 0),
-        ("nvml-start-code=4", [], 0),
+        ("nvml-start-code=999", ["nothing-shown", "nvml-error"], 4),
+        ("nvml-start-code=4", ["nothing-shown"], 4),
     ],
 )
 def test_an_nvml_in_trouble_is_not_taken_for_one_that_is_absent(

@@ -102,7 +102,8 @@ cudaError_t sim_launch(const cudaLaunchConfig_t *config, const void *kernel,
     }
     free(shared);
     const uint64_t threads = blocks * round_up((uint64_t)size.x * size.y * size.z, 32);
-    const double speed = (double)sim_setting("kernel-percent", sim_gpu(), 100) / 100;
+    const double speed = (double)sim_setting("kernel-percent", sim_gpu(), 100) / 100 *
+                         (double)sim_setting("time-share", sim_gpu(), 100) / 100;
     sim_spend((2e-6 + (double)threads * 2e-9) / speed);
     return cudaSuccess;
 }

@@ -23,8 +23,20 @@ long long clock64(void) {
     return (long long)now;
 }
 
+// A lone thread that watches the timer finds the other process's slice after each of ours.
+static uint64_t watch_timer(uint64_t now) {
+    enum { STEP = 50000, STEPS_IN_A_SLICE = 40 };
+    static unsigned steps;
+    const uint64_t percent = sim_setting("time-share", sim_gpu(), 100);
+    const uint64_t gap = (uint64_t)STEP * STEPS_IN_A_SLICE * (100 - percent) / percent;
+    return now + STEP + (++steps % STEPS_IN_A_SLICE == 0 ? gap : 0);
+}
+
 uint64_t global_nanoseconds(void) {
     static uint64_t now;
+    if (sim_place.block_size.x == 1) {
+        return now = watch_timer(now);
+    }
     now += cycles_between_readings() * 1000 / sim_setting("sm-mhz", sim_gpu(), RATED_MEGAHERTZ);
     return now;
 }

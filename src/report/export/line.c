@@ -3,6 +3,7 @@
 #include "core/allocate.h"
 #include "core/text.h"
 #include "report/findings.h"
+#include "report/remarks.h"
 #include "report/renderers.h"
 #include "report/text/table.h"
 #include "report/wording.h"
@@ -38,6 +39,11 @@ static void append_worst(char **line, const struct report_index *index,
     }
     append_host(line, verdict);
     text_append(line, ": %s", finding->text);
+    // A GPU that never said where it is has only a stand-in for a UUID.
+    const struct device *device = index_device(index, ORIGIN_OF(verdict));
+    if (device && device->pci_address[0]) {
+        text_append(line, " (%s)", device->uuid);
+    }
 }
 
 void render_line(FILE *stream, const struct report *report, struct render_style style) {
@@ -66,6 +72,11 @@ void render_line(FILE *stream, const struct report *report, struct render_style 
         text_append(&line, ": %zu GPU%s%s%s", gpus, gpus == 1 ? "" : "s",
                     report->reason ? "; " : "", report->reason ? report->reason : "");
     }
+    struct map remarks = {0};
+    for (const struct verdict **verdict = verdicts; *verdict; verdict++) {
+        remarks_of_gpu(&remarks, &index, *verdict, report->status == STATUS_PASS);
+    }
+    remarks_append(&line, "; ", &remarks);
     status_draw(stream, report->status, false);
     text_put_line(stream, line);
     putc('\n', stream);

@@ -4,6 +4,7 @@
 #include "core/allocate.h"
 #include "core/text.h"
 #include "report/findings.h"
+#include "report/remarks.h"
 #include "report/text/table.h"
 #include "report/text/wrap.h"
 #include "report/wording.h"
@@ -20,8 +21,10 @@ static const struct finding *leading_finding(const struct verdict *verdict) {
                : NULL;
 }
 
+// Frees `remarks`.
 static void draw_line(FILE *stream, const struct report *report, const char *lead,
-                      const struct verdict *verdict, struct render_style style) {
+                      const struct verdict *verdict, struct map *remarks,
+                      struct render_style style) {
     const struct finding *finding = leading_finding(verdict);
     char *rest = must_copy_text(drill_marks(report));
     if (verdict->reason || finding) {
@@ -33,6 +36,7 @@ static void draw_line(FILE *stream, const struct report *report, const char *lea
         text_append(&rest, " %s", tag);
         free(tag);
     }
+    remarks_append(&rest, verdict->reason || finding ? "; " : ": ", remarks);
     text_put_line(stream, lead);
     status_draw(stream, verdict->status, style.colour);
     if (style.quiet) {
@@ -47,15 +51,33 @@ static void draw_line(FILE *stream, const struct report *report, const char *lea
 void text_draw_status(FILE *stream, const struct report *report, struct render_style style) {
     const struct verdict own = {
         .status = report->status, .reason = report->reason, .findings = report->findings};
-    draw_line(stream, report, "", &own, style);
+    struct map remarks = {0};
+    remarks_add_allowed(&remarks, &report->findings);
+    draw_line(stream, report, "", &own, &remarks, style);
+}
+
+static void draw_gpu(FILE *stream, const struct report_index *index, const struct verdict *verdict,
+                     bool names_gpu, bool names_model, struct render_style style) {
+    char *lead = names_gpu ? index_gpu_label(index, ORIGIN_OF(verdict)) : must_copy_text("");
+    if (names_gpu) {
+        text_append(&lead, " (%s): ", verdict->device ? verdict->device : "no GPU");
+    }
+    struct map remarks = {0};
+    const struct finding *leading = verdict_leading_finding(verdict);
+    if (!names_gpu && style.quiet && leading && !finding_is_about_input(leading)) {
+        char *label = index_gpu_label(index, ORIGIN_OF(verdict));
+        text_append(&label, " (%s)", verdict->device ? verdict->device : "no GPU");
+        map_add(&remarks, label);
+        free(label);
+    }
+    remarks_of_gpu(&remarks, index, verdict, names_model);
+    draw_line(stream, index->report, lead, verdict, &remarks, style);
+    free(lead);
 }
 
 void text_draw_verdict(FILE *stream, const struct report_index *index,
                        const struct verdict *verdict, struct render_style style) {
-    char *lead = index_gpu_label(index, ORIGIN_OF(verdict));
-    text_append(&lead, " (%s): ", verdict->device ? verdict->device : "no GPU");
-    draw_line(stream, index->report, lead, verdict, style);
-    free(lead);
+    draw_gpu(stream, index, verdict, true, false, style);
 }
 
 static void draw_untested(FILE *stream, const char *label, const struct verdict *verdict) {
@@ -133,15 +155,11 @@ void text_draw_verdicts(FILE *stream, const struct report_index *index, bool nam
         bool accounts =
             verdict->status == report->status &&
             (!report->reason || (verdict->reason && strstr(report->reason, verdict->reason)));
-        if (names_lone_gpu || report->verdicts.count > 1 || !accounts) {
-            text_draw_verdict(stream, index, verdict, style);
-        } else {
-            draw_line(stream, report, "", verdict, style);
-        }
+        draw_gpu(stream, index, verdict, names_lone_gpu || report->verdicts.count > 1 || !accounts,
+                 names_lone_gpu, style);
         accounted_for |= accounts;
     }
-    const struct finding *own = report->findings.first;
-    if (!accounted_for || (own && !own->allowed)) {
+    if (!accounted_for || report->findings.first) {
         text_draw_status(stream, report, style);
     }
 }

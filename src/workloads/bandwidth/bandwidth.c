@@ -13,7 +13,8 @@ static const struct variant variants[] = {
     [DEVICE_TO_HOST] = {.name = "device-to-host", .help = "from the GPU to pinned host memory"},
     [DEVICE_TO_DEVICE] = {.name = "device-to-device",
                           .help = "within the GPU's memory",
-                          .only_moves_memory = true},
+                          .only_moves_memory = true,
+                          .shows = SHOWS(MEMORY) | SHOWS(SPEED)},
     {0},
 };
 
@@ -68,6 +69,7 @@ const struct workload bandwidth_workload = {
     .options = options,
     .variants = variants,
     .metrics = metrics,
+    .shows = SHOWS(HOST_LINK),
     .size_kind = SIZE_BYTES,
     .default_size = BANDWIDTH_DEFAULT_SIZE,
     .max_size = 1024 * GIB,

@@ -48,7 +48,9 @@ static const struct variant variants[] = {
     [VARIANT_SWEEP] = {.name = "sweep",
                        .help = "all 2^32 inputs of each fp32 special function (some seconds)",
                        .on_request = true},
-    [VARIANT_SPEED] = {.name = "speed", .help = "the speed and the real clock of each SM"},
+    [VARIANT_SPEED] = {.name = "speed",
+                       .help = "the speed and the real clock of each SM",
+                       .shows = SHOWS(ARITHMETIC) | SHOWS(SPEED)},
     {0},
 };
 
@@ -222,6 +224,8 @@ const struct workload coretest_workload = {
     .settings_size = sizeof(struct coretest_settings),
     .variants = variants,
     .metrics = metrics,
+    .shows = SHOWS(ARITHMETIC),
+    .locates_faults = true,
     .inject_help = "the number of an SM, or last",
     .all_gpus_by_default = true,
     .runs_together = true,

@@ -98,6 +98,6 @@ bool test_speed(const struct round *round) {
     result_metric(result, "fmas_per_cycle", summary.fmas_per_cycle);
     result_metric(result, "slowest_sm_ratio", summary.slowest_ratio);
     value_set(result->details, "slowest_sm", value_integer(summary.slowest_sm));
-    sm_speeds_judge(result, &gpu->device, &summary);
+    sm_speeds_judge(result, &gpu->device, &summary, run_shared_with(round->run));
     return true;
 }

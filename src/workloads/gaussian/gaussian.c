@@ -235,6 +235,7 @@ const struct workload gaussian_workload = {
     .settings_size = sizeof(struct gaussian_settings),
     .variants = variants,
     .metrics = metrics,
+    .shows = SHOWS(ARITHMETIC),
     .size_kind = SIZE_SIDE,
     .default_size = GAUSSIAN_DEFAULT_SIZE,
     .max_size = SYSTEM_ORDER_LIMIT,

@@ -1,5 +1,6 @@
 // `health`, a verdict from the card's own records, and the first step of `check`, which also makes
 // sure that the card is free to be tested.
+#include "check/health.h"
 #include "check/busy.h"
 #include "check/findings.h"
 #include "core/clock.h"
@@ -47,7 +48,12 @@ static bool run_health(struct run *run, struct trial *const *trials, size_t coun
     if (state.readings[SENSOR_NVLINKS_UP].value == 0) {
         run_not_tested(run, "NVLink: this GPU has no active link");
     }
-    result_pass(&trials[0]->result);
+    const char *why_unread = why_records_are_unread(&run->gpu->device, state.readings);
+    if (why_unread) {
+        result_judge(&trials[0]->result, STATUS_SKIP, "the sensors cannot be read: %s", why_unread);
+    } else {
+        result_pass(&trials[0]->result);
+    }
     return true;
 }
 
@@ -87,15 +93,7 @@ static bool wait_until_free(struct run *run, struct result *result) {
 }
 
 static bool run_first_step(struct run *run, struct trial *const *trials, size_t count) {
-    struct result *result = &trials[0]->result;
-    TRY(wait_until_free(run, result));
-    const char *why_absent = sensors_why_absent(&run->gpu->device);
-    if (!why_absent) {
-        return run_health(run, trials, count);
-    }
-    result_judge(result, STATUS_SKIP, "the sensors cannot be read: %s", why_absent);
-    run_judge_card(run, trials[0]);
-    return true;
+    return wait_until_free(run, &trials[0]->result) && run_health(run, trials, count);
 }
 
 static double first_step_seconds(const struct job *job, const struct trial *trial) {
@@ -120,6 +118,7 @@ const struct workload health_workload = {
     .options = options,
     .variants = variants,
     .metrics = sensor_metrics,
+    .shows = SHOWS(RECORDS),
     .left_out = (const char *const[]){"arithmetic, memory, speed, and PCIe and NVLink under load: "
                                       "they need `gpubench check`",
                                       NULL},
@@ -135,6 +134,7 @@ const struct workload sensors_workload = {
     .options = options,
     .variants = variants,
     .metrics = sensor_metrics,
+    .shows = SHOWS(RECORDS),
     .all_gpus_by_default = true,
     .without_context = true,
     .only_in_check = true,

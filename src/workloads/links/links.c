@@ -89,6 +89,7 @@ const struct workload links_workload = {
     .settings_size = sizeof(struct settings),
     .variants = variants,
     .metrics = metrics,
+    .shows = SHOWS(PEER_LINKS),
     .size_kind = SIZE_BYTES,
     .default_size = LINKS_DEFAULT_SIZE,
     .max_size = 16 * GIB,

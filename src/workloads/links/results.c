@@ -62,7 +62,7 @@ static bool reaches_any(const struct links *links) {
 static void explain_untested(const struct links *links, const struct partner *partner,
                              struct result *result) {
     if (partner->obstacle.kind == ERROR_UNSUPPORTED && !reaches_any(links)) {
-        result_explain(result, STATUS_SKIP, "the driver offers no peer access to any other GPU");
+        result_not_applicable(result, "the driver offers no peer access to any other GPU");
     } else if (partner->obstacle.kind == ERROR_UNSUPPORTED) {
         result_explain(result, STATUS_SKIP, partner->obstacle.message);
     } else if (partner->obstacle.kind != ERROR_NONE) {

@@ -148,6 +148,7 @@ const struct workload matadd_managed_workload = {
     .argument = "EXPONENT",
     .variants = variants,
     .metrics = metrics,
+    .shows = SHOWS(ARITHMETIC),
     .size_kind = SIZE_SIDES,
     .default_size = MATADD_DEFAULT_SIZE,
     .max_size = UINT64_C(1) << EXPONENT_LIMIT,

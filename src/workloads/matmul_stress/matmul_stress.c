@@ -97,6 +97,7 @@ const struct workload matmul_stress_workload = {
     .settings_size = sizeof(struct stress_settings),
     .variants = stress_variants,
     .metrics = metrics,
+    .shows = SHOWS(ARITHMETIC) | SHOWS(SPEED),
     .size_kind = SIZE_PRODUCT,
     .default_size = MATMUL_DEFAULT_SIZE,
     .max_size = 256 * KIB,

@@ -3,6 +3,7 @@
 
 #include "core/clock.h"
 #include "core/elements.h"
+#include "core/peaks.h"
 #include "core/random.h"
 #include "gpu/timing.h"
 #include "gpubench/scale.h"
@@ -12,6 +13,11 @@
 #include <stdlib.h>
 
 #define PROBE_BLOCKS_PER_SM BY_BUILD(48, 1)
+#define BURST_BLOCKS_PER_SM BY_BUILD(8, 1)
+#define BURST_SECONDS BY_BUILD(1e-4, 0.0)
+#define BURST_REPEATS BY_BUILD(3, 1)
+// Simulated time does not follow the number of SMs or their clock.
+#define FP32_PEAK(device) BY_BUILD(device_fp32_peak(device), 54e9)
 
 // Hopper adds fp8 products in 13 bits or so, and after this many trips a sum has 12.
 enum { TRIPS_LIMIT = 256, REPEATS = 7 };
@@ -107,6 +113,12 @@ static bool choose_trips(struct gpu *gpu, struct arithmetic_test *m) {
     return true;
 }
 
+// Two dot products a trip, and two operations a number.
+static double operations_of(const struct arithmetic_test *m) {
+    return 4.0 * (double)m->threads * m->work.trips * m->kernel->sums * m->kernel->words_a_trip *
+           numbers_in_word(m->work.precision);
+}
+
 static bool check_totals(struct run *run, const struct arithmetic_test *m, struct result *result) {
     const unsigned gain = m->kernel->sums * m->kernel->words_a_trip * m->work.trips;
     TRY(!run->job->inject.wanted || gpu_flip_bits(run->gpu, m->work.totals, INJECTED_BIT));
@@ -150,9 +162,7 @@ bool probe_arithmetic(struct run *run, struct trial *trial) {
         if (result->status == STATUS_FAIL) {
             return true;
         }
-        // Two dot products a trip, and two operations a number.
-        const double rate = 4.0 * (double)m.threads * m.work.trips * m.kernel->sums *
-                            m.kernel->words_a_trip * numbers_in_word(precision) / seconds.median;
+        const double rate = operations_of(&m) / seconds.median;
         value_set(value_set(rates, m.kernel->instruction, value_record()), "flops_per_second",
                   value_real(rate));
         spread = rate > best ? seconds.spread : spread;
@@ -161,4 +171,68 @@ bool probe_arithmetic(struct run *run, struct trial *trial) {
     result_metric(result, "flops_per_second", best);
     result_metric(result, "spread_ratio", spread);
     return true;
+}
+
+// The best rate of a few launches, which are so short that neither the power cap nor another
+// process has time to slow them. The operands are all zero.
+static bool time_bursts(struct gpu *gpu, struct arithmetic_test *m, const cudaEvent_t ends[2],
+                        double *best) {
+    m->work.trips = 1;
+    for (int repeats = 0; repeats < BURST_REPEATS;) {
+        float milliseconds = 0;
+        // The first launch keeps the GPU busy while the host queues the second.
+        TRY(queue(gpu, m));
+        GPU_TRY(gpu, cudaEventRecord(ends[0], gpu->stream));
+        TRY(queue(gpu, m));
+        GPU_TRY(gpu, cudaEventRecord(ends[1], gpu->stream));
+        TRY(gpu_wait(gpu));
+        GPU_TRY(gpu, cudaEventElapsedTime(&milliseconds, ends[0], ends[1]));
+        const double rate = operations_of(m) / (milliseconds / 1e3);
+        *best = fmax(*best, rate);
+        if (operations_of(m) / *best >= BURST_SECONDS || m->work.trips >= TRIPS_LIMIT) {
+            repeats++;
+        } else {
+            m->work.trips *= 4;
+        }
+    }
+    return true;
+}
+
+static bool time_format(struct gpu *gpu, struct arithmetic_test *m, enum precision precision,
+                        const cudaEvent_t ends[2], double *best) {
+    m->work.precision = precision;
+    for (size_t i = COUNT_OF(KERNELS); i-- > 0;) {
+        if (runs_on(i, &gpu->device, precision)) {
+            m->kernel = KERNELS[i].kernel;
+            return time_bursts(gpu, m, ends, best);
+        }
+    }
+    return true;
+}
+
+// A unit does a power of two times as much in a cycle as the fp32 lanes, whose number is known. So
+// a rough ratio of two rates gives its peak exactly, at whatever clock they were timed. That is how
+// an H20 or a GeForce, whose tensor cores are cut down, needs no table of models.
+bool probe_peak(struct gpu *gpu, enum precision precision, double *rate) {
+    const struct device *device = &gpu->device;
+    const int major = device->compute_capability / 10;
+    const bool needs_tcgen05 = (major == 10 || major == 11) && precision != PRECISION_FP64;
+    *rate = precision == PRECISION_FP32 ? FP32_PEAK(device) : NAN;
+    if (precision == PRECISION_FP32 || needs_tcgen05 ||
+        !probe_has_format(device, precision, &(struct error){0})) {
+        return true;
+    }
+    struct arithmetic_test m = {.work.blocks = (unsigned)device->sm_count * BURST_BLOCKS_PER_SM};
+    m.threads = (uint64_t)m.work.blocks * ARITHMETIC_THREADS;
+    const size_t mark = gpu_mark(gpu);
+    cudaEvent_t ends[2];
+    TRY(gpu_allocate(gpu, (void *)&m.work.totals, m.threads * sizeof(float)));
+    TRY(gpu_make_event(gpu, &ends[0]) && gpu_make_event(gpu, &ends[1]));
+    // fp32 comes last: a clock that is still rising can then only make the peak too low.
+    double own = 0;
+    double fp32 = 0;
+    TRY(time_format(gpu, &m, precision, ends, &own));
+    TRY(time_format(gpu, &m, PRECISION_FP32, ends, &fp32));
+    *rate = FP32_PEAK(device) * exp2(round(log2(own / fp32)));
+    return gpu_release_to(gpu, mark);
 }

@@ -9,7 +9,9 @@
 #define ONCE PRECISION_BIT(PRECISION_COUNT - 1)
 
 static const struct variant variants[] = {
-    [PROBE_ARITHMETIC] = {.name = "arithmetic", .help = "the peak rate of each number format"},
+    [PROBE_ARITHMETIC] = {.name = "arithmetic",
+                          .help = "the peak rate of each number format",
+                          .shows = SHOWS(ARITHMETIC)},
     [PROBE_BANDWIDTH] = {"bandwidth", "the read rate of shared memory, L1, L2 and main memory",
                          .precisions = ONCE},
     [PROBE_LATENCY] = {"latency", "the time of one read from each of them", .precisions = ONCE},
@@ -107,6 +109,7 @@ const struct workload probe_workload = {
     .options = (const struct option_spec[]){{0}},
     .variants = variants,
     .metrics = metrics,
+    .shows = SHOWS(MEMORY),
     .size_kind = SIZE_BYTES,
     .max_size = 32 * GIB,
     .precisions = PRECISIONS_ALL,

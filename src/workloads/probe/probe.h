@@ -12,6 +12,8 @@ extern const struct workload probe_workload;
 
 bool probe_has_format(const struct device *device, enum precision precision, struct error *error);
 
+MUST_CHECK bool probe_peak(struct gpu *gpu, enum precision precision, double *rate);
+
 MUST_CHECK bool probe_arithmetic(struct run *run, struct trial *trial);
 MUST_CHECK bool probe_bandwidth(struct run *run, struct trial *trial);
 MUST_CHECK bool probe_main_memory(struct run *run, struct trial *trial); // its last point alone

@@ -67,4 +67,4 @@ static void roofs_record(const struct roofs *roofs, const struct job *job, struc
     record_rate(result, DETAIL_MEMORY_ROOF, roofs->bytes_per_second);
 }
 
-const struct roof_probe roof_probe = {roofs_measure, roofs_record};
+const struct roof_probe roof_probe = {roofs_measure, roofs_record, probe_peak};

@@ -1,5 +1,6 @@
 // The variant `global`: device memory.
 #include "core/clock.h"
+#include "core/units.h"
 #include "sensors/sensors.h"
 #include "verify/sweeper.h"
 #include "workloads/scrub/scrub.h"
@@ -74,6 +75,11 @@ bool scrub_global(struct run *run, struct trial *trial) {
     fault_summary_describe(&tally.faults, result);
     claim_judge(run->gpu, &sweeper.claim, settings->min_coverage, trial);
     receipt_account(run, &sweeper.claim, trial);
+    if (!run->job->in_check) {
+        result_remark(result, "wiped %s of %s",
+                      quantity((double)sweeper.claim.bytes, UNIT_BYTES).text,
+                      quantity((double)sweeper.claim.bytes_total, UNIT_BYTES).text);
+    }
     result_pass(result);
     return true;
 }

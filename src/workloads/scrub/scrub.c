@@ -106,6 +106,7 @@ const struct workload scrub_workload = {
     .settings_size = sizeof(struct scrub_settings),
     .variants = variants,
     .metrics = metrics,
+    .shows = SHOWS(MEMORY),
     .size_kind = SIZE_BYTES,
     .max_size = CLAIM_LIMIT,
     .inject_help = "a byte offset, or last",

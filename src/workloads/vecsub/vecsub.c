@@ -173,6 +173,7 @@ const struct workload vecsub_workload = {
     .settings_size = sizeof(struct vecsub_settings),
     .variants = variants,
     .metrics = metrics,
+    .shows = SHOWS(ARITHMETIC),
     .size_kind = SIZE_LENGTH,
     .default_size = "62000",
     .max_size = 1024 * GIB,

@@ -176,7 +176,7 @@ unsigned nvmlDeviceGetTotalEnergyConsumption(nvml_device device, unsigned long l
 }
 
 unsigned nvmlDeviceGetClockInfo(nvml_device device, unsigned clock, unsigned *megahertz) {
-    *megahertz = clock == NVML_SM_CLOCK ? 1500 : 5000;
+    *megahertz = clock == NVML_SM_CLOCK ? (unsigned)setting(device, "sm-mhz", 1500) : 5000;
     return basic(device);
 }
 
