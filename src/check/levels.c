@@ -2,7 +2,7 @@
 
 #include "gpubench/scale.h"
 
-#define QUICK_MATMUL_DURATION BY_BUILD("400ms", "50ms")
+#define QUICK_MATMUL_DURATION BY_BUILD("370ms", "50ms")
 #define QUICK_MATMUL_SIZE BY_BUILD("4096", "96")
 #define QUICK_MATMUL_MEMORY BY_BUILD("1G", "1M")
 #define QUICK_GAUSSIAN_SIZE BY_BUILD("2048", "48")
@@ -72,17 +72,17 @@ const char *const level_names[] = {"quick", "standard", "burn", NULL};
 
 const struct level levels[] = {
     {.steps = QUICK,
-     .must_show = SHOWS_EVERYTHING & ~SHOWS(SPEED),
+     .must_show = SHOWS_EVERYTHING,
      .left_out = (const char *const[]){"managed memory, the longer memory tests and coretest's "
                                        "sweep: they need --level standard",
                                        "long work at full heat: it needs --level burn",
                                        NEVER_TESTED, NULL}},
     {.steps = STANDARD,
-     .must_show = SHOWS_EVERYTHING & ~SHOWS(SPEED),
+     .must_show = SHOWS_EVERYTHING,
      .left_out = (const char *const[]){"long work at full heat: it needs --level burn",
                                        NEVER_TESTED, NULL}},
     {.steps = BURN,
-     .must_show = SHOWS_EVERYTHING & ~SHOWS(SPEED),
+     .must_show = SHOWS_EVERYTHING,
      .default_seconds = BURN_DEFAULT_SECONDS,
      .left_out = (const char *const[]){NEVER_TESTED, NULL}},
 };

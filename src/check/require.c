@@ -151,7 +151,7 @@ static bool is_named(const struct requirement *requirement, const struct result 
 static bool is_spoiled(const struct metric *metric, const struct result *result) {
     return result->shared_with && metric->unit != UNIT_COUNT && metric->unit != UNIT_BYTES &&
            metric->unit != UNIT_NUMBER &&
-           (metric->unit != UNIT_RATIO || metric->roles & METRIC_PIN_SHARE);
+           (metric->unit != UNIT_RATIO || metric->roles & (METRIC_PIN_SHARE | METRIC_PEAK_SHARE));
 }
 
 static void apply_on(const struct requirement *requirement, const char *text,

@@ -44,6 +44,7 @@ static const struct named_constant ROLES[] = {
     {METRIC_INTENSITY, "intensity"},
     {METRIC_PIN_SHARE, "pin-share"},
     {METRIC_SUSTAINED, "sustained"},
+    {METRIC_PEAK_SHARE, "peak-share"},
     {METRIC_ARITHMETIC_ROOF, "arithmetic-roof"},
     {METRIC_MEMORY_ROOF, "memory-roof"},
     {0},

@@ -1,9 +1,11 @@
 #include "verify/load.h"
 
+#include "check/speed.h"
 #include "core/allocate.h"
 #include "core/clock.h"
 #include "core/statistics.h"
 #include "core/units.h"
+#include "gpu/time_share.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -13,6 +15,11 @@
 static const double QUEUE_SECONDS = 0.4;
 static const double LEAST_ROW_SECONDS = 2;
 static const double MOST_ROWS = 200; // to a trial, however long
+
+// The short watch spans a few time slices, and the long one outlasts a passing visitor.
+static const double SHORT_WATCH_SECONDS = 0.008;
+static const double LONG_WATCH_SECONDS = 0.1;
+static const double SECONDS_BETWEEN_WATCHES = 1;
 
 static bool arm_injection(struct load *load) {
     struct gpu *gpu = load->run->gpu;
@@ -33,7 +40,11 @@ static bool arm_injection(struct load *load) {
 
 bool load_open(struct load *load) {
     struct gpu *gpu = load->run->gpu;
-    return (!load->run->job->inject.wanted || arm_injection(load)) &&
+    if (load->run->job->inject.wanted) {
+        TRY(arm_injection(load));
+    }
+    return run_arithmetic_peak(load->run, load->precision, &load->peak) &&
+           gpu_allocate(gpu, (void *)&load->time_share, sizeof *load->time_share) &&
            gpu_make_event(gpu, &load->set_ends[0]) && gpu_make_event(gpu, &load->set_ends[1]);
 }
 
@@ -91,13 +102,15 @@ void load_log_row(const struct load *load, const char *label) {
         load->mismatches);
 }
 
-static void report(struct load *load) {
+// Gives the mean clock.
+static double report(struct load *load) {
     struct result *result = &load->trial->result;
     double rates[LOAD_RATES_KEPT];
     memcpy(rates, load->round_rates, sizeof rates);
     const uint64_t rounds = min_u64(load->sets / load->hooks->sets_per_round, LOAD_RATES_KEPT);
     const struct telemetry_summary sensors = telemetry_report(load->telemetry, result);
     result_metric(result, load->hooks->rate_metric, load_rate(load));
+    result_metric(result, "peak_ratio", load_rate(load) / load->peak);
     result_metric(result, "spread_ratio", summarise(rates, rounds).spread);
     result_metric(result, "iterations", (double)load->repeats);
     result_metric(result, "mismatches", (double)load->mismatches);
@@ -107,6 +120,7 @@ static void report(struct load *load) {
     result_metric(result, "temperature_celsius", sensors.temperature.value);
     result_metric(result, "sm_clock_hertz", sensors.sm_clock.value);
     load->hooks->report(load->context, &sensors);
+    return sensors.sm_clock.value;
 }
 
 // A set's time runs from the end of the one before, so the sets' times leave nothing out.
@@ -212,18 +226,43 @@ static void name_bad_sms(const struct load *load) {
         }
     }
     if (bad_sms->count > 0) {
-        result_note(result, "Wrong %s tiles:%s%s.", load->format, text,
+        result_note(result, "Wrong %s tiles:%s%s.", precision_name(load->precision), text,
                     bad_sms->count > MOST_NAMED ? ", and more from other SMs" : "");
     }
     free(text);
 }
 
+static bool watch_time_share(const struct load *load, double seconds, double *share) {
+    struct gpu *gpu = load->run->gpu;
+    GPU_TRY(gpu, launch_time_share_watch(seconds, load->time_share, gpu->stream));
+    return gpu_copy(gpu, share, load->time_share, sizeof *share);
+}
+
+// What check/speed.c judges the rate by. Before a slow rate can be held against the card, it must
+// be known that no other process took the time.
+static bool record_speed_limit(const struct load *load, double hertz) {
+    static double next_watch;
+    struct value *details = load->trial->result.details;
+    const double normal = normal_peak_share(&load->run->gpu->device, load->least_peak_share, hertz);
+    value_set(details, DETAIL_NORMAL_PEAK_SHARE, value_real(normal));
+    const bool slow = load_rate(load) / load->peak < normal;
+    if (!slow && clock_seconds() < next_watch) {
+        return true;
+    }
+    double share = 1;
+    TRY(watch_time_share(load, SHORT_WATCH_SECONDS, &share));
+    if (slow || is_time_shared(share)) {
+        TRY(watch_time_share(load, LONG_WATCH_SECONDS, &share));
+    }
+    value_set(details, DETAIL_TIME_SHARE, value_real(share));
+    next_watch = clock_seconds() + SECONDS_BETWEEN_WATCHES;
+    return true;
+}
+
 bool load_run(struct load *load) {
     load->telemetry = telemetry_start(load->run->gpu, load->hooks->rate_metric);
     const bool finished = run_sets(load);
-    if (load->sets > 0) {
-        report(load);
-    }
+    const double hertz = load->sets > 0 ? report(load) : NAN;
     if (load->mismatches > 0) {
         name_bad_sms(load);
     }
@@ -231,5 +270,6 @@ bool load_run(struct load *load) {
         result_judge(&load->trial->result, STATUS_INCOMPLETE,
                      "no fault was injected: that SM was given no tile");
     }
-    return finished;
+    const bool has_limit = load->least_peak_share > 0 && load->mismatches == 0;
+    return finished && (!has_limit || record_speed_limit(load, hertz));
 }

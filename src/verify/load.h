@@ -29,15 +29,19 @@ struct load_hooks {
 };
 
 struct load {
+    // The caller sets these two before load_open.
+    enum precision precision;
+    // The least peak_ratio of a healthy card at its rated clock; 0 for work that has no limit.
+    double least_peak_share;
+
     // The caller sets these before load_run.
     struct run *run;
     struct trial *trial;
     const struct load_hooks *hooks;
     void *context;
-    const char *format; // as in "Wrong bf16 tiles"
-    double work_per_repeat;
-    double repeat_seconds; // an estimate, which each set improves
-    uint32_t most_repeats; // in a set
+    double work_per_repeat; // in operations
+    double repeat_seconds;  // an estimate, which each set improves
+    uint32_t most_repeats;  // in a set
 
     struct gemm_injection *injection; // on the device; NULL unless one is still to happen
     uint64_t injection_repeats;       // the load runs on for up to so many, until it has
@@ -50,6 +54,8 @@ struct load {
 
     struct telemetry *telemetry;
     cudaEvent_t set_ends[2];
+    double peak;        // operations a second
+    double *time_share; // on the device
     bool fault_published;
     double start, next_row, queued_seconds;
     double round_rates[LOAD_RATES_KEPT]; // the newest
@@ -59,9 +65,9 @@ struct load {
 // Takes what the load needs of the GPU, and arms `injection` for --inject-fault[=SM].
 MUST_CHECK bool load_open(struct load *load);
 
-// Runs the sets. It leaves in the result the rate, spread_ratio, iterations, mismatches,
-// total_seconds, power_watts, power_limit_watts, temperature_celsius, sm_clock_hertz and
-// details.bad_sms. The caller passes the result.
+// Runs the sets. It leaves in the result the rate, peak_ratio, spread_ratio, iterations,
+// mismatches, total_seconds, power_watts, power_limit_watts, temperature_celsius, sm_clock_hertz
+// and details.bad_sms. The caller passes the result.
 MUST_CHECK bool load_run(struct load *load);
 
 // Makes room in the queue for work of that length, so that the queue can always drain promptly.

@@ -37,6 +37,8 @@ static const struct metric metrics[] = {
     {"flops_per_second", "rate", UNIT_FLOPS_PER_SECOND, BETTER_HIGHER,
      METRIC_COLUMN | METRIC_HEADLINE | METRIC_SUSTAINED,
      "2 M N K operations for each product, over the time under load"},
+    {"peak_ratio", "of peak", UNIT_RATIO, BETTER_HIGHER, METRIC_COLUMN | METRIC_PEAK_SHARE,
+     "the rate over the most that this card's units could do at its rated clock"},
     {"spread_ratio", "spread", UNIT_RATIO, BETTER_NEITHER, METRIC_SPREAD,
      "the interquartile range of the rate over its median, by rounds of three input sets"},
     {"products_verified", "verified", UNIT_COUNT, BETTER_NEITHER, 0,

@@ -122,9 +122,11 @@ bool stress_run(struct run *run, struct trial *const *trials, size_t count) {
                                      .trial = trial,
                                      .hooks = &hooks,
                                      .context = &stress,
-                                     .format = precision_name(trial->precision),
+                                     .precision = trial->precision,
                                      .work_per_repeat = 2.0 * shape.m * shape.n * shape.k}};
     TRY(stress_choose_kernel(&run->gpu->device, trial, &stress.kernel, &run->gpu->error));
+    stress.load.least_peak_share =
+        stress_least_peak_share(&run->gpu->device, trial, stress.kernel.variant);
     const char *variant = stress_variants[stress.kernel.variant].name;
     result_set_variant(&trial->result, variant);
     run_phase(run, "%s %s", variant, precision_name(trial->precision));

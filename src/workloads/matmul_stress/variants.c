@@ -4,6 +4,7 @@
 #include "linalg/gemm/cublas.h"
 
 #define MATMUL_NAIVE_DEFAULT_SIZE BY_BUILD("1024", "48")
+#define MATMUL_LEAST_JUDGED_SIDE BY_BUILD(4096, 96)
 
 #define PLAIN_FORMATS (PRECISION_BIT(PRECISION_FP64) | PRECISION_BIT(PRECISION_FP32))
 
@@ -87,6 +88,20 @@ static bool choose_fastest(const struct device *device, const struct trial *tria
         }
     }
     return false;
+}
+
+double stress_least_peak_share(const struct device *device, const struct trial *trial,
+                               enum stress_variant kernel) {
+    // mma and wmma have not been timed on the cards that rely on them, so their limits are low.
+    static const double SHARES[STRESS_EXTRA] = {
+        [STRESS_WGMMA] = 0.45, [STRESS_MMA] = 0.2, [STRESS_WMMA] = 0.12, [STRESS_TILED] = 0.4};
+    const struct gemm_shape shape = stress_shape(trial);
+    const bool large = min_u64(min_u64(shape.m, shape.n), shape.k) >= MATMUL_LEAST_JUDGED_SIDE;
+    struct kernel_choice fastest;
+    struct error ignored;
+    return large && choose_fastest(device, trial, &fastest, &ignored) && fastest.variant == kernel
+               ? SHARES[kernel]
+               : 0;
 }
 
 // Compute capabilities 10 and 11 reach their full rate only through tcgen05, which ours do not use.

@@ -28,6 +28,11 @@ struct gemm_shape stress_shape(const struct trial *trial);
 MUST_CHECK bool stress_choose_kernel(const struct device *device, const struct trial *trial,
                                      struct kernel_choice *choice, struct error *error);
 
+// The least share of the card's peak that the kernel reaches on a healthy card at its rated clock.
+// 0 where there is no such limit: for a small product, or a kernel that is not the card's fastest.
+double stress_least_peak_share(const struct device *device, const struct trial *trial,
+                               enum stress_variant kernel);
+
 // Whether the job asks for a format in which this card needs cuBLASLt for full power, and lacks it.
 bool stress_load_is_partial(const struct device *device, const struct job *job);
 
