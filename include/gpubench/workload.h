@@ -71,6 +71,9 @@ struct job {
     struct injection inject;
     struct kernel_settings kernel;
     double duration;
+    double wait; // for a busy GPU to be free; `prepare` may set it
+    bool even_if_busy;
+    const struct value *words; // its options, to run it again
     const struct policy *policy;
     bool loopback;        // `prepare` may set it: the first GPU gets two workers, and no other any
     bool takes_stdout;    // `prepare` may set it: the report then goes to standard error
@@ -88,9 +91,13 @@ struct job {
     size_t trial_count;
 };
 
+// The groups of --help.
+enum command_group { GROUP_TESTS, GROUP_VERDICTS, GROUP_LABS, GROUP_SAVED_RUNS, GROUP_SET_UP };
+
 struct workload {
     const char *name;
-    const char *summary;            // one line, for the list of commands
+    const char *summary; // one line, for the list of commands
+    enum command_group group;
     const char *description;        // a paragraph, for --help and the man page
     const struct example *examples; // ends with a NULL command
     const struct option_spec *options;
@@ -107,6 +114,7 @@ struct workload {
     unsigned shows;              // the subjects that a passing result shows of the GPU
     const char *const *left_out; // what a pass does not vouch for; ends with NULL, or is NULL
     bool all_gpus_by_default;
+    bool draws_seed;       // without --seed, each run has a new one
     bool only_in_check;    // a step of `check` that is no command
     bool lists_findings;   // its help has the table of findings
     bool without_context;  // only reads attributes and sensors, so it works on a busy card
@@ -129,6 +137,9 @@ struct workload {
     void (*release)(struct job *job);
     // Optional: a generous bound on a trial's time beyond its duration, for the default timeout.
     double (*seconds_needed)(const struct job *job, const struct trial *trial);
+    // Optional: true where a trial's size is the free memory, or a share of it. Beside a running
+    // job that is refused before a context is made. Any other trial is held to a small part of it.
+    bool (*takes_free_memory)(const struct job *job, const struct trial *trial);
     // Optional, in the worker and the parent: false where a trial has no point on that card, which
     // is all zero if unknown. The trial then has no result, not even a skip.
     bool (*applies)(const struct device *device, const struct job *job, const struct trial *trial);
@@ -145,6 +156,7 @@ struct run {
     struct gpu *gpu;
     const struct job *job;
     bool first_gpu;  // of those chosen: the one that writes a workload's own files
+    double waited;   // of job.wait, before this job began
     double deadline; // about when the timeout ends the run, by clock_seconds
 };
 
@@ -183,6 +195,10 @@ void run_judge_card(struct run *run, struct trial *trial);
 
 // Waits at most `seconds` for other runs that took a turn on this GPU. Ours lasts to the end.
 MUST_CHECK bool run_take_turn(struct run *run, double seconds, bool *had_to_wait);
+
+// Waits until `until`, by clock_seconds, and for a process that has just ended. False, with
+// ERROR_BUSY, if a job is still running on the GPU.
+MUST_CHECK bool run_wait_until_free(struct run *run, double until);
 
 // No later job of the plan runs on this GPU.
 void run_skip_the_rest(struct run *run);
