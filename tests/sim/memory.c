@@ -157,6 +157,22 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
     return cudaSuccess;
 }
 
+cudaError_t cudaMemcpy2DAsync(void *dst, size_t dpitch, const void *src, size_t spitch,
+                              size_t width, size_t height, enum cudaMemcpyKind kind,
+                              cudaStream_t stream) {
+    SIM_CHECK(sim_context_call(__func__));
+    SIM_CHECK(sim_check_stream(stream));
+    if ((int)kind != 2 * on_gpu(src) + on_gpu(dst) || width > dpitch || width > spitch) {
+        return sim_misuse("a 2D copy's direction or pitch is wrong");
+    }
+    SIM_CHECK(check_range(dst, (height - 1) * dpitch + width));
+    SIM_CHECK(check_range(src, (height - 1) * spitch + width));
+    for (size_t row = 0; row < height; row++) {
+        memcpy((char *)dst + row * dpitch, (const char *)src + row * spitch, width);
+    }
+    return cudaSuccess;
+}
+
 cudaError_t cudaMemsetAsync(void *devPtr, int value, size_t count, cudaStream_t stream) {
     SIM_CHECK(sim_context_call(__func__));
     SIM_CHECK(sim_check_stream(stream));
