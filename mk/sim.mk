@@ -13,7 +13,7 @@ SIM_LIBRARIES := $(addprefix $(BUILD)/sim/lib/,libnvidia-ml.so.1 libsimulated-cu
 # Allocations and the loading of libraries pass through the simulator, which can refuse them.
 SIM_LINK_FLAGS := $(SANITIZE) $(SIM_EXTRA_FLAGS) -Wl,--wrap=calloc,--wrap=realloc,--wrap=library_load \
     -Wl,--wrap=system_file_open,--wrap=system_shares_driver_pids,--wrap=machine_lock_try \
-    -Wl,--wrap=access,--wrap=system_real_path -Wl,--export-dynamic-symbol=sim_has_context \
+    -Wl,--wrap=access,--wrap=system_real_path,--wrap=system_list -Wl,--export-dynamic-symbol=sim_has_context \
     -Wl,--disable-new-dtags,-rpath,'$$ORIGIN/sim/lib'
 
 flags.sim-c := $(CC) $(HOST_FLAGS) $(CUDA_INCLUDES) $(SIM_FLAGS) $(SANITIZE)
@@ -27,11 +27,11 @@ $(BUILD)/gpubench-sim: $(SIM_OBJECTS) $(BUILD)/flags/sim-link | $(SIM_LIBRARIES)
 	$(call say,LINK,$@)
 	$(Q)$(CXX) $(SIM_LINK_FLAGS) -o $@ $(LINKED) $(JANSSON) $(SYSTEM_LIBRARIES)
 
-$(BUILD)/sim/lib/libnvidia-ml.so.1: $(wildcard tests/sim/libraries/nvml* src/sensors/nvml*.h)
+$(BUILD)/sim/lib/libnvidia-ml.so.1: $(wildcard tests/sim/libraries/nvml* src/sensors/nvml*.h) tests/sim/topology.h tests/sim/cards.h
 $(BUILD)/sim/lib/libsimulated-cupti.so: tests/sim/libraries/cupti.c src/gpu/migration_cupti.h
 $(SIM_LIBRARIES): tests/sim/settings.c tests/sim/sim.h $(BUILD)/flags/sim-c
 	$(call say,LINK,$@)
-	$(Q)$(CC) $(HOST_FLAGS) $(HOST_WERROR) $(SIM_FLAGS) -shared -fPIC -o $@ $(filter %.c,$^)
+	$(Q)$(CC) $(HOST_FLAGS) $(HOST_WERROR) $(CUDA_INCLUDES) $(SIM_FLAGS) -shared -fPIC -o $@ $(filter %.c,$^)
 
 # The sanitizers cannot follow a switch of stacks.
 $(BUILD)/sim/tests/sim/fibres.c.o: override SANITIZE :=

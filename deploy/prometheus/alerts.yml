@@ -114,6 +114,13 @@ groups:
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "A bad row of memory could not be replaced by a spare one."
+      - alert: GpubenchMemoryUnrepairable
+        expr: 'gpubench_finding{code="memory-unrepairable",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The memory has a fault that the card cannot repair."
       - alert: GpubenchSramErrors
         expr: 'gpubench_finding{code="sram-errors",allowed=""}'
         for: 0m
@@ -176,7 +183,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "A GPU has fallen off the bus."
+          description: "A GPU has fallen off the bus, or the driver cannot reach it."
       - alert: GpubenchRebootRequired
         expr: 'gpubench_finding{code="reboot-required",allowed=""}'
         for: 0m
@@ -344,7 +351,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "An NVLink to a switch is down while others are up, or one went down during the test."
+          description: "NVLinks are down that a switch, a fabric or the node's other GPUs show should be up, or one went down during the test."
       - alert: GpubenchXidNvlink
         expr: 'gpubench_finding{code="xid-nvlink",allowed=""}'
         for: 0m
@@ -359,6 +366,20 @@ groups:
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "The GPU has not joined its NVLink fabric."
+      - alert: GpubenchFabricUnhealthy
+        expr: 'gpubench_finding{code="fabric-unhealthy",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The NVLink fabric has an unhealthy route, has lost bandwidth or is set up wrongly."
+      - alert: GpubenchNvswitchFatal
+        expr: 'gpubench_finding{code="nvswitch-fatal",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The kernel log has a recent fatal error of an NVSwitch."
       - alert: GpubenchNvlinkUnused
         expr: 'gpubench_finding{code="nvlink-unused",allowed=""}'
         for: 5m
@@ -372,7 +393,7 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "NVLink had to resend damaged data while the test ran."
+          description: "NVLink had to resend damaged data while the test ran, or has a high rate of bit errors."
       - alert: GpubenchXidNvlinkUnit
         expr: 'gpubench_finding{code="xid-nvlink-unit",allowed=""}'
         for: 5m
@@ -386,14 +407,42 @@ groups:
         labels: {severity: warning}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "The driver asks for the traffic between GPUs to be stopped."
+          description: "The driver asks for the traffic between GPUs to be stopped, or the fabric is recovering."
       - alert: GpubenchFabricStarting
         expr: 'gpubench_finding{code="fabric-starting",allowed=""}'
         for: 5m
         labels: {severity: warning}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "The GPU is still joining its NVLink fabric."
+          description: "The GPU is still joining its NVLink fabric, within ten minutes of the driver's load."
+      - alert: GpubenchNicDown
+        expr: 'gpubench_finding{code="nic-down",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "An RDMA port that serves the GPU is down, though it has been up or most like it are."
+      - alert: GpubenchNicSlow
+        expr: 'gpubench_finding{code="nic-slow",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "An RDMA port that serves the GPU has a lower link rate than most like it in the node."
+      - alert: GpubenchNicFailing
+        expr: 'gpubench_finding{code="nic-failing",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "During the test, an RDMA port that serves the GPU lost its link or counted errors that break connections."
+      - alert: GpubenchNicErrors
+        expr: 'gpubench_finding{code="nic-errors",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "During the test, an RDMA port that serves the GPU counted many damaged packets or link recoveries."
       - alert: GpubenchPeerWrongData
         expr: 'gpubench_finding{code="peer-wrong-data",allowed=""}'
         for: 0m
@@ -408,6 +457,13 @@ groups:
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "Data that was copied between two GPUs never arrived. The machine's IOMMU or PCIe ACS setting is the usual cause."
+      - alert: GpubenchPeerNoAccess
+        expr: 'gpubench_finding{code="peer-no-access",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "NVLinks between two GPUs are up, but the driver offers no peer access."
       - alert: GpubenchPeerUnreachable
         expr: 'gpubench_finding{code="peer-unreachable",allowed=""}'
         for: 5m
@@ -619,7 +675,7 @@ groups:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "The ECC mode differs from that of most GPUs of this model."
       - alert: GpubenchOtherFinding
-        expr: 'gpubench_finding{code!~"wrong-data|gpu-fault|gpu-hang|could-not-run|too-little-memory|gpu-busy|not-finished|kernel-wrong|kernel-fault|kernel-slow|partly-covered|test-remark|partial-load|records-not-shown|speed-not-shown|peer-links-not-shown|not-shown|nothing-shown|remap-failed|sram-errors|retired-pages-full|remap-pending|retirement-pending|ecc-uncorrectable|rows-remapped-many|ecc-corrected-many|ecc-corrected|gpu-lost|reboot-required|reset-required|inforom-corrupt|xid-reset|xid-contained|xid-logged|xid-program|xid-notice|nvml-no-answer|nvml-error|overheated|thermal-slowdown|power-brake|hardware-slowdown|power-cable|too-warm|thermal-throttling|brief-slowdown|power-limit-lowered|pcie-very-narrow|pcie-narrow|pcie-slow|pcie-replays|nvlink-down|xid-nvlink|fabric-down|nvlink-unused|nvlink-errors|xid-nvlink-unit|fabric-recovery|fabric-starting|peer-wrong-data|peer-data-lost|peer-unreachable|peer-slow|peer-uneven|input-ambiguous|solution-inaccurate|gpu-missing|wrong-model|time-shared|requirement-missed|memory-slow|arithmetic-slow|memory-below-normal|arithmetic-below-normal|sm-slow|clock-below-normal|clock-low|run-failed|speed-missing|outlier|regression|getting-slower|speed-drifting|errors-growing|node-absent|gpu-absent|gpu-replaced|fleet-partial|odd-sm-count|odd-driver|odd-vbios|odd-power-limit|odd-ecc-mode",allowed=""}'
+        expr: 'gpubench_finding{code!~"wrong-data|gpu-fault|gpu-hang|could-not-run|too-little-memory|gpu-busy|not-finished|kernel-wrong|kernel-fault|kernel-slow|partly-covered|test-remark|partial-load|records-not-shown|speed-not-shown|peer-links-not-shown|not-shown|nothing-shown|remap-failed|memory-unrepairable|sram-errors|retired-pages-full|remap-pending|retirement-pending|ecc-uncorrectable|rows-remapped-many|ecc-corrected-many|ecc-corrected|gpu-lost|reboot-required|reset-required|inforom-corrupt|xid-reset|xid-contained|xid-logged|xid-program|xid-notice|nvml-no-answer|nvml-error|overheated|thermal-slowdown|power-brake|hardware-slowdown|power-cable|too-warm|thermal-throttling|brief-slowdown|power-limit-lowered|pcie-very-narrow|pcie-narrow|pcie-slow|pcie-replays|nvlink-down|xid-nvlink|fabric-down|fabric-unhealthy|nvswitch-fatal|nvlink-unused|nvlink-errors|xid-nvlink-unit|fabric-recovery|fabric-starting|nic-down|nic-slow|nic-failing|nic-errors|peer-wrong-data|peer-data-lost|peer-no-access|peer-unreachable|peer-slow|peer-uneven|input-ambiguous|solution-inaccurate|gpu-missing|wrong-model|time-shared|requirement-missed|memory-slow|arithmetic-slow|memory-below-normal|arithmetic-below-normal|sm-slow|clock-below-normal|clock-low|run-failed|speed-missing|outlier|regression|getting-slower|speed-drifting|errors-growing|node-absent|gpu-absent|gpu-replaced|fleet-partial|odd-sm-count|odd-driver|odd-vbios|odd-power-limit|odd-ecc-mode",allowed=""}'
         for: 0m
         labels: {severity: warning}
         annotations:

@@ -6,8 +6,9 @@
 // In a saved report, what is unknown is "", 0 or NaN.
 struct device {
     RECORD_HEADER(device);
-    char *host; // where a report holds several runs
-    int index;  // CUDA's
+    char *host;     // where a report holds several runs
+    int index;      // CUDA's; -1 where CUDA did not start
+    int node_index; // the one that nvidia-smi shows; -1 when unknown
     char uuid[128];
     char name[256];
     char pci_address[32];
@@ -44,3 +45,8 @@ struct device {
     bool virtualised;  // a vGPU
     bool confidential; // confidential computing is on
 };
+
+// The number by which people are told of it; -1 when unknown.
+static inline int device_number(const struct device *device) {
+    return device->node_index >= 0 ? device->node_index : device->index;
+}

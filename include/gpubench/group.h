@@ -13,6 +13,7 @@ struct group_peer {
     char host[72];
     char uuid[sizeof (struct device){0}.uuid]; // "" until its GPU has said
     int index;                                 // CUDA's, on its host
+    int number;                                // as device_number gives it
 };
 
 // The workers of this node, ranked in the order of --device. Groups are told apart by their order,

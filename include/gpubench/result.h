@@ -50,11 +50,10 @@ struct result {
 #define PARAM_DIGEST "digest"
 
 // Those of a result that is about two GPUs.
-#define PARAM_PEER "peer" // the other one's index
+#define PARAM_PEER "peer" // the other one's CUDA index
 #define PARAM_PATH "path"
 #define PARAM_NVLINKS "nvlinks"
-#define DETAIL_SWITCH_NVLINKS "nvlinks_to_switch" // of the result's own GPU
-#define DETAIL_NUMA_NODE "numa_node"              // the same; absent when unknown
+#define DETAIL_NUMA_NODE "numa_node" // of the result's own GPU; absent when unknown
 
 // The fields of a series that charts are drawn from, besides the headline metric.
 #define SERIES_TIME "seconds"

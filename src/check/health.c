@@ -38,6 +38,10 @@ static void judge_memory(const struct reading *now, struct result *result) {
         result_finding(result, FINDING_REMAP_FAILED,
                        "a row remap has failed: the GPU needs replacing");
     }
+    if (NOW(MEMORY_UNREPAIRABLE) > 0) {
+        result_finding(result, FINDING_MEMORY_UNREPAIRABLE,
+                       "the memory has a fault that the card cannot repair");
+    }
     if (NOW(SRAM_THRESHOLD_EXCEEDED) > 0) {
         result_finding(result, FINDING_SRAM_ERRORS,
                        "on-chip memory has had more uncorrectable errors than NVIDIA allows");
@@ -94,46 +98,14 @@ static void judge_heat_and_power(const struct reading *now, struct result *resul
     }
 }
 
-// Bridges reach 12 of a plug-in Hopper's 18 links, and some boards wire 4 of a V100's 6.
-static bool is_wired_in_part(double links, double up) {
-    return (links == 18 && up == 12) || (links == 6 && up == 4);
-}
-
-// A card with no bridge has all its links down, as has any under MIG. Only behind a switch is every
-// link surely wired.
-static void judge_nvlinks(const struct device *device, const struct reading *now,
-                          struct result *result) {
-    const double down = NOW(NVLINKS) - NOW(NVLINKS_UP);
-    const bool switched = NOW(NVLINKS_TO_SWITCH) > 0;
-    if (down > 0 && NOW(NVLINKS_UP) > 0 && !device->sliced &&
-        (switched || !is_wired_in_part(NOW(NVLINKS), NOW(NVLINKS_UP)))) {
-        result_finding(result, switched ? FINDING_NVLINK_DOWN : FINDING_NVLINK_UNUSED,
-                       "%.0f of its %.0f NVLinks %s down", down, NOW(NVLINKS),
-                       down == 1 ? "is" : "are");
-    }
-    if (NOW(FABRIC_STATE) == FABRIC_NOT_STARTED) {
-        result_finding(result, FINDING_FABRIC_DOWN,
-                       "the GPU has not joined its NVLink fabric: is the fabric manager running?");
-    } else if (NOW(FABRIC_STATE) == FABRIC_COMPLETED && NOW(FABRIC_STATUS) > 0) {
-        result_finding(result, FINDING_FABRIC_DOWN,
-                       "the GPU failed to join its NVLink fabric (NVML error %.0f)",
-                       NOW(FABRIC_STATUS));
-    } else if (NOW(FABRIC_STATE) == FABRIC_IN_PROGRESS) {
-        result_finding(result, FINDING_FABRIC_STARTING,
-                       "the GPU is still joining its NVLink fabric");
-    }
-}
-
 static bool too_many_replays(double replays, double seconds) {
     return replays > PCIE_REPLAYS_ALLOWED + PCIE_REPLAYS_A_MINUTE * seconds / 60;
 }
 
-void judge_card_state(const struct device *device, const struct reading *now,
-                      struct result *result) {
+void judge_card_state(const struct reading *now, struct result *result) {
     judge_memory(now, result);
     judge_recovery_action(NOW(RECOVERY_ACTION), result);
     judge_heat_and_power(now, result);
-    judge_nvlinks(device, now, result);
     // The clock counts from boot, and the replays from no earlier.
     if (too_many_replays(NOW(PCIE_REPLAYS), clock_seconds())) {
         result_finding(result, FINDING_PCIE_REPLAYS, "the PCIe link has had to resend %.0f packets",

@@ -6,8 +6,7 @@
 #include "sensors/sensors.h"
 
 // The state that the card is in, whenever it got there.
-void judge_card_state(const struct device *device, const struct reading *now,
-                      struct result *result);
+void judge_card_state(const struct reading *now, struct result *result);
 
 // What has got worse between two readings that are `seconds` apart.
 void judge_card_changes(const struct reading *before, const struct reading *after, double seconds,

@@ -1,84 +1,97 @@
 #include "check/node_nvlinks.h"
 
 #include "check/findings.h"
+#include "check/nvlinks.h"
 #include "core/allocate.h"
-#include "gpubench/workload.h"
-#include "sensors/sensors.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
-// NaN where no result of the GPU gives the count.
-static double switch_links_of(const struct report *report, const struct device *device) {
+#define DETAIL_SWITCH_NVLINKS "nvlinks_to_switch"
+#define DETAIL_DIRECT_NVLINKS "nvlinks_to_gpus"
+#define DETAIL_LINKED_GPUS "gpus_linked"
+
+void record_nvlinks(const struct device *device, const struct nvlinks *links,
+                    struct result *result) {
+    if (!links->known || !nvlinks_are_judged(device)) {
+        return;
+    }
+    int linked_gpus = 0;
+    for (int link = 0; link < links->direct; link++) {
+        int first = 0;
+        while (!text_equal(links->far_ends[first], links->far_ends[link])) {
+            first++;
+        }
+        linked_gpus += first == link;
+    }
+    value_set(result->details, DETAIL_SWITCH_NVLINKS, value_integer(links->to_switch));
+    value_set(result->details, DETAIL_DIRECT_NVLINKS, value_integer(links->direct));
+    value_set(result->details, DETAIL_LINKED_GPUS, value_integer(linked_gpus));
+}
+
+// The least that a result of the GPU gives, or NaN.
+static double count_of(const struct report *report, const struct device *device,
+                       const char *detail) {
     double least = NAN;
     LIST_EACH(result, report->results) {
         if (text_equal(result->device, device->uuid)) {
-            least = fmin(least, value_get_number(result->details, DETAIL_SWITCH_NVLINKS));
+            least = fmin(least, value_get_number(result->details, detail));
         }
     }
     return least;
 }
 
-static bool is_already_named(const struct report *report, const struct verdict *verdict) {
-    bool found = findings_have(&verdict->findings, FINDING_NVLINK_DOWN);
+static double links_up(const struct report *report, const struct device *device) {
+    return count_of(report, device, DETAIL_SWITCH_NVLINKS) +
+           count_of(report, device, DETAIL_DIRECT_NVLINKS);
+}
+
+static bool has_finding(const struct report *report, const struct verdict *verdict,
+                        enum finding_code code) {
+    bool found = findings_have(&verdict->findings, code);
     LIST_EACH(result, report->results) {
-        found |= text_equal(result->device, verdict->device) &&
-                 findings_have(&result->findings, FINDING_NVLINK_DOWN);
+        found |=
+            text_equal(result->device, verdict->device) && findings_have(&result->findings, code);
     }
     return found;
 }
 
-// A figure of `health`, or NaN. It leaves the count of switch links out where links mean nothing.
-static double health_figure(const struct report *report, const struct device *device,
-                            enum sensor sensor) {
-    double figure = NAN;
-    LIST_EACH(result, report->results) {
-        if (text_equal(result->device, device->uuid) &&
-            value_get(result->details, DETAIL_SWITCH_NVLINKS)) {
-            figure = fmin(figure, value_get_number(result->metrics, sensor_name(sensor)));
-        }
-    }
-    return figure;
+// A bridge joins two plug-in cards. Modules on a board are wired for good.
+static bool may_be_bridged(const struct report *report, const struct device *linked) {
+    return count_of(report, linked, DETAIL_SWITCH_NVLINKS) == 0 &&
+           count_of(report, linked, DETAIL_LINKED_GPUS) == 1 && !strstr(linked->name, "SXM");
 }
 
-// A site may leave bridges off, so this only warns. Among an odd number, one card has no partner.
-static void judge_direct_links(const struct report *report, struct verdict *verdict) {
+static void judge_against_best(const struct report *report, struct verdict *verdict) {
     const struct device *device = report_device(report, verdict->device, NULL);
-    const struct device *linked = NULL;
+    const struct device *best = device;
     size_t alike = 0;
     size_t unlinked = 0;
     LIST_EACH(other, report->devices) {
         if (text_equal(device->name, other->name)) {
-            const double up = health_figure(report, other, SENSOR_NVLINKS_UP);
-            linked = !linked && up > 0 ? other : linked;
-            unlinked += up == 0;
+            best = links_up(report, other) > links_up(report, best) ? other : best;
+            unlinked += links_up(report, other) == 0;
             alike++;
         }
     }
-    if (linked && unlinked > alike % 2 && health_figure(report, device, SENSOR_NVLINKS_UP) == 0) {
-        char *text =
-            must_format("all its NVLinks are down, while GPU %d has some up", linked->index);
-        findings_add(&verdict->findings, FINDING_NVLINK_UNUSED, text);
-        free(text);
+    // A site may leave bridges off, and among an odd number one card has no partner.
+    const bool unbridged = links_up(report, device) == 0 && may_be_bridged(report, best);
+    if (best == device || (unbridged && unlinked <= alike % 2)) {
+        return;
     }
+    char *text = must_format("%.0f of its NVLinks are up, where GPU %d has %.0f",
+                             links_up(report, device), device_number(best), links_up(report, best));
+    findings_add(&verdict->findings, unbridged ? FINDING_NVLINK_UNUSED : FINDING_NVLINK_DOWN, text);
+    free(text);
 }
 
 void judge_node_nvlinks(struct report *report) {
     LIST_EACH(verdict, report->verdicts) {
-        const struct device *device = report_device(report, verdict->device, NULL);
-        const double own = switch_links_of(report, device);
-        LIST_EACH(other, report->devices) {
-            const double theirs = switch_links_of(report, other);
-            if (theirs > own && text_equal(device->name, other->name) &&
-                !is_already_named(report, verdict)) {
-                char *text = must_format("%.0f of its NVLinks are up, where GPU %d has %.0f", own,
-                                         other->index, theirs);
-                findings_add(&verdict->findings, FINDING_NVLINK_DOWN, text);
-                free(text);
-            }
-        }
-        if (!is_already_named(report, verdict)) {
-            judge_direct_links(report, verdict);
+        // The GPUs of a fabric that is starting come up one after another.
+        if (!has_finding(report, verdict, FINDING_NVLINK_DOWN) &&
+            !has_finding(report, verdict, FINDING_FABRIC_STARTING)) {
+            judge_against_best(report, verdict);
         }
     }
 }

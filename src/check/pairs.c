@@ -10,7 +10,7 @@
 #include <string.h>
 
 // Each kind of trouble is traced to its GPU apart from the others.
-enum pair_trouble { TROUBLE_DATA, TROUBLE_MAPPING, TROUBLE_SPEED, TROUBLE_COUNT };
+enum pair_trouble { TROUBLE_DATA, TROUBLE_ACCESS, TROUBLE_MAPPING, TROUBLE_SPEED, TROUBLE_COUNT };
 
 // In order of rank: the greatest among a pair's results is the pair's.
 enum pair_state { UNTESTED, UNJUDGED, GOOD, BAD };
@@ -62,10 +62,12 @@ static void add_pair_result(struct pair_table *table, struct result *result,
     pair->lost = findings_have(&result->findings, FINDING_PEER_DATA_LOST);
     if (pair->lost || findings_have(&result->findings, FINDING_PEER_WRONG_DATA)) {
         states[TROUBLE_DATA] = BAD;
+    } else if (findings_have(&result->findings, FINDING_PEER_NO_ACCESS)) {
+        states[TROUBLE_ACCESS] = BAD;
     } else if (findings_have(&result->findings, FINDING_PEER_UNREACHABLE)) {
         states[TROUBLE_MAPPING] = BAD;
     } else if (result->status == STATUS_PASS) {
-        states[TROUBLE_DATA] = states[TROUBLE_MAPPING] = GOOD;
+        states[TROUBLE_DATA] = states[TROUBLE_ACCESS] = states[TROUBLE_MAPPING] = GOOD;
     }
     if (result->status != STATUS_PASS || result_variant(result)->shares_links) {
         return;
@@ -87,12 +89,11 @@ static size_t count_pairs(const struct pair_table *table, size_t gpu, enum pair_
     return count;
 }
 
-// A GPU is cleared of a bad pair when it works with some other, and its partner is in more bad
-// pairs than it is. So a lone bad pair, or a platform on which all are bad, names both ends.
+// A GPU is cleared of a bad pair when its partner is in more bad pairs than it is. So a lone bad
+// pair, or a platform on which all are bad, names both ends.
 static bool is_blamed(const struct pair_table *table, size_t gpu, size_t partner) {
-    bool works = count_pairs(table, gpu, GOOD) + count_pairs(table, gpu, UNJUDGED) > 0;
     return table->pairs[gpu][partner] == BAD &&
-           !(works && count_pairs(table, partner, BAD) > count_pairs(table, gpu, BAD));
+           count_pairs(table, partner, BAD) <= count_pairs(table, gpu, BAD);
 }
 
 static bool counts_against(const struct pair_table *table, const struct pair_result *pair,
@@ -107,7 +108,7 @@ static char *name_partners(const struct pair_table *table, size_t gpu) {
     size_t count = 0;
     for (size_t other = 0; other < table->gpu_count; other++) {
         if (is_blamed(table, gpu, other)) {
-            text_append(&list, "%s%d", count++ ? ", " : "", table->devices[other]->index);
+            text_append(&list, "%s%d", count++ ? ", " : "", device_number(table->devices[other]));
         }
     }
     char *text = must_format("GPU%s %s", count > 1 ? "s" : "", list);
@@ -156,6 +157,11 @@ static enum finding_code word_finding(const struct pair_table *table, enum pair_
                     worst->speed.reference, 100 * worst->speed.limit);
         return code_for_speed(table, gpu);
     }
+    if (trouble == TROUBLE_ACCESS) {
+        text_append(text,
+                    " are not possible: NVLinks are up, but the driver offers no peer access");
+        return FINDING_PEER_NO_ACCESS;
+    }
     if (trouble == TROUBLE_MAPPING) {
         text_append(text, " cannot be set up, though the driver offers peer access");
         return FINDING_PEER_UNREACHABLE;
@@ -171,6 +177,7 @@ static enum finding_code word_finding(const struct pair_table *table, enum pair_
 static bool is_about_pair(const struct finding *finding) {
     return text_equal(finding->code, finding_rows[FINDING_PEER_WRONG_DATA].code) ||
            text_equal(finding->code, finding_rows[FINDING_PEER_DATA_LOST].code) ||
+           text_equal(finding->code, finding_rows[FINDING_PEER_NO_ACCESS].code) ||
            text_equal(finding->code, finding_rows[FINDING_PEER_UNREACHABLE].code);
 }
 
@@ -192,7 +199,7 @@ static void withdraw(struct result *result, const char *reason) {
 
 static void clear_partner(const struct pair_table *table, const struct pair_result *pair) {
     char *reason = must_format("the copies with GPU %d failed, and that GPU is at fault",
-                               table->devices[pair->peer]->index);
+                               device_number(table->devices[pair->peer]));
     withdraw(pair->result, reason);
     free(reason);
 }

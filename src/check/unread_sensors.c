@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-enum condition { ALWAYS, WITH_ROW_REMAPPING, BEFORE_ROW_REMAPPING, WITH_NVLINK };
+enum condition { ALWAYS, WITH_ROW_REMAPPING, BEFORE_ROW_REMAPPING, WITH_NVLINK, FROM_HOPPER };
 
 static const struct {
     enum sensor sensor;
@@ -16,6 +16,7 @@ static const struct {
     {SENSOR_PAGES_RETIRED_CORRECTED, BEFORE_ROW_REMAPPING, "retired pages"},
     {SENSOR_PAGES_RETIRED_UNCORRECTABLE, BEFORE_ROW_REMAPPING, "retired pages"},
     {SENSOR_RETIREMENT_PENDING, BEFORE_ROW_REMAPPING, "retired pages"},
+    {SENSOR_MEMORY_UNREPAIRABLE, FROM_HOPPER, "unrepairable memory"},
     {SENSOR_ECC_UNCORRECTABLE, ALWAYS, "ECC errors"},
     {SENSOR_ECC_CORRECTED, ALWAYS, "ECC errors"},
     {SENSOR_SLOWDOWNS, ALWAYS, "clock slowdowns"},
@@ -37,6 +38,7 @@ void list_unread_sensors(const struct device *device, const struct reading *read
         [ALWAYS] = true,
         [WITH_ROW_REMAPPING] = remaps_rows || isnan(readings[SENSOR_RETIREMENT_PENDING].value),
         [BEFORE_ROW_REMAPPING] = !remaps_rows && isnan(readings[SENSOR_REMAP_FAILED].value),
+        [FROM_HOPPER] = device->compute_capability >= 90,
         [WITH_NVLINK] = readings[SENSOR_NVLINKS_UP].value > 0,
     };
     for (size_t i = 0; i < COUNT_OF(SIGNS); i++) {

@@ -181,7 +181,7 @@ static void summarise_verdicts(struct report *report) {
         text_append(&report->reason, "%s", named > 0 ? "; " : "");
         if (report->verdicts.count > 1) {
             text_append(&report->reason,
-                        "GPU %d: ", report_device(report, verdict->device, NULL)->index);
+                        "GPU %d: ", device_number(report_device(report, verdict->device, NULL)));
         }
         text_append(&report->reason, "%s",
                     named++ < NAMED_IN_FULL ? verdict->reason : status_name(worst));

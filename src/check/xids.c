@@ -2,10 +2,11 @@
 
 #include "check/findings.h"
 
-// A reset leaves no line in the log. So an earlier Xid only warns, and the state that it left
-// behind is what fails a card. The warning ends sooner where the driver says that all is well.
-static const double WARNS_FOR_SECONDS = 24 * 3600;
-static const double WARNS_DESPITE_DRIVER_FOR_SECONDS = 3600;
+// A reset leaves no line in the log. So most earlier Xids only warn, and the state that they left
+// behind is what fails a card. An entry counts for less long where the driver says that all is
+// well.
+static const double COUNTS_FOR_SECONDS = 24 * 3600;
+static const double COUNTS_DESPITE_DRIVER_FOR_SECONDS = 3600;
 
 // It only announces a change of the recovery action, which is read by itself.
 enum { XID_RECOVERY_ACTION_CHANGED = 154 };
@@ -90,20 +91,48 @@ void judge_new_xids(const struct sensor_events *before, const struct sensor_even
     }
 }
 
+static bool is_recent(struct logged_error logged, struct reading recovery_action) {
+    return logged.uncleared && logged.age_seconds < (recovery_action.value == RECOVERY_NONE
+                                                         ? COUNTS_DESPITE_DRIVER_FOR_SECONDS
+                                                         : COUNTS_FOR_SECONDS);
+}
+
+static void raise_logged(struct result *result, enum finding_code code, int xid, const char *kind,
+                         struct logged_error logged) {
+    result_finding(result, code,
+                   "the kernel log has %sXid %d from %.0f minutes ago (%s), and no sign of a %s "
+                   "since",
+                   kind, xid, logged.age_seconds / 60, RULES[xid].meaning,
+                   finding_rows[code].action == ACTION_REBOOT_NODE ? "reboot" : "reset");
+}
+
 void judge_logged_xids(const struct kernel_log *log, struct reading recovery_action,
                        struct result *result) {
-    double warns_for = recovery_action.value == RECOVERY_NONE ? WARNS_DESPITE_DRIVER_FOR_SECONDS
-                                                              : WARNS_FOR_SECONDS;
     for (int xid = 0; xid < XID_LIMIT; xid++) {
-        const struct logged_xid *logged = &log->xids[xid];
-        const struct xid_rule *rule = &RULES[xid];
-        bool grave = rule->meaning && (finding_rows[rule->code].severity == SEVERITY_FAIL ||
-                                       rule->code == FINDING_XID_CONTAINED);
-        if (grave && logged->count && !logged->cleared && logged->age_seconds < warns_for) {
-            result_finding(result, FINDING_XID_LOGGED,
-                           "the kernel log has Xid %d from %.0f minutes ago (%s), and no sign of a "
-                           "reset since",
-                           xid, logged->age_seconds / 60, rule->meaning);
+        const struct finding_row *row = &finding_rows[RULES[xid].code];
+        const bool grave =
+            row->severity == SEVERITY_FAIL || RULES[xid].code == FINDING_XID_CONTAINED;
+        if (RULES[xid].meaning && grave && is_recent(log->xids[xid], recovery_action)) {
+            // A reboot would have emptied the log.
+            raise_logged(result,
+                         row->action == ACTION_REBOOT_NODE ? RULES[xid].code : FINDING_XID_LOGGED,
+                         xid, "", log->xids[xid]);
         }
+    }
+}
+
+void judge_logged_link_errors(const struct kernel_log *log, struct reading recovery_action,
+                              struct result *result) {
+    for (int xid = 0; xid < XID_LIMIT; xid++) {
+        if (RULES[xid].meaning && finding_rows[RULES[xid].code].action == ACTION_CHECK_FABRIC &&
+            is_recent(log->fatal_xids[xid], recovery_action)) {
+            raise_logged(result, FINDING_XID_NVLINK, xid, "a fatal ", log->fatal_xids[xid]);
+        }
+    }
+    if (is_recent(log->fatal_sxid, recovery_action)) {
+        result_finding(result, FINDING_NVSWITCH_FATAL,
+                       "the kernel log has a fatal error of an NVSwitch from %.0f minutes ago "
+                       "(SXid %u)",
+                       log->fatal_sxid.age_seconds / 60, log->sxid_number);
     }
 }

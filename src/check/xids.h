@@ -12,3 +12,7 @@ void judge_new_xids(const struct sensor_events *before, const struct sensor_even
 // Judges the Xids from before this run.
 void judge_logged_xids(const struct kernel_log *log, struct reading recovery_action,
                        struct result *result);
+
+// Fails on the fatal errors of NVLinks and NVSwitches. Only the log shows which are fatal.
+void judge_logged_link_errors(const struct kernel_log *log, struct reading recovery_action,
+                              struct result *result);

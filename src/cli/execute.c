@@ -60,9 +60,9 @@ struct execution {
 
 static void judge_gpu_count(const struct outcome *outcome, uint64_t expected,
                             struct report *report) {
-    if (outcome->lost_gpus > 0) {
-        char *text = must_format("NVML says that %d of the node's GPUs %s fallen off the bus",
-                                 outcome->lost_gpus, outcome->lost_gpus == 1 ? "has" : "have");
+    if (outcome->lost_gpus.text[0]) {
+        char *text = must_format("fallen off the bus, or out of the driver's reach: %s",
+                                 outcome->lost_gpus.text);
         findings_add(&report->findings, FINDING_GPU_LOST, text);
         free(text);
     }

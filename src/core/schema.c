@@ -57,6 +57,7 @@ static const struct field DEVICE_FIELDS[] = {
     {MEMBER(virtualised, bool)},
     {MEMBER(confidential, bool)},
     {MEMBER(wsl, bool)},
+    {MEMBER(node_index, index)},
     {MEMBER(host, text), KIND(TEXT) | KIND_OPTIONAL, .optional = true},
     {0},
 };

@@ -21,7 +21,7 @@ struct inventory_node {
 };
 
 static char *describe_gpu(const struct device *device) {
-    char *text = must_format("GPU %d (%s", device->index, device->uuid);
+    char *text = must_format("GPU %d (%s", device_number(device), device->uuid);
     if (device->serial[0]) {
         text_append(&text, ", serial %s", device->serial);
     }

@@ -47,6 +47,7 @@ bool gpu_describe(struct gpu *gpu, int index) {
     struct device *device = &gpu->device;
     *device = (struct device){
         .index = index,
+        .node_index = -1,
         .power_limit_watts = NAN,
         .compute_capability = properties.major * 10 + properties.minor,
         .sm_count = properties.multiProcessorCount,

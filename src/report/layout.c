@@ -112,5 +112,7 @@ char *device_label(const struct device *device) {
     const char *host = device ? device->host : NULL;
     return must_format(
         "%s%sGPU %s", host ? host : "", host ? " " : "",
-        quantity(device && device->index >= 0 ? (double)device->index : NAN, UNIT_COUNT).text);
+        quantity(device && device_number(device) >= 0 ? (double)device_number(device) : NAN,
+                 UNIT_COUNT)
+            .text);
 }

@@ -48,7 +48,7 @@ static struct pair_matrix *new_matrix(const struct report *report, const struct 
     matrix->first = first;
     matrix->one_size = true;
     LIST_EACH(device, report->devices) {
-        matrix->gpus[matrix->count++] = device->index;
+        matrix->gpus[matrix->count++] = device_number(device);
     }
     return matrix;
 }

@@ -126,3 +126,15 @@ char *identity_text(const struct device *device) {
     value_free(identity);
     return text;
 }
+
+// An index can mean another card in another shell. A slice is reset with its whole card. A saved
+// report may hold anything, so only a plain name goes into a command.
+char *reset_command(const struct verdict *verdict, const struct device *device) {
+    if (verdict->action != ACTION_RESET_GPU || !device) {
+        return NULL;
+    }
+    const char *name = device->sliced ? device->pci_address : device->uuid;
+    return name[0] && !name[strspn(name, "GPU-0123456789abcdef:.")]
+               ? must_format("nvidia-smi --gpu-reset -i %s", name)
+               : NULL;
+}

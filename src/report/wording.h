@@ -42,3 +42,6 @@ bool started_time(const struct report *report, time_t *started);
 
 // What is known of that: "serial 1650123456789, VBIOS 96.00.74.00.01, at 0000:18:00.0".
 char *identity_text(const struct device *device);
+
+// NULL unless the verdict's action is a reset. `device` may be NULL.
+char *reset_command(const struct verdict *verdict, const struct device *device);

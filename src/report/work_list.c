@@ -25,7 +25,7 @@ static void add_finding(struct work_list *list, const struct report_index *index
         *entry = (struct work_entry){verdict, finding->text, must_copy_text(""), 0};
     }
     if (device) {
-        text_append(&entry->indices, "%s%d", entry->gpus++ > 0 ? ", " : "", device->index);
+        text_append(&entry->indices, "%s%d", entry->gpus++ > 0 ? ", " : "", device_number(device));
     }
 }
 

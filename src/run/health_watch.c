@@ -5,6 +5,7 @@
 #include "check/xids.h"
 #include "core/clock.h"
 #include "core/thread.h"
+#include "sensors/locality.h"
 #include "sensors/values.h"
 
 #include <math.h>
@@ -22,9 +23,10 @@ static const uint64_t COUNTERS =
     SENSOR_BIT(SENSOR_REMAP_PENDING) | SENSOR_BIT(SENSOR_REMAP_FAILED);
 static const uint64_t CHANGED_BY_WORK =
     COUNTERS | SENSOR_BIT(SENSOR_SLOWDOWNS) | SENSOR_BIT(SENSOR_TEMPERATURE);
+static const uint64_t JUDGED_ON_REQUEST = SENSOR_BIT(SENSOR_INFOROM_CORRUPT); // it is slow
 // No rule needs the rest, and the energy counter is slow to read.
 static const uint64_t JUDGED =
-    SENSORS_ALL & ~(SENSOR_BIT(SENSOR_ENERGY) | SENSOR_BIT(SENSOR_POWER) |
+    SENSORS_ALL & ~(JUDGED_ON_REQUEST | SENSOR_BIT(SENSOR_ENERGY) | SENSOR_BIT(SENSOR_POWER) |
                     SENSOR_BIT(SENSOR_SM_CLOCK) | SENSOR_BIT(SENSOR_MEMORY_CLOCK));
 
 void health_watch_init(struct health_watch *watch, const struct device *device, bool has_twin) {
@@ -121,11 +123,18 @@ static void list_unread(struct health_watch *watch, const struct reading *readin
     }
 }
 
-static void judge_kernel_log(struct health_watch *watch, const struct reading *readings,
+// The Xids that arrive during the work come as events, but those do not say which were fatal.
+static void judge_kernel_log(struct health_watch *watch, const struct reading *readings, bool first,
                              struct result *result) {
     struct kernel_log log;
-    kernel_log_read(watch->device, watch->events.mig_instance, &log);
+    kernel_log_read(watch->device->pci_address, watch->events.mig_instance, &log);
+    judge_logged_link_errors(&log, readings[SENSOR_RECOVERY_ACTION], result);
+    if (!first) {
+        return;
+    }
     judge_logged_xids(&log, readings[SENSOR_RECOVERY_ACTION], result);
+    watch->clues = (struct fabric_clues){node_has_nvswitch(), watch->events.alone_in_vm,
+                                         log.driver_age_seconds};
     if (log.why_unknown) {
         value_append_once(watch->verdict->not_tested,
                           value_format("earlier Xids: %s", log.why_unknown));
@@ -137,11 +146,11 @@ void health_watch_read_all(struct health_watch *watch, struct result *result) {
     const double began = clock_seconds();
     struct result scratch = scratch_result();
     struct reading now[SENSOR_COUNT];
-    sensors_read(watch->device, JUDGED, now);
+    sensors_read(watch->device, result ? JUDGED | JUDGED_ON_REQUEST : JUDGED, now);
     if (!first) {
         judge_card_changes(watch->last_full, now, clock_seconds() - watch->full_read_at, &scratch);
     }
-    judge_card_state(watch->device, now, &scratch);
+    judge_card_state(now, &scratch);
     // Events are judged only once, so another Xid of a kind already seen is news.
     struct result events = scratch_result();
     judge_new_events(watch, result ? result : &events);
@@ -149,8 +158,9 @@ void health_watch_read_all(struct health_watch *watch, struct result *result) {
         findings_add_copy(&watch->verdict->findings, finding);
     }
     result_free(&events);
+    judge_kernel_log(watch, now, first, &scratch);
+    judge_nvlinks(watch->device, watch->clues, now, &scratch);
     if (first) {
-        judge_kernel_log(watch, now, &scratch);
         keep_known(watch->last_counters, now, true);
     }
     report_new_findings(watch, &scratch, result);
@@ -262,7 +272,7 @@ void health_watch_read_counters(struct health_watch *watch, struct result *resul
     struct result scratch = scratch_result();
     memcpy(now, watch->last_full, sizeof now);
     now[SENSOR_TEMPERATURE] = watch->last_counters[SENSOR_TEMPERATURE];
-    judge_card_state(watch->device, now, &scratch);
+    judge_card_state(now, &scratch);
     report_new_findings(watch, &scratch, result);
     name_sharer(watch, result);
     const double took = clock_seconds() - began;

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "check/findings.h"
+#include "check/nvlinks.h"
 #include "gpubench/report.h"
 #include "sensors/processes.h"
 
@@ -23,6 +24,7 @@ struct health_watch {
     double full_read_at;                 // 0 before the first reading
     double full_due_at, counters_due_at; // in the future only where NVML is slow
     struct sensor_events events;
+    struct fabric_clues clues;
 
     pthread_mutex_t lock; // guards what the sampling thread writes:
     struct process_text shared_with;
@@ -31,7 +33,7 @@ struct health_watch {
 void health_watch_init(struct health_watch *watch, const struct device *device, bool has_twin);
 void health_watch_free(struct health_watch *watch);
 
-// Judges every sign into `result`, or with NULL into the watch's verdict.
+// Judges every sign into `result`. With NULL, all but the InfoROM go into the watch's verdict.
 void health_watch_read_all(struct health_watch *watch, struct result *result);
 void health_watch_read_all_if_due(struct health_watch *watch);
 

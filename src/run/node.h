@@ -4,6 +4,7 @@
 #include "gpu/watch.h"
 #include "run/group/mailbox.h"
 #include "run/plan.h"
+#include "sensors/lost_gpus.h"
 
 #include <stdio.h>
 
@@ -22,9 +23,11 @@ struct worker_state {
 };
 
 struct node {
-    atomic_size_t worker_count; // set before any worker but the first starts
-    atomic_int lost_gpus;       // that NVML knows of and CUDA does not
-    int indices[MAX_GPUS];      // of their GPUs, set at the same time
+    atomic_size_t worker_count;   // set before any worker but the first starts
+    int indices[MAX_GPUS];        // of their GPUs, set at the same time
+    atomic_int numbers[MAX_GPUS]; // by which people are told of them; each worker corrects its own
+    struct error cuda_error;      // where CUDA did not start. `indices` are then NVML's.
+    struct lost_gpus lost_gpus;   // the first worker writes it as it ends
     struct worker_state workers[MAX_GPUS];
 };
 

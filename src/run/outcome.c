@@ -4,6 +4,7 @@
 #include "core/allocate.h"
 #include "core/origin.h"
 #include "gpubench/scale.h"
+#include "run/selection.h"
 
 #include <stdlib.h>
 
@@ -110,9 +111,15 @@ static bool add_results(struct report *report, const struct plan *plan, struct g
     return told;
 }
 
+static struct device *stand_in_device(int index) {
+    struct device *device = device_unknown(index);
+    device->node_index = selection_listed_index(index);
+    return device;
+}
+
 static void add_gpu(struct report *report, const struct plan *plan, struct gpu_outcome *gpu,
                     bool alone) {
-    struct device *device = gpu->device ? gpu->device : device_unknown(gpu->index);
+    struct device *device = gpu->device ? gpu->device : stand_in_device(gpu->index);
     struct verdict *verdict = gpu->verdict ? gpu->verdict : record_new(&verdict_type);
     gpu->device = NULL;
     gpu->verdict = NULL;

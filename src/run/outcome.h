@@ -3,6 +3,7 @@
 
 #include "gpubench/report.h"
 #include "run/plan.h"
+#include "sensors/lost_gpus.h"
 
 #define STILL_RUNNING "the run had not ended when this was written"
 
@@ -23,7 +24,8 @@ struct gpu_outcome {
 struct outcome {
     struct gpu_outcome gpus[MAX_GPUS];
     size_t gpu_count;
-    int visible_gpus, lost_gpus;
+    int visible_gpus;
+    struct lost_gpus lost_gpus;
     bool output_lost; // standard output did not take all that a worker wrote to it
     int signal;       // that stopped the run, or 0
 };

@@ -95,7 +95,7 @@ static void start_worker(struct supervisor *supervisor, int index) {
 }
 
 static int gpu_label(const struct supervisor *supervisor, const struct gpu_outcome *gpu) {
-    return supervisor->outcome->gpu_count > 1 ? gpu->index : -1;
+    return supervisor->outcome->gpu_count > 1 && gpu->device ? device_number(gpu->device) : -1;
 }
 
 static void show_row(struct supervisor *supervisor, const struct gpu_outcome *gpu,
@@ -307,7 +307,7 @@ void supervise(const struct plan *plan, struct outcome *outcome,
     progress_end(&supervisor.progress);
     outcome->output_lost = !relays_close(supervisor.relays, has_time, &supervisor);
     outcome->signal = signals_caught();
-    outcome->lost_gpus = supervisor.node ? supervisor.node->lost_gpus : 0;
+    outcome->lost_gpus = supervisor.node ? supervisor.node->lost_gpus : (struct lost_gpus){""};
     for (size_t i = 0; i < outcome->gpu_count; i++) {
         close_child(&supervisor, &supervisor.children[i]);
     }

@@ -8,6 +8,7 @@
 #include "run/selection.h"
 #include "run/signals.h"
 #include "run/worker_context.h"
+#include "sensors/locality.h"
 #include "sensors/sensors.h"
 
 #include <stdlib.h>
@@ -115,7 +116,13 @@ static size_t list_runnable(struct run *run, struct trial **runnable) {
     return count;
 }
 
+static bool cuda_started(struct gpu *gpu) {
+    const struct error *error = &worker.node->cuda_error;
+    return error->kind == ERROR_NONE || FAIL(&gpu->error, error->kind, "%s", error->message);
+}
+
 static bool make_context(struct gpu *gpu) {
+    TRY(cuda_started(gpu));
     worker_set_phase("", "reading the sensors");
     health_watch_prepare(&worker.health);
     worker_send_verdict();
@@ -147,10 +154,41 @@ static bool run_job(struct run *run) {
     return goes_on;
 }
 
+// A sick card or fabric can keep CUDA from starting, and NVML may still say why.
+static bool select_gpus(struct selection *selection) {
+    const struct plan *plan = worker.plan;
+    if (selection_resolve(&worker.gpu, plan->devices, selection)) {
+        return true;
+    }
+    worker.visible_gpus = selection->visible;
+    if (selection->visible > 0 || !plan->jobs->workload->without_context ||
+        !selection_resolve_by_nvml(plan->devices, selection)) {
+        return false;
+    }
+    worker.node->cuda_error = worker.gpu.error;
+    return true;
+}
+
+static bool describe_gpu(struct gpu *gpu, int index) {
+    worker_set_phase("", "reading the GPU's attributes");
+    if (worker.node->cuda_error.kind == ERROR_NONE) {
+        TRY(gpu_describe(gpu, index));
+        gpu->device.node_index = node_index_by_address(&gpu->device);
+    } else {
+        TRY(sensors_describe(index, &gpu->device) || cuda_started(gpu));
+    }
+    worker_send_record(MESSAGE_DEVICE, 0, &device_type, &gpu->device);
+    worker_set_phase("", "asking NVML about the GPU");
+    sensors_identify(&gpu->device);
+    worker.node->numbers[worker.state - worker.node->workers] = device_number(&gpu->device);
+    worker_send_record(MESSAGE_DEVICE, 0, &device_type, &gpu->device);
+    return true;
+}
+
 static bool find_the_gpus(int *first) {
     struct selection selection;
     worker_set_phase("", "starting the driver");
-    TRY(selection_resolve(&worker.gpu, worker.plan->devices, &selection));
+    TRY(select_gpus(&selection));
     if (worker.plan->jobs->loopback) {
         selection.indices[1] = selection.indices[0];
         selection.count = 2;
@@ -159,7 +197,9 @@ static bool find_the_gpus(int *first) {
     worker.visible_gpus = selection.visible;
     struct value *indices = value_list();
     for (size_t i = 0; i < selection.count; i++) {
+        const int listed = selection_listed_index(selection.indices[i]);
         worker.node->indices[i] = selection.indices[i];
+        worker.node->numbers[i] = listed >= 0 ? listed : selection.indices[i];
         value_append(indices, value_integer(selection.indices[i]));
     }
     channel_send(worker.pipe, MESSAGE_CHOSEN, (size_t)selection.visible, indices);
@@ -173,12 +213,7 @@ static bool run_plan(int index) {
     struct run run = {.gpu = &worker.gpu, .first_gpu = index == FIND_THE_GPUS};
     run.deadline = clock_seconds() + plan->timeout;
     TRY(!run.first_gpu || find_the_gpus(&index));
-    worker_set_phase("", "reading the GPU's attributes");
-    TRY(gpu_describe(run.gpu, index));
-    worker_send_record(MESSAGE_DEVICE, 0, &device_type, &run.gpu->device);
-    worker_set_phase("", "asking NVML about the GPU");
-    sensors_identify(&run.gpu->device);
-    worker_send_record(MESSAGE_DEVICE, 0, &device_type, &run.gpu->device);
+    TRY(describe_gpu(run.gpu, index));
 
     for (run.job = plan->jobs; run.job < plan->jobs + plan->job_count; run.job++) {
         worker.state->job = (int)(run.job - plan->jobs);
@@ -188,7 +223,7 @@ static bool run_plan(int index) {
         }
         worker.job_start += run.job->trial_count;
     }
-    return true;
+    return cuda_started(run.gpu);
 }
 
 // After a fault, the card's records may name its cause.
@@ -200,12 +235,11 @@ static void read_sensors_last(void) {
     }
 }
 
-// CUDA leaves out a GPU that has fallen off the bus, so no worker would ever come to it.
-static void count_lost_gpus(void) {
+static void find_lost_gpus(void) {
     bool whole_node =
         strcasecmp(worker.plan->devices, "all") == 0 && !getenv("CUDA_VISIBLE_DEVICES");
     if (whole_node && !worker.plan->jobs->workload->only_describes) {
-        worker.node->lost_gpus = sensors_count_lost_gpus(worker.visible_gpus);
+        worker.node->lost_gpus = lost_gpus_find(worker.visible_gpus);
     }
 }
 
@@ -241,7 +275,7 @@ void worker_main(const struct plan *plan, int index, int pipe, struct node *node
     }
     read_sensors_last();
     if (index == FIND_THE_GPUS) {
-        count_lost_gpus();
+        find_lost_gpus();
     }
     worker_set_phase("", "releasing the GPU");
     if (!gpu_close(&worker.gpu) && ran) {

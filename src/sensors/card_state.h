@@ -2,6 +2,7 @@
 #pragma once
 
 #include "gpubench/result.h"
+#include "sensors/nics.h"
 #include "sensors/sensors.h"
 
 extern const struct metric sensor_metrics[];
@@ -9,6 +10,7 @@ extern const struct metric sensor_metrics[];
 struct card_state {
     struct reading readings[SENSOR_COUNT];
     struct gpu_processes processes;
+    struct gpu_nics nics;
 };
 
 // Reads everything, in a process that has no context, and writes it into the result.

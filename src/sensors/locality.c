@@ -47,6 +47,30 @@ struct pcie_place pcie_place_of(const struct device *device) {
     return place;
 }
 
+bool node_has_nvswitch(void) {
+    struct folder_names bound;
+    system_list("/sys/bus/pci/drivers/nvidia-nvswitch", &bound);
+    for (size_t i = 0; i < bound.count; i++) {
+        if (strchr(bound.names[i], ':')) {
+            return true;
+        }
+    }
+    return false;
+}
+
+int node_index_by_address(const struct device *device) {
+    struct folder_names gpus;
+    system_list("/proc/driver/nvidia/gpus", &gpus);
+    int before = 0;
+    bool listed = false;
+    for (size_t i = 0; i < gpus.count; i++) {
+        const int order = strcasecmp(gpus.names[i], device->pci_address);
+        before += order < 0;
+        listed |= order == 0;
+    }
+    return listed ? before : -1;
+}
+
 // The list reads "0-15,32-47".
 static void read_local_cpus(const struct device *device, cpu_set_t *cpus) {
     struct system_line line = system_line(PCI_DEVICES "%s/local_cpulist", device->pci_address);

@@ -13,6 +13,12 @@ struct pcie_place {
 
 struct pcie_place pcie_place_of(const struct device *device);
 
+// Whether the driver has an NVSwitch on this machine's PCI bus.
+bool node_has_nvswitch(void);
+
+// The place of the GPU among the driver's, in PCI order, as NVML would number it; or -1.
+int node_index_by_address(const struct device *device);
+
 // What numa_bind changed, and how it was before.
 struct numa_binding {
     int node; // the GPU's; -1 when unknown

@@ -19,7 +19,9 @@ enum nvml_code {
     NVML_CORRUPT_INFOROM = 14,
     NVML_GPU_LOST = 15,
     NVML_RESET_REQUIRED = 16,
+    NVML_BLOCKED = 17, // by the operating system, as by a cgroup
     NVML_VERSION_MISMATCH = 18,
+    NVML_NOT_READY = 27,
     NVML_INTERNAL_ERROR = 999,
 };
 
@@ -34,6 +36,7 @@ enum {
     NVML_SLOWDOWN_THRESHOLD = 1,
     NVML_MEMORY_THRESHOLD = 2,
     NVML_OPERATING_THRESHOLD = 3,
+    NVML_PASSED_THROUGH = 1,
     NVML_VGPU_GUEST = 2,
     NVML_XID_EVENTS = 8,
     NVML_UUID_BYTES = 96,
@@ -53,6 +56,18 @@ enum nvml_field_id {
     NVML_COMMON_LINK_SPEED = 90,
     NVML_LINKS_TO_SWITCH = 147,
     NVML_LINK_SPEED = 164,
+    // From NVLink 5 on, for each link.
+    NVML_LINK_MALFORMED_PACKETS = 206,
+    NVML_LINK_OVERRUNS = 207,
+    NVML_LINK_RECEIVE_ERRORS = 208,
+    NVML_LINK_REMOTE_ERRORS = 209,
+    NVML_LINK_HEADER_ERRORS = 210,
+    NVML_LINK_INTEGRITY_ERRORS = 211,
+    NVML_LINK_RECOVERY_EVENTS = 215,
+    NVML_LINK_EFFECTIVE_ERRORS = 219,
+    NVML_LINK_EFFECTIVE_BER = 220,
+    NVML_LINK_SYMBOL_ERRORS = 221,
+    NVML_LINK_SYMBOL_BER = 222,
     NVML_RECOVERY_ACTION = 230,
 };
 
@@ -114,6 +129,10 @@ struct nvml_fabric {
     unsigned health;
 };
 
+struct nvml_unrepairable {
+    unsigned flag;
+};
+
 struct nvml_pci {
     char short_address[16];
     unsigned domain, bus, device, ids[2];
@@ -138,6 +157,14 @@ struct nvml_confidential {
     X(serial, nvmlDeviceGetSerial, (nvml_device, char *, unsigned))                                \
     X(count, nvmlDeviceGetCount_v2, (unsigned *))                                                  \
     X(by_index, nvmlDeviceGetHandleByIndex_v2, (unsigned, nvml_device *))                          \
+    X(index, nvmlDeviceGetIndex, (nvml_device, unsigned *))                                        \
+    X(model, nvmlDeviceGetName, (nvml_device, char *, unsigned))                                   \
+    X(pci, nvmlDeviceGetPciInfo_v3, (nvml_device, struct nvml_pci *))                              \
+    X(capability, nvmlDeviceGetCudaComputeCapability, (nvml_device, int *, int *))                 \
+    X(mig_mode, nvmlDeviceGetMigMode, (nvml_device, unsigned *, unsigned *))                       \
+    X(validate_inforom, nvmlDeviceValidateInforom, (nvml_device))                                  \
+    X(unrepairable, nvmlDeviceGetUnrepairableMemoryFlag_v1,                                        \
+      (nvml_device, struct nvml_unrepairable *))                                                   \
     X(instance_of_slice, nvmlDeviceGetGpuInstanceId, (nvml_device, unsigned *))                    \
     X(part_number, nvmlDeviceGetBoardPartNumber, (nvml_device, char *, unsigned))                  \
     X(vbios, nvmlDeviceGetVbiosVersion, (nvml_device, char *, unsigned))                           \

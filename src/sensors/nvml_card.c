@@ -60,6 +60,19 @@ unsigned nvml_note(struct nvml_card *nvml, unsigned code) {
     return nvml->code = code;
 }
 
+double nvml_field_value(const struct nvml_field *field) {
+    const bool wide = field->type == NVML_UNSIGNED_LONG || field->type == NVML_UNSIGNED_LONG_LONG;
+    return field->type == NVML_DOUBLE ? field->value.real
+                                      : (double)(wide ? field->value.wide : field->value.narrow);
+}
+
+unsigned nvml_read_field(struct nvml_card *nvml, unsigned id, double *value) {
+    struct nvml_field field = {.id = id};
+    const unsigned code = NVML_CALL(nvml, fields, nvml->card, 1, &field);
+    *value = nvml_field_value(&field);
+    return code == NVML_OK ? nvml_note(nvml, field.code) : code;
+}
+
 bool nvml_is_final(struct nvml_card *nvml, unsigned code) {
     nvml->last_answer = clock_seconds();
     const bool final = code != NVML_INTERNAL_ERROR && code != NVML_TIMED_OUT;
@@ -128,32 +141,24 @@ static const char *keep_text(unsigned code, char *text) {
 const char *nvml_identify(struct nvml_card *nvml, struct device *device) {
 #define READ_TEXT(name)                                                                            \
     keep_text(NVML_CALL(nvml, name, nvml->card, device->name, sizeof device->name), device->name)
+    unsigned number = 0;
+    if (NVML_CALL(nvml, index, nvml->card, &number) == NVML_OK && number <= UINT16_MAX) {
+        device->node_index = (int)number;
+    }
     READ_TEXT(part_number);
     READ_TEXT(vbios);
     keep_text(NVML_CALL(nvml, driver, device->driver, sizeof device->driver), device->driver);
-    unsigned number = 0;
     if (NVML_CALL(nvml, module, nvml->card, &number) == NVML_OK && number <= UINT16_MAX) {
         device->module_id = (int)number;
     }
-    device->virtualised = NVML_CALL(nvml, virtualisation, nvml->card, &number) == NVML_OK &&
-                          number == NVML_VGPU_GUEST;
+    if (NVML_CALL(nvml, virtualisation, nvml->card, &number) == NVML_OK) {
+        device->virtualised = number == NVML_VGPU_GUEST;
+        nvml->events.alone_in_vm = number == NVML_PASSED_THROUGH &&
+                                   NVML_CALL(nvml, count, &number) == NVML_OK && number == 1;
+    }
     struct nvml_confidential mode = {0};
     device->confidential = NVML_CALL(nvml, confidential, &mode) == NVML_OK && mode.enabled;
     return READ_TEXT(serial);
-}
-
-int nvml_count_lost(struct nvml_card *nvml, int visible) {
-    unsigned count = 0;
-    int lost = 0;
-    if (NVML_CALL(nvml, count, &count) != NVML_OK || !nvml->calls.by_index) {
-        return 0;
-    }
-    for (unsigned i = 0; count > (unsigned)visible && i < count; i++) {
-        nvml_device other = NULL;
-        lost += nvml->calls.by_index(i, &other) == NVML_GPU_LOST;
-        nvml->last_answer = clock_seconds();
-    }
-    return lost;
 }
 
 void nvml_processes(struct nvml_card *nvml, struct gpu_processes *processes) {

@@ -1,6 +1,7 @@
 #include "sensors/nvml_queries.h"
 
 #include "core/clock.h"
+#include "sensors/nvml_links.h"
 
 #include <math.h>
 
@@ -40,15 +41,6 @@ NUMBER_READER(link_max_width, unsigned, nvml->card)
 NUMBER_READER(ecc, unsigned long long, nvml->card, which % 2, which / 2)
 
 #define ECC(kind, period) ((period) * 2 + (kind))
-
-READER(read_field) {
-    struct nvml_field field = {.id = which};
-    unsigned code = NVML_CALL(nvml, fields, nvml->card, 1, &field);
-    bool wide = field.type == NVML_UNSIGNED_LONG || field.type == NVML_UNSIGNED_LONG_LONG;
-    values[0] = field.type == NVML_DOUBLE ? field.value.real
-                                          : (double)(wide ? field.value.wide : field.value.narrow);
-    return code == NVML_OK ? nvml_note(nvml, field.code) : code;
-}
 
 READER(read_remaps) {
     unsigned fields[4] = {0};
@@ -94,35 +86,20 @@ READER(read_slowdowns) {
     return seen ? NVML_OK : nvml->code;
 }
 
-// NVML refuses a link that the card does not have, and may refuse one between two that it has.
-READER(read_nvlinks) {
-    values[0] = values[1] = 0;
-    for (unsigned link = 0; link < NVML_LINK_LIMIT && (link < which || values[0] > 0); link++) {
-        unsigned active = 0;
-        unsigned code = NVML_CALL(nvml, nvlink_state, nvml->card, link, &active);
-        values[0] += code == NVML_OK;
-        values[1] += code == NVML_OK && active;
-        if (code != NVML_OK && code != NVML_NOT_SUPPORTED && code != NVML_BAD_ARGUMENT) {
-            return code;
-        }
-    }
-    return NVML_OK;
+READER(read_unrepairable) {
+    struct nvml_unrepairable memory = {0};
+    unsigned code = NVML_CALL(nvml, unrepairable, nvml->card, &memory);
+    values[0] = memory.flag != 0;
+    return code;
 }
 
-READER(read_nvlink_errors) {
-    static const unsigned KINDS[] = {NVML_LINK_FLIT_ERRORS, NVML_LINK_DATA_ERRORS,
-                                     NVML_LINK_REPLAYS};
-    values[0] = 0;
-    for (size_t i = 0; i < COUNT_OF(KINDS); i++) {
-        double count = 0;
-        unsigned code = read_field(nvml, KINDS[i], &count);
-        // Some generations count only some of the kinds.
-        if (code != NVML_OK && (i == 0 || code != NVML_NOT_SUPPORTED)) {
-            return code;
-        }
-        values[0] += code == NVML_OK ? count : 0;
+READER(read_inforom) {
+    if (!nvml->inforom_read) {
+        nvml->inforom_read = true;
+        nvml->inforom_code = NVML_CALL(nvml, validate_inforom, nvml->card);
     }
-    return NVML_OK;
+    values[0] = nvml->inforom_code == NVML_CORRUPT_INFOROM;
+    return values[0] > 0 ? NVML_OK : nvml->inforom_code;
 }
 
 READER(read_fabric) {
@@ -130,6 +107,7 @@ READER(read_fabric) {
     unsigned code = NVML_CALL(nvml, fabric, nvml->card, &fabric);
     values[0] = fabric.state;
     values[1] = fabric.status;
+    values[2] = fabric.health;
     return code;
 }
 
@@ -160,27 +138,30 @@ READER(read_memory) {
 // A sensor with no function comes with the one before it.
 static const struct nvml_query QUERIES[SENSOR_COUNT] = {
     [SENSOR_ROWS_REMAPPED_CORRECTED] = {read_remaps, 0, COUNT_32, 3},
-    [SENSOR_RECOVERY_ACTION] = {read_field, NVML_RECOVERY_ACTION, 1, 0, 255, 0},
+    [SENSOR_RECOVERY_ACTION] = {nvml_read_field, NVML_RECOVERY_ACTION, 1, 0, 255, 0},
     [SENSOR_ECC_UNCORRECTABLE] = {read_ecc, ECC(NVML_UNCORRECTABLE, NVML_SINCE_DRIVER_LOAD),
                                   COUNT_64, 0},
     [SENSOR_ECC_CORRECTED] = {read_ecc, ECC(NVML_CORRECTED, NVML_SINCE_DRIVER_LOAD), COUNT_64, 0},
     [SENSOR_ECC_UNCORRECTABLE_EVER] = {read_ecc, ECC(NVML_UNCORRECTABLE, NVML_OVER_LIFETIME),
                                        COUNT_64, 0},
     [SENSOR_SRAM_UNCORRECTABLE_EVER] = {read_sram, 0, COUNT_32, 1},
-    [SENSOR_PAGES_RETIRED_CORRECTED] = {read_field, NVML_RETIRED_CORRECTED, COUNT_32, 0},
-    [SENSOR_PAGES_RETIRED_UNCORRECTABLE] = {read_field, NVML_RETIRED_UNCORRECTABLE, COUNT_32, 0},
-    [SENSOR_RETIREMENT_PENDING] = {read_field, NVML_RETIREMENT_PENDING, 1, 0, 1, 0},
+    [SENSOR_MEMORY_UNREPAIRABLE] = {read_unrepairable, 0, 1, 0, 1, 0},
+    [SENSOR_PAGES_RETIRED_CORRECTED] = {nvml_read_field, NVML_RETIRED_CORRECTED, COUNT_32, 0},
+    [SENSOR_PAGES_RETIRED_UNCORRECTABLE] = {nvml_read_field, NVML_RETIRED_UNCORRECTABLE, COUNT_32,
+                                            0},
+    [SENSOR_RETIREMENT_PENDING] = {nvml_read_field, NVML_RETIREMENT_PENDING, 1, 0, 1, 0},
     [SENSOR_SLOWDOWNS] = {read_slowdowns, 0, COUNT_32, 0},
     [SENSOR_TEMPERATURE] = {read_temperature, NVML_DIE_TEMPERATURE, CELSIUS, 0},
     [SENSOR_SLOWDOWN_TEMPERATURE] = {read_threshold, NVML_SLOWDOWN_THRESHOLD, CELSIUS_LIMIT, 0},
     [SENSOR_MAX_TEMPERATURE] = {read_threshold, NVML_OPERATING_THRESHOLD, CELSIUS_LIMIT, 0},
-    [SENSOR_MEMORY_TEMPERATURE] = {read_field, NVML_MEMORY_TEMPERATURE, CELSIUS, 0},
+    [SENSOR_MEMORY_TEMPERATURE] = {nvml_read_field, NVML_MEMORY_TEMPERATURE, CELSIUS, 0},
     [SENSOR_MAX_MEMORY_TEMPERATURE] = {read_threshold, NVML_MEMORY_THRESHOLD, CELSIUS_LIMIT, 0},
-    [SENSOR_NVLINKS] = {read_nvlinks, 3, COUNT_32, 1}, // with none of the first three, it has none
-    [SENSOR_NVLINKS_TO_SWITCH] = {read_field, NVML_LINKS_TO_SWITCH, COUNT_32, 0},
-    [SENSOR_NVLINK_ERRORS] = {read_nvlink_errors, 0, COUNT_64, 0},
-    [SENSOR_NVLINK_RECOVERIES] = {read_field, NVML_LINK_RECOVERIES, COUNT_64, 0},
-    [SENSOR_FABRIC_STATE] = {read_fabric, 0, COUNT_32, 1},
+    [SENSOR_NVLINKS] = {nvml_count_nvlinks, 0, COUNT_32, 1},
+    [SENSOR_NVLINKS_TO_SWITCH] = {nvml_read_field, NVML_LINKS_TO_SWITCH, COUNT_32, 0},
+    [SENSOR_NVLINK_ERRORS] = {nvml_nvlink_errors, 0, COUNT_64, 0},
+    [SENSOR_NVLINK_RECOVERIES] = {nvml_nvlink_recoveries, 0, COUNT_64, 0},
+    [SENSOR_NVLINK_BIT_ERROR_RATIO] = {nvml_nvlink_bit_errors, 0, 1, 0, 1, 0},
+    [SENSOR_FABRIC_STATE] = {read_fabric, 0, COUNT_32, 2},
     [SENSOR_PCIE_REPLAYS] = {read_replays, 0, COUNT_32, 0},
     [SENSOR_PCIE_GENERATION] = {read_link_generation, 0, 1, 1, 10, 0},
     [SENSOR_PCIE_WIDTH] = {read_link_width, 0, 1, 1, 32, 0},
@@ -194,6 +175,7 @@ static const struct nvml_query QUERIES[SENSOR_COUNT] = {
     [SENSOR_MEMORY_CLOCK] = {read_clock, NVML_MEMORY_CLOCK, HERTZ, 0},
     [SENSOR_UTILIZATION] = {read_utilization, 0, 1, 0, 1, 0},
     [SENSOR_MEMORY_USED] = {read_memory, 0, COUNT_64, 1},
+    [SENSOR_INFOROM_CORRUPT] = {read_inforom, 0, 1, 0, 1, 0},
 };
 
 enum sensor nvml_query_start(enum sensor sensor) {

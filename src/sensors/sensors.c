@@ -5,10 +5,13 @@
 #include "core/thread.h"
 #include "gpubench/result.h"
 #include "gpubench/scale.h"
+#include "sensors/nvml_links.h"
+#include "sensors/nvml_node.h"
 #include "sensors/nvml_queries.h"
 #include "sensors/processes.h"
 
 #include <math.h>
+#include <stdio.h>
 
 // How long one call of NVML may take before it counts as hung.
 #define NVML_TIMEOUT_SECONDS BY_BUILD(10.0, 3.0)
@@ -29,9 +32,13 @@ struct nvml_request {
         ASK_PROCESSES,
         ASK_EVENTS,
         ASK_NVLINKS,
-        ASK_LOST
+        // These need no card of our own.
+        ASK_COUNT,
+        ASK_DESCRIPTION,
+        ASK_LOST_CODE,
+        ASK_ADDRESS,
     } kind;
-    int number; // going in, the first sensor or the GPUs visible; coming out, the GPUs lost
+    int number; // going in, the first sensor or a GPU's index; coming out, a count, code or truth
     const char *why_no_serial;
     union {
         struct reading readings[QUERY_SENSOR_LIMIT];
@@ -77,8 +84,17 @@ static void answer(struct nvml_card *nvml, struct nvml_request *request) {
     case ASK_NVLINKS:
         nvml_nvlinks(nvml, &request->nvlinks);
         break;
-    case ASK_LOST:
-        request->number = nvml_count_lost(nvml, request->number);
+    case ASK_COUNT:
+        request->number = nvml_count(nvml);
+        break;
+    case ASK_DESCRIPTION:
+        request->number = nvml_describe(nvml, request->number, &request->device);
+        break;
+    case ASK_LOST_CODE:
+        request->number = (int)nvml_lost_code(nvml, request->number);
+        break;
+    case ASK_ADDRESS:
+        request->number = nvml_finds_none_at(nvml, request->device.pci_address);
         break;
     }
 }
@@ -93,7 +109,7 @@ static void *serve(void *unused) {
             pthread_cond_wait(&service.changed, &service.lock);
         }
         pthread_mutex_unlock(&service.lock);
-        const bool needs_card = service.request.kind != ASK_LOST;
+        const bool needs_card = service.request.kind < ASK_COUNT;
         works =
             service.found || !needs_card || nvml_find(nvml, &service.device, &service.why_absent);
         if (works) {
@@ -232,9 +248,30 @@ const char *sensors_identify(struct device *device) {
     return why ? why : request.why_no_serial;
 }
 
-int sensors_count_lost_gpus(int visible) {
-    struct nvml_request request = {.kind = ASK_LOST, .number = visible};
-    return ask(NULL, &request) ? 0 : request.number;
+static int ask_of_node(struct nvml_request *request) {
+    return ask(NULL, request) ? 0 : request->number;
+}
+
+int sensors_count_gpus(void) {
+    return ask_of_node(&(struct nvml_request){.kind = ASK_COUNT});
+}
+
+bool sensors_describe(int node_index, struct device *device) {
+    struct nvml_request request = {.kind = ASK_DESCRIPTION, .number = node_index};
+    const bool described = ask_of_node(&request);
+    *device = request.device;
+    return described;
+}
+
+unsigned sensors_lost_code(int node_index) {
+    struct nvml_request request = {.kind = ASK_LOST_CODE, .number = node_index};
+    return (unsigned)ask_of_node(&request);
+}
+
+bool sensors_finds_none_at(const char *pci_address) {
+    struct nvml_request request = {.kind = ASK_ADDRESS};
+    snprintf(request.device.pci_address, sizeof request.device.pci_address, "%s", pci_address);
+    return ask_of_node(&request);
 }
 
 void sensors_nvlinks(const struct device *device, struct nvlinks *links) {

@@ -19,6 +19,7 @@ enum sensor {
     SENSOR_ECC_UNCORRECTABLE_EVER,
     SENSOR_SRAM_UNCORRECTABLE_EVER,
     SENSOR_SRAM_THRESHOLD_EXCEEDED, // 0 or 1
+    SENSOR_MEMORY_UNREPAIRABLE,     // 0 or 1
     SENSOR_PAGES_RETIRED_CORRECTED, // before Ampere, in place of remapped rows
     SENSOR_PAGES_RETIRED_UNCORRECTABLE,
     SENSOR_RETIREMENT_PENDING, // 0 or 1
@@ -31,10 +32,12 @@ enum sensor {
     SENSOR_NVLINKS,
     SENSOR_NVLINKS_UP,
     SENSOR_NVLINKS_TO_SWITCH,
-    SENSOR_NVLINK_ERRORS, // CRC errors and replays
+    SENSOR_NVLINK_ERRORS, // damaged or resent data
     SENSOR_NVLINK_RECOVERIES,
-    SENSOR_FABRIC_STATE,  // an enum fabric_state
-    SENSOR_FABRIC_STATUS, // 0, or NVML's code for what went wrong
+    SENSOR_NVLINK_BIT_ERROR_RATIO, // from NVLink 5 on: of the worst link, after correction
+    SENSOR_FABRIC_STATE,           // an enum fabric_state
+    SENSOR_FABRIC_STATUS,          // 0, or NVML's code for what went wrong
+    SENSOR_FABRIC_HEALTH,          // a mask of enum fabric_health
     SENSOR_PCIE_REPLAYS,
     SENSOR_PCIE_GENERATION, // an idle link slows down: read it under load
     SENSOR_PCIE_WIDTH,
@@ -49,6 +52,7 @@ enum sensor {
     SENSOR_UTILIZATION,
     SENSOR_MEMORY_USED,
     SENSOR_MEMORY_RESERVED, // the driver's, which CUDA's total leaves out
+    SENSOR_INFOROM_CORRUPT, // 0 or 1. It takes 70 ms, so a process reads it only once.
     SENSOR_COUNT,
 };
 
@@ -67,6 +71,16 @@ enum recovery_action {
 };
 
 enum fabric_state { FABRIC_NONE, FABRIC_NOT_STARTED, FABRIC_IN_PROGRESS, FABRIC_COMPLETED };
+
+// The first bit of each field of the fabric's health mask. A field of two bits is 1 where its
+// trouble is present. The last has four, and names a mistake from 2 on.
+enum fabric_health {
+    FABRIC_BANDWIDTH_DEGRADED = 0,
+    FABRIC_ROUTE_RECOVERING = 2,
+    FABRIC_ROUTE_UNHEALTHY = 4,
+    FABRIC_TIMEOUT_RECOVERING = 6,
+    FABRIC_MISCONFIGURED = 8,
+};
 
 // Why the clocks are held down.
 enum slowdown {
@@ -101,9 +115,18 @@ const char *sensor_name(enum sensor sensor);
 // NULL.
 const char *sensors_identify(struct device *device);
 
-// How many of the node's GPUs NVML calls lost. It asks about the others only where it counts more
-// than the `visible` that CUDA does.
-int sensors_count_lost_gpus(int visible);
+// The node's GPUs, without CUDA. These make no finding about the GPU that this process watches.
+// The count includes those that are lost or forbidden, and is 0 where NVML does not work.
+int sensors_count_gpus(void);
+
+// What NVML alone can say of a whole card. False where it cannot be reached.
+bool sensors_describe(int node_index, struct device *device);
+
+// NVML's code for a GPU that it cannot reach through the card's own fault, or else 0.
+unsigned sensors_lost_code(int node_index);
+
+// Whether NVML works, and has no GPU that answers at this address.
+bool sensors_finds_none_at(const char *pci_address);
 
 enum { NVLINK_LIMIT = 18 };
 
@@ -157,6 +180,7 @@ struct sensor_events {
     uint32_t slowdowns[SLOWDOWN_BITS]; // by bit: the readings of SENSOR_SLOWDOWNS that had it
     const char *why_no_xids;
     unsigned driver_errors; // all so far
+    bool alone_in_vm;       // the only GPU of a virtual machine
     int mig_instance;       // of this slice; -1 for a whole card
 };
 

@@ -30,7 +30,7 @@ static bool arm_injection(struct load *load) {
         if (asked->where > (uint64_t)last) {
             return FAIL(&gpu->error, ERROR_INPUT,
                         "--inject-fault=%" PRIu64 ": the SMs of GPU %d are numbered 0 to %d",
-                        asked->where, gpu->device.index, last);
+                        asked->where, device_number(&gpu->device), last);
         }
         injection.sm = (int)asked->where;
     }

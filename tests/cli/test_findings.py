@@ -19,6 +19,7 @@ EXIT_OF = {"pass": 0, "fail": 1, "error": 3, "incomplete": 4}
 # code: the command, the settings that raise it, those that nearly do, its severity and action.
 CASES = {
     "remap-failed": (HEALTH, "remap-failed", "remapped-rows=8", "fail replace"),
+    "memory-unrepairable": (HEALTH, "unrepairable", "remapped-rows=8", "fail replace"),
     "sram-errors": (HEALTH, "sram-errors=5", "sram-errors=4", "fail replace"),
     "retired-pages-full": (
         HEALTH,
@@ -57,7 +58,7 @@ CASES = {
     ),
     "inforom-corrupt": (
         HEALTH,
-        "nvml-code=14,nvml-code-at=9",
+        "inforom-corrupt",
         "nvml-code=13,nvml-code-at=9",
         "fail reset-gpu",
     ),
@@ -147,7 +148,26 @@ CASES = {
     ),
     "xid-nvlink-unit": (WORK, "xid=145", "mig,xid=145,xid-instance=2", "warning check-fabric"),
     "fabric-recovery": (HEALTH, "recovery-action=3", "recovery-action=0", "warning check-fabric"),
-    "fabric-starting": (HEALTH, "fabric-state=2", "fabric-state=3", "warning retry"),
+    "fabric-starting": (HEALTH, "fabric-state=2,uptime=60", "fabric-state=3", "warning retry"),
+    "fabric-unhealthy": (HEALTH, "fabric-health=0x19a", "fabric-health=0x1aa", "fail check-fabric"),
+    "nic-down": (
+        HEALTH,
+        "nics,nic-down,nic-link-downed=1",
+        "nics,nic-link-downed=1",
+        "fail check-fabric",
+    ),
+    "nic-failing": (
+        HEALTH,
+        "nics,new-nic-symbol-errors=121",
+        "nics,new-nic-symbol-errors=120",
+        "fail check-fabric",
+    ),
+    "nic-errors": (
+        HEALTH,
+        "nics,new-nic-receive-errors=5000",
+        "nics,new-nic-receive-errors=10",
+        "warning check-fabric",
+    ),
     "wrong-data": ("memtest -s 16K", "stuck-high=8192", "stuck-high=1048576", "fail replace"),
     "gpu-fault": (
         WORK,

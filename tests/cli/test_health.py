@@ -202,7 +202,9 @@ def test_no_trouble_with_one_nvml_call_hides_a_sick_card(gpubench, pytestconfig,
 
 
 @on_simulator
-@pytest.mark.parametrize(("answer", "code"), [(15, "gpu-lost"), (16, "reset-required")])
+@pytest.mark.parametrize(
+    ("answer", "code"), [(15, "gpu-lost"), (16, "reset-required"), (14, "inforom-corrupt")]
+)
 @pytest.mark.parametrize("setting", ["nvml-code-at=1", "nvml-code-at=20", "nvml-code-from=1"])
 def test_a_lost_gpu_fails_whichever_call_says_so(gpubench, answer, code, setting):
     assert code in codes(

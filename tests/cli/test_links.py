@@ -102,6 +102,7 @@ def test_a_bad_gpu_is_named_alone(gpubench, fault, code, gpu):
         (f"{FOUR},peer-slow=2", {gpu: {"peer-slow"} for gpu in range(4)}),
         (f"{FOUR},peer-slow@0=2,peer-corrupt@3", {0: {"peer-slow"}, 3: {"peer-wrong-data"}}),
         (f"{FOUR},peer-corrupt@1,peer-only@1=2", {gpu: {"peer-wrong-data"} for gpu in (1, 2)}),
+        (f"{FOUR},no-peer@2", {2: {"peer-no-access"}}),
         (f"{FOUR},stuck-high@2=8192", {2: {"wrong-data"}}),
         (f"{TWO_SOCKETS},peer-slow@5=2", {5: {"peer-slow"}}),
     ],
@@ -200,7 +201,7 @@ def test_a_refusal_to_share_memory_is_a_skip_unless_the_gpu_died(gpubench, code,
     [
         (f"{FOUR},nvlinks-down@0=18", {0}),
         (f"{FOUR},nvlinks-down@1=18,nvlinks-down@2=1,nvlinks-down@3=18", {1, 2, 3}),
-        (f"{FOUR},nvlinks-down=18", set()),
+        (f"{FOUR},nvlinks-down=18", {0, 1, 2, 3}),
         (f"{FOUR},mig@2,nvlinks-down@2=18", set()),
         (f"{FOUR},card@2=t4,nvlinks@2=0", set()),
         ("gpus=3,nvlinks=12,nvswitch=0,nvlinks-down@2=12", set()),
@@ -269,7 +270,15 @@ def test_compare_does_not_blame_the_partners_of_a_slow_gpu(gpubench, tmp_path):
 
 @on_simulator
 def test_check_tries_the_links_and_passes_cards_that_have_none(gpubench):
-    sim = "gpus=4,memory-mib=16,nvlinks=18,peer-corrupt@1,no-peer@3"
+    sim = "gpus=4,memory-mib=16,peer-corrupt@1,no-peer@3"
     outcome = gpubench.json("check", sim=sim + ",peer-only@1=0", expect=1)
     assert findings(outcome) == {0: {"peer-wrong-data"}, 1: {"peer-wrong-data"}}
     assert "no peer access" in "\n".join(outcome.report["verdicts"][3]["not_tested"])
+
+
+@on_simulator
+def test_a_gpu_that_dies_beside_a_corrupting_one_is_not_blamed_for_the_data(gpubench):
+    number = gpubench.call_number("cudaEventSynchronize", "links", nth=3, gpu=2, sim=FOUR)
+    outcome = gpubench.json("links", sim=f"{FOUR},crash@2={number},peer-corrupt@1", expect=1)
+    assert findings(outcome) == {1: {"peer-wrong-data"}, 2: {"could-not-run"}}
+    assert "GPUs 0, 2, 3" in reason_of(outcome, 1)

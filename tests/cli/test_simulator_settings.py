@@ -50,4 +50,6 @@ def test_the_docs_list_the_same_settings():
 def test_the_simulator_reads_every_setting():
     sources = [path for path in SIMULATOR.rglob("*.*") if path.suffix != ".def"]
     code = "".join(path.read_text() for path in sources)
-    assert [name for name in KNOWN if f'"{name.removeprefix("new-")}"' not in code] == []
+    assert [
+        name for name in KNOWN if not re.search(f'"(new-)?{name.removeprefix("new-")}"', code)
+    ] == []

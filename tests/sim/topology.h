@@ -15,6 +15,12 @@ static inline int sim_bridged_with(int gpu) {
     return sim_setting("nvswitch", gpu, 1) ? -1 : gpu ^ 1;
 }
 
+// A machine of one GPU has no switch in sight.
+static inline bool sim_on_nvswitch(int gpu) {
+    return sim_setting("gpus", -1, 1) > 1 && sim_setting("nvswitch", gpu, 1) &&
+           sim_setting("nvlinks", -1, 0) > 0;
+}
+
 static inline int sim_nvlinks_between(int a, int b) {
     bool joined = sim_bridged_with(a) == b || (sim_bridged_with(a) < 0 && sim_bridged_with(b) < 0);
     int least = sim_nvlinks_up(a) < sim_nvlinks_up(b) ? sim_nvlinks_up(a) : sim_nvlinks_up(b);

@@ -34,11 +34,18 @@
 #define nvml_pci nvmlPciInfo_st
 #define nvml_field nvmlFieldValue_st
 #define nvml_confidential nvmlConfComputeSystemState_st
-// Two of NVIDIA's structures have no tag, so those calls are declared again with ours.
+// Three of NVIDIA's structures have no tag, so those calls are declared again with ours.
 #define nvmlDeviceGetSramEccErrorStatus sram_with_our_tag
 #define nvmlDeviceGetGpuFabricInfoV fabric_with_our_tag
 unsigned sram_with_our_tag(nvml_device, struct nvml_sram *);
 unsigned fabric_with_our_tag(nvml_device, struct nvml_fabric *);
+#ifndef NVML_FI_PWR_SMOOTHING_PRIMARY_POWER_FLOOR // the header is older than this call
+typedef struct {
+    unsigned bUnrepairableMemory;
+} nvmlUnrepairableMemoryStatus_v1_t;
+#endif
+#define nvmlDeviceGetUnrepairableMemoryFlag_v1 unrepairable_with_our_tag
+unsigned unrepairable_with_our_tag(nvml_device, struct nvml_unrepairable *);
 #define SAME_CALL(name, symbol, parameters) SAME_TYPE(unsigned(*) parameters, symbol);
 
 static void compare_nvml_calls(void){
@@ -142,8 +149,36 @@ TEST(nvml_health) {
     SAME_FIELD(struct nvml_fabric, state, nvmlGpuFabricInfo_v2_t, state);
     SAME_FIELD(struct nvml_confidential, enabled, nvmlConfComputeSystemState_t, ccFeature);
     SAME_FIELD(struct nvml_event, gpu_instance, nvmlEventData_t, gpuInstanceId);
+    SAME_SIZE(struct nvml_unrepairable, nvmlUnrepairableMemoryStatus_v1_t);
+    SAME_NUMBER(NVML_BLOCKED, NVML_ERROR_OPERATING_SYSTEM);
+    SAME_NUMBER(NVML_NOT_READY, NVML_ERROR_NOT_READY);
+    SAME_NUMBER(NVML_PASSED_THROUGH, NVML_GPU_VIRTUALIZATION_MODE_PASSTHROUGH);
+}
+
+TEST(nvml_fabric) {
+    SAME_FIELD(struct nvml_fabric, health, nvmlGpuFabricInfo_v2_t, healthMask);
+    SAME_NUMBER(FABRIC_BANDWIDTH_DEGRADED, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_DEGRADED_BW);
+    SAME_NUMBER(FABRIC_ROUTE_RECOVERING, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_RECOVERY);
+    SAME_NUMBER(FABRIC_ROUTE_UNHEALTHY, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ROUTE_UNHEALTHY);
+    SAME_NUMBER(FABRIC_TIMEOUT_RECOVERING,
+                NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_ACCESS_TIMEOUT_RECOVERY);
+#ifdef NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_INCORRECT_CONFIGURATION
+    SAME_NUMBER(FABRIC_MISCONFIGURED, NVML_GPU_FABRIC_HEALTH_MASK_SHIFT_INCORRECT_CONFIGURATION);
+#endif
+    SAME_NUMBER(NVML_LINK_MALFORMED_PACKETS, NVML_FI_DEV_NVLINK_COUNT_MALFORMED_PACKET_ERRORS);
+    SAME_NUMBER(NVML_LINK_OVERRUNS, NVML_FI_DEV_NVLINK_COUNT_BUFFER_OVERRUN_ERRORS);
+    SAME_NUMBER(NVML_LINK_RECEIVE_ERRORS, NVML_FI_DEV_NVLINK_COUNT_RCV_ERRORS);
+    SAME_NUMBER(NVML_LINK_REMOTE_ERRORS, NVML_FI_DEV_NVLINK_COUNT_RCV_REMOTE_ERRORS);
+    SAME_NUMBER(NVML_LINK_HEADER_ERRORS, NVML_FI_DEV_NVLINK_COUNT_RCV_GENERAL_ERRORS);
+    SAME_NUMBER(NVML_LINK_INTEGRITY_ERRORS, NVML_FI_DEV_NVLINK_COUNT_LOCAL_LINK_INTEGRITY_ERRORS);
+    SAME_NUMBER(NVML_LINK_RECOVERY_EVENTS, NVML_FI_DEV_NVLINK_COUNT_LINK_RECOVERY_EVENTS);
+    SAME_NUMBER(NVML_LINK_EFFECTIVE_ERRORS, NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_ERRORS);
+    SAME_NUMBER(NVML_LINK_EFFECTIVE_BER, NVML_FI_DEV_NVLINK_COUNT_EFFECTIVE_BER);
+    SAME_NUMBER(NVML_LINK_SYMBOL_ERRORS, NVML_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS);
+    SAME_NUMBER(NVML_LINK_SYMBOL_BER, NVML_FI_DEV_NVLINK_COUNT_SYMBOL_BER);
 }
 #else
+WITHOUT_HEADER(nvml_fabric)
 WITHOUT_HEADER(nvml)
 WITHOUT_HEADER(nvml_health)
 #endif
@@ -223,8 +258,8 @@ WITHOUT_HEADER(cusolver)
 #endif
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(nvml), cmocka_unit_test(nvml_health),
-                                       cmocka_unit_test(cupti), cmocka_unit_test(cublas),
-                                       cmocka_unit_test(cusolver)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(nvml),        cmocka_unit_test(nvml_health),
+                                       cmocka_unit_test(nvml_fabric), cmocka_unit_test(cupti),
+                                       cmocka_unit_test(cublas),      cmocka_unit_test(cusolver)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

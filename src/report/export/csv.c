@@ -105,8 +105,8 @@ static void write_row(const struct sheet *sheet, const struct result *record) {
     write_text_cell(stream, index_started(&sheet->index, record));
     fprintf(stream, ",%s,%s,", truth_text(sheet->index.report->simulated),
             truth_text(sheet->index.report->injected));
-    if (device && device->index >= 0) {
-        fprintf(stream, "%d", device->index);
+    if (device && device_number(device) >= 0) {
+        fprintf(stream, "%d", device_number(device));
     }
     write_text_cell(stream, record->device);
     write_text_cell(stream, device ? device->name : NULL);

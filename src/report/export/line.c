@@ -17,8 +17,8 @@ enum { OTHERS_NAMED = 7 };
 static void append_code(char **line, const struct report_index *index,
                         const struct verdict *verdict) {
     const struct device *device = index_device(index, ORIGIN_OF(verdict));
-    if (device && device->index >= 0) {
-        text_append(line, "GPU %d ", device->index);
+    if (device && device_number(device) >= 0) {
+        text_append(line, "GPU %d ", device_number(device));
     }
     text_append(line, "%s", verdict_leading_finding(verdict)->code);
 }

@@ -53,8 +53,8 @@ static struct value *gpu_labels(const struct exposition *exposition, struct orig
     struct value *labels = value_copy(exposition->common_labels);
     const struct device *device = index_device(&exposition->index, origin);
     set_label(labels, "host", origin.host);
-    if (device && device->index >= 0) {
-        value_set(labels, "gpu", value_format("%d", device->index));
+    if (device && device_number(device) >= 0) {
+        value_set(labels, "gpu", value_format("%d", device_number(device)));
     }
     set_label(labels, "uuid", origin.device);
     return labels;

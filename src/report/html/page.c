@@ -111,6 +111,12 @@ static void write_card(FILE *stream, const struct report_index *index,
     LIST_EACH(finding, verdict->findings) {
         html_finding(stream, finding, true);
     }
+    char *reset = reset_command(verdict, index_device(index, ORIGIN_OF(verdict)));
+    if (reset) {
+        write_between(stream, "<p>To reset it, as root, once nothing uses it: <code>", reset,
+                      "</code></p>");
+    }
+    free(reset);
     if (verdict->reproduce) {
         write_between(stream, "<p>To reproduce: <code>", verdict->reproduce, "</code></p>");
     }

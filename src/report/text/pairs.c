@@ -83,7 +83,8 @@ void text_draw_pairs(FILE *stream, const struct report *report, struct render_st
     for (struct result_group group = group_from(report->results.first); group.first;
          group = group_from(group.end)) {
         if (is_in_pair_matrices(report, group)) {
-            const int gpu = report_device(report, group.first->device, group.first->host)->index;
+            const int gpu =
+                device_number(report_device(report, group.first->device, group.first->host));
             GROUP_EACH(result, group) {
                 draw_problems(stream, result, gpu, &said, style);
             }

@@ -12,6 +12,9 @@
 
 static void draw_device(FILE *stream, const struct device *device) {
     char *label = device_label(device);
+    if (device->index >= 0 && device->index != device_number(device)) {
+        text_append(&label, ", CUDA's device %d", device->index);
+    }
     text_paragraph(stream, "%s: %s (%s)", label, device->name[0] ? device->name : "unknown",
                    device->uuid);
     free(label);

@@ -123,6 +123,12 @@ static void draw_findings(FILE *stream, const struct report_index *index,
         text_paragraph(stream, "  The card: %s", identity);
     }
     free(identity);
+    char *reset = reset_command(verdict, index_device(index, ORIGIN_OF(verdict)));
+    if (reset) {
+        fputs("  To reset it, as root, once nothing uses it:\n", stream);
+        text_command(stream, 4, reset);
+    }
+    free(reset);
     if (verdict->reproduce) {
         fputs("  To reproduce:\n", stream);
         text_command(stream, 4, verdict->reproduce);

@@ -89,6 +89,7 @@ struct group_peer group_peer(const struct communicator *group, size_t rank) {
     const struct mailbox *mailbox = mailbox_of(rank);
     struct group_peer member = mailbox->joined ? mailbox->identity : (struct group_peer){0};
     member.index = worker.node->indices[rank];
+    member.number = worker.node->numbers[rank];
     return member;
 }
 

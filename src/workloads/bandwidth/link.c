@@ -17,7 +17,7 @@ static const enum sensor link_sensors[] = {SENSOR_PCIE_GENERATION, SENSOR_PCIE_W
                                            SENSOR_PCIE_MAX_GENERATION, SENSOR_PCIE_MAX_WIDTH};
 
 static bool read_under_load(struct gpu *gpu, const struct timed_work *copy, double seconds,
-                            struct reading *link) {
+                            struct reading *link, bool *slot_assumed) {
     uint64_t wanted = 0;
     for (size_t i = 0; i < COUNT_OF(link_sensors); i++) {
         wanted |= SENSOR_BIT(link_sensors[i]);
@@ -29,7 +29,7 @@ static bool read_under_load(struct gpu *gpu, const struct timed_work *copy, doub
         }
         sensors_read(&gpu->device, wanted, link);
         TRY(gpu_wait(gpu));
-        pcie_limit_to_slot(&gpu->device, link);
+        *slot_assumed = pcie_limit_to_slot(&gpu->device, link);
         if (!pcie_link_is_reduced(link)) {
             break;
         }
@@ -57,7 +57,12 @@ bool link_judge(struct gpu *gpu, const struct timed_work *copy, double seconds,
         return true;
     }
     struct reading link[SENSOR_COUNT];
-    TRY(read_under_load(gpu, copy, seconds, link));
+    bool slot_assumed = false;
+    TRY(read_under_load(gpu, copy, seconds, link, &slot_assumed));
+    if (slot_assumed) {
+        result_note(result, "The PCIe link has 8 lanes, and the card has more. The slot cannot be "
+                            "seen from here, so it is taken to have 8.");
+    }
     describe(link, details);
 
     double ratio = value_get_number(result->metrics, "bytes_per_second") /

@@ -3,6 +3,8 @@
 #include "check/health.h"
 #include "check/busy.h"
 #include "check/findings.h"
+#include "check/nics.h"
+#include "check/node_nvlinks.h"
 #include "core/clock.h"
 #include "core/units.h"
 #include "gpu/gpu.h"
@@ -27,26 +29,29 @@ static const struct variant variants[] = {
     {0},
 };
 
-// Under MIG every link reads as down.
-static void record_switch_links(const struct device *device, const struct reading *readings,
-                                struct result *result) {
-    const double up = readings[SENSOR_NVLINKS_UP].value;
-    const double to_switch = up == 0 ? 0 : readings[SENSOR_NVLINKS_TO_SWITCH].value;
-    if (!device->sliced && readings[SENSOR_NVLINKS].value > 0 && !isnan(to_switch)) {
-        value_set(result->details, DETAIL_SWITCH_NVLINKS,
-                  value_integer((int64_t)fmin(up, to_switch)));
-    }
-}
-
 static bool run_health(struct run *run, struct trial *const *trials, size_t count) {
     (void)count;
     struct card_state state;
     run_phase(run, "reading the sensors");
+    struct gpu_nics earlier_nics;
+    nics_read(&run->gpu->device, &earlier_nics);
     run_judge_card(run, trials[0]);
     card_state_report(&run->gpu->device, &state, &trials[0]->result);
-    record_switch_links(&run->gpu->device, state.readings, &trials[0]->result);
+    struct nvlinks links = {.known = state.readings[SENSOR_NVLINKS_UP].value == 0};
+    if (state.readings[SENSOR_NVLINKS_UP].value > 0) {
+        sensors_nvlinks(&run->gpu->device, &links);
+    }
+    record_nvlinks(&run->gpu->device, &links, &trials[0]->result);
+    judge_nics(&earlier_nics, &state.nics, &trials[0]->result);
+    if (state.nics.count > 0 && !nics_nearest(&state.nics)) {
+        run_not_tested(run, "the network: no RDMA port near this GPU is active");
+    }
     if (state.readings[SENSOR_NVLINKS_UP].value == 0) {
         run_not_tested(run, "NVLink: this GPU has no active link");
+    }
+    if (state.readings[SENSOR_INFOROM_CORRUPT].why_unknown &&
+        !sensors_why_absent(&run->gpu->device)) {
+        run_not_tested(run, "the InfoROM: %s", state.readings[SENSOR_INFOROM_CORRUPT].why_unknown);
     }
     const char *why_unread = why_records_are_unread(&run->gpu->device, state.readings);
     if (why_unread) {
@@ -108,7 +113,8 @@ const struct workload health_workload = {
     .description =
         "Reads what the driver and the card have recorded: the recovery action, remapped rows and "
         "retired pages, ECC errors, temperatures and slowdowns, the power limit, NVLink and its "
-        "fabric, PCIe replays, and Xids in the kernel log. It makes no context and puts no load "
+        "fabric, PCIe replays, the InfoROM, Xids in the kernel log, and the RDMA ports that serve "
+        "the GPU. It makes no context and puts no load "
         "on the GPU, so it can run every minute beside jobs. It computes nothing: `check` does.",
     .examples =
         (const struct example[]){{"health --quiet", "one line for each GPU"},

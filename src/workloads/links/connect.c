@@ -24,7 +24,7 @@ bool partner_find_path(struct links *links, struct partner *partner) {
     partner->accessible = here.can_access && there.can_access;
     if (!partner->accessible) {
         error_record(&partner->obstacle, ERROR_UNSUPPORTED,
-                     "the driver offers no peer access to GPU %d", partner->index);
+                     "the driver offers no peer access to GPU %d", partner_number(links, partner));
     }
     return true;
 }
@@ -79,13 +79,14 @@ bool partner_map(struct links *links, struct partner *partner) {
     cudaError_t their_code = cudaSuccess;
     TRY(group_sendrecv(links->group, partner->rank, &code, &their_code, sizeof code));
     if (code != cudaSuccess) {
-        error_record(
-            &partner->obstacle, is_unsupported(code) ? ERROR_UNSUPPORTED : ERROR_CANNOT_RUN,
-            "the memory of GPU %d cannot be mapped: %.800s", partner->index, gpu->error.message);
+        error_record(&partner->obstacle,
+                     is_unsupported(code) ? ERROR_UNSUPPORTED : ERROR_CANNOT_RUN,
+                     "the memory of GPU %d cannot be mapped: %.800s",
+                     partner_number(links, partner), gpu->error.message);
     } else if (their_code != cudaSuccess) {
         error_record(&partner->obstacle,
                      is_unsupported(their_code) ? ERROR_UNSUPPORTED : ERROR_CANNOT_RUN,
-                     "GPU %d cannot map this GPU's memory (%s)", partner->index,
+                     "GPU %d cannot map this GPU's memory (%s)", partner_number(links, partner),
                      cudaGetErrorName(their_code));
     }
     return partner->obstacle.kind == ERROR_NONE || partner_unmap(links, partner);

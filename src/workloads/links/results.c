@@ -1,6 +1,7 @@
 // A result for each variant and partner. Who is to blame for a bad one is settled later, when the
 // whole node's are known (check/pairs.c).
 #include "check/findings.h"
+#include "check/node_nvlinks.h"
 #include "workloads/links/state.h"
 
 #include <inttypes.h>
@@ -30,8 +31,8 @@ static void record_rates(const struct partner *partner, enum links_variant varia
     }
 }
 
-static void record_faults(const struct partner *partner, const struct link_tally *tally,
-                          struct result *result) {
+static void record_faults(const struct links *links, const struct partner *partner,
+                          const struct link_tally *tally, struct result *result) {
     for (int method = 0; method < METHOD_COUNT; method++) {
         const struct receipt *receipt = &tally->first_fault[method];
         if (receipt->wrong_words > 0) {
@@ -47,7 +48,8 @@ static void record_faults(const struct partner *partner, const struct link_tally
     bool lost = tally->unwritten_words > 1 && 2 * tally->unwritten_words > tally->sampled_words;
     result_finding(result, lost ? FINDING_PEER_DATA_LOST : FINDING_PEER_WRONG_DATA,
                    "%" PRIu64 " of %" PRIu64 " words copied with GPU %d %s", tally->wrong_words,
-                   tally->words, partner->index, lost ? "never arrived" : "were wrong");
+                   tally->words, partner_number(links, partner),
+                   lost ? "never arrived" : "were wrong");
 }
 
 // A card that has no peer access at all says so once, and not for each other GPU.
@@ -59,9 +61,17 @@ static bool reaches_any(const struct links *links) {
     return any;
 }
 
+// A vGPU or confidential computing may withhold it by design.
+static bool lacks_access_over_nvlinks(const struct device *device, const struct partner *partner) {
+    return partner->path.kind == PATH_NVLINK && !partner->accessible && !device->virtualised &&
+           !device->confidential;
+}
+
 static void explain_untested(const struct links *links, const struct partner *partner,
                              struct result *result) {
-    if (partner->obstacle.kind == ERROR_UNSUPPORTED && !reaches_any(links)) {
+    if (lacks_access_over_nvlinks(&links->run->gpu->device, partner)) {
+        result_finding(result, FINDING_PEER_NO_ACCESS, "%s", partner->obstacle.message);
+    } else if (partner->obstacle.kind == ERROR_UNSUPPORTED && !reaches_any(links)) {
         result_not_applicable(result, "the driver offers no peer access to any other GPU");
     } else if (partner->obstacle.kind == ERROR_UNSUPPORTED) {
         result_explain(result, STATUS_SKIP, partner->obstacle.message);
@@ -71,7 +81,7 @@ static void explain_untested(const struct links *links, const struct partner *pa
         result_judge(result, STATUS_INCOMPLETE,
                      "this GPU was silent for so long that the others went on without it");
     } else {
-        result_judge(result, STATUS_SKIP, "GPU %d %s", partner->index,
+        result_judge(result, STATUS_SKIP, "GPU %d %s", partner_number(links, partner),
                      group_why_absent(links->group, partner->rank));
     }
 }
@@ -82,10 +92,7 @@ static void describe(const struct links *links, const struct partner *partner,
     value_set(result->params, PARAM_PEER, value_integer(partner->index));
     value_set(result->params, PARAM_PATH, value_text(path_kind_names[partner->path.kind]));
     value_set(result->params, PARAM_NVLINKS, value_integer(partner->path.nvlinks));
-    if (links->ends.nvlinks.known) {
-        value_set(result->details, DETAIL_SWITCH_NVLINKS,
-                  value_integer(links->ends.nvlinks.to_switch));
-    }
+    record_nvlinks(&links->run->gpu->device, &links->ends.nvlinks, result);
     if (links->ends.place.numa_node >= 0) {
         value_set(result->details, DETAIL_NUMA_NODE, value_integer(links->ends.place.numa_node));
     }
@@ -97,7 +104,7 @@ static void describe(const struct links *links, const struct partner *partner,
     result_metric(result, "words_verified", (double)tally->words);
     result_metric(result, "mismatches", (double)tally->wrong_words);
     if (tally->wrong_words > 0) {
-        record_faults(partner, tally, result);
+        record_faults(links, partner, tally, result);
     } else {
         record_rates(partner, variant, result);
         result_pass(result);

@@ -55,7 +55,7 @@ static bool test_partner(struct links *links, struct partner *partner) {
 static bool name_partner_in_error(struct links *links, const struct partner *partner) {
     struct gpu *gpu = links->run->gpu;
     if (gpu->lost && partner->outbox) {
-        error_prefix(&gpu->error, "while copying with GPU %d", partner->index);
+        error_prefix(&gpu->error, "while copying with GPU %d", partner_number(links, partner));
     }
     return false;
 }
@@ -68,7 +68,8 @@ static bool play_rounds(struct links *links) {
         if (partner->rank == links->rank || is_absent(links, partner)) {
             continue;
         }
-        run_phase(links->run, "round %zu of %zu, with GPU %d", round + 1, rounds, partner->index);
+        run_phase(links->run, "round %zu of %zu, with GPU %d", round + 1, rounds,
+                  partner_number(links, partner));
         TRY(test_partner(links, partner) || is_absent(links, partner) ||
             name_partner_in_error(links, partner));
         results_send_faults(links, partner);

@@ -67,6 +67,10 @@ struct links {
          (partner) < (links)->partners + (links)->size; (partner)++)                               \
         if ((partner)->rank != (links)->rank)
 
+static inline int partner_number(const struct links *links, const struct partner *partner) {
+    return group_peer(links->group, partner->rank).number;
+}
+
 // Below, a function that works with one partner is also false when that partner is absent.
 static inline bool is_absent(const struct links *links, const struct partner *partner) {
     return group_why_absent(links->group, partner->rank);

@@ -60,8 +60,9 @@ static void write_uuid(nvml_device device, char *text, size_t size) {
 }
 
 unsigned nvmlInit_v2(void) {
-    return sim_setting("nvml-missing", 0, 0) ? NVML_NO_DRIVER
-                                             : (unsigned)sim_setting("nvml-start-code", 0, NVML_OK);
+    return sim_setting("nvml-missing", 0, 0) || sim_setting("no-driver", 0, 0)
+               ? NVML_NO_DRIVER
+               : (unsigned)sim_setting("nvml-start-code", 0, NVML_OK);
 }
 
 // Like the real one, this search touches the GPUs that it passes.
@@ -102,7 +103,35 @@ unsigned nvmlDeviceGetCount_v2(unsigned *count) {
 
 unsigned nvmlDeviceGetHandleByIndex_v2(unsigned index, nvml_device *device) {
     *device = handle((int)index, false);
-    return index < sim_setting("gpus", 0, 1) ? NVML_OK : NVML_GPU_LOST;
+    return index < sim_setting("gpus", 0, 1) ? NVML_OK
+                                             : (unsigned)sim_setting("lost-code", 0, NVML_GPU_LOST);
+}
+
+// The library keeps these from when it made the handle, so they do not touch the card.
+unsigned nvmlDeviceGetIndex(nvml_device device, unsigned *index) {
+    *index = (unsigned)device->gpu;
+    return NVML_OK;
+}
+
+unsigned nvmlDeviceGetName(nvml_device device, char *name, unsigned size) {
+    (void)snprintf(name, size, "Simulated %s", sim_card(device->gpu)->model);
+    return NVML_OK;
+}
+
+unsigned nvmlDeviceGetPciInfo_v3(nvml_device device, struct nvml_pci *pci) {
+    *pci = (struct nvml_pci){.bus = (unsigned)device->gpu + 1};
+    return NVML_OK;
+}
+
+unsigned nvmlDeviceGetCudaComputeCapability(nvml_device device, int *major, int *minor) {
+    *major = sim_card(device->gpu)->compute_capability / 10;
+    *minor = sim_card(device->gpu)->compute_capability % 10;
+    return NVML_OK;
+}
+
+unsigned nvmlDeviceGetMigMode(nvml_device device, unsigned *now, unsigned *pending) {
+    *now = *pending = (unsigned)setting(device, "mig", 0);
+    return NVML_OK;
 }
 
 unsigned nvmlDeviceGetGpuInstanceId(nvml_device slice, unsigned *instance) {
@@ -146,7 +175,9 @@ unsigned nvmlDeviceGetModuleId(nvml_device device, unsigned *module) {
 }
 
 unsigned nvmlDeviceGetVirtualizationMode(nvml_device device, unsigned *mode) {
-    *mode = setting(device, "vgpu", 0) ? NVML_VGPU_GUEST : 0;
+    *mode = setting(device, "vgpu", 0)          ? NVML_VGPU_GUEST
+            : setting(device, "passthrough", 0) ? NVML_PASSED_THROUGH
+                                                : 0;
     return basic(device);
 }
 

@@ -1,6 +1,7 @@
 // Shared by the files of the stand-in for NVML.
 #pragma once
 
+#include "cards.h"
 #include "sensors/nvml_api.h"
 #include "sim.h"
 

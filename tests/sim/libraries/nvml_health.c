@@ -15,6 +15,10 @@ static bool remaps_rows(nvml_device device) {
     return !setting(device, "retires-pages", 0);
 }
 
+static bool has_nvlink_5(nvml_device device) {
+    return sim_card(device->gpu)->compute_capability >= 100;
+}
+
 unsigned nvmlDeviceGetTemperature(nvml_device device, unsigned sensor, unsigned *celsius) {
     *celsius = (unsigned)setting(device, "temperature", 40 + device->gpu);
     return sensor == NVML_DIE_TEMPERATURE ? basic(device) : NVML_NOT_SUPPORTED;
@@ -59,6 +63,17 @@ unsigned nvmlDeviceGetSramEccErrorStatus(nvml_device device, struct nvml_sram *s
     return sram->version == NVML_SRAM_VERSION ? advanced(device) : NVML_NOT_SUPPORTED;
 }
 
+unsigned nvmlDeviceGetUnrepairableMemoryFlag_v1(nvml_device device,
+                                                struct nvml_unrepairable *memory) {
+    memory->flag = (unsigned)setting(device, "unrepairable", 0);
+    return advanced(device);
+}
+
+unsigned nvmlDeviceValidateInforom(nvml_device device) {
+    const unsigned code = advanced(device);
+    return code == NVML_OK && setting(device, "inforom-corrupt", 0) ? NVML_CORRUPT_INFOROM : code;
+}
+
 unsigned nvmlDeviceGetPcieReplayCounter(nvml_device device, unsigned *replays) {
     *replays = (unsigned)COUNTER(device, "pcie-replays", device->replay_reads);
     return basic(device);
@@ -73,14 +88,43 @@ unsigned nvmlDeviceGetNvLinkState(nvml_device device, unsigned link, unsigned *a
 }
 
 unsigned nvmlDeviceGetGpuFabricInfoV(nvml_device device, struct nvml_fabric *fabric) {
-    fabric->state = (unsigned char)setting(device, "fabric-state", 0);
+    const bool in_fabric =
+        sim_on_nvswitch(device->gpu) && sim_card(device->gpu)->compute_capability >= 90;
+    fabric->state =
+        (unsigned char)setting(device, "fabric-state", in_fabric ? FABRIC_COMPLETED : FABRIC_NONE);
+    fabric->health = (unsigned)setting(device, "fabric-health", 0);
     fabric->status = (unsigned)setting(device, "fabric-status", 0);
     return fabric->version == NVML_FABRIC_VERSION ? advanced(device) : NVML_NOT_SUPPORTED;
 }
 
+// NVLink 5 counts for each link. The last link that is up has the errors.
+static int64_t link_field_value(nvml_device device, unsigned id, int link) {
+    enum { NO_BIT_ERRORS = 15 << 8 | 255 };
+    const bool last = link == sim_nvlinks_up(device->gpu) - 1;
+    if (!has_nvlink_5(device) || link >= sim_nvlinks_up(device->gpu)) {
+        return -1;
+    }
+    switch (id) {
+    case NVML_LINK_SYMBOL_ERRORS:
+        return last ? COUNTER(device, "nvlink-errors", device->link_error_reads) : 0;
+    case NVML_LINK_RECOVERY_EVENTS:
+        return last ? COUNTER(device, "nvlink-recoveries", device->recovery_reads) : 0;
+    case NVML_LINK_EFFECTIVE_BER:
+    case NVML_LINK_SYMBOL_BER:
+        return last && setting(device, "nvlink-ber", 0) ? 1 << 8 | setting(device, "nvlink-ber", 0)
+                                                        : NO_BIT_ERRORS;
+    default:
+        return 0;
+    }
+}
+
 // Negative where the card does not have it.
-static int64_t field_value(nvml_device device, unsigned id) {
+static int64_t field_value(nvml_device device, unsigned id, int link) {
     const bool linked = setting(device, "nvlinks", 0);
+    const bool has_totals = linked && !has_nvlink_5(device);
+    if (id >= NVML_LINK_MALFORMED_PACKETS && id <= NVML_LINK_SYMBOL_BER) {
+        return link_field_value(device, id, link);
+    }
     switch (id) {
     case NVML_RECOVERY_ACTION:
         return setting(device, "recovery-action", 0);
@@ -96,14 +140,14 @@ static int64_t field_value(nvml_device device, unsigned id) {
         return setting(device, "nvswitch", 1) *
                (setting(device, "nvlinks", 0) - setting(device, "nvlinks-down", 0));
     case NVML_LINK_FLIT_ERRORS:
-        return linked ? COUNTER(device, "nvlink-errors", device->link_error_reads) : -1;
+        return has_totals ? COUNTER(device, "nvlink-errors", device->link_error_reads) : -1;
     case NVML_LINK_RECOVERIES:
-        return linked ? COUNTER(device, "nvlink-recoveries", device->recovery_reads) : -1;
+        return has_totals ? COUNTER(device, "nvlink-recoveries", device->recovery_reads) : -1;
     case NVML_LINK_SPEED:
         return linked ? SIM_NVLINK_MEGABYTES_PER_SECOND : -1;
     case NVML_LINK_DATA_ERRORS:
     case NVML_LINK_REPLAYS:
-        return linked ? 0 : -1;
+        return has_totals ? 0 : -1;
     default:
         return -1;
     }
@@ -111,7 +155,7 @@ static int64_t field_value(nvml_device device, unsigned id) {
 
 unsigned nvmlDeviceGetFieldValues(nvml_device device, int count, struct nvml_field *fields) {
     for (struct nvml_field *field = fields; field < fields + count; field++) {
-        const int64_t value = field_value(device, field->id);
+        const int64_t value = field_value(device, field->id, (int)field->scope);
         field->code = value < 0 ? NVML_NOT_SUPPORTED : NVML_OK;
         field->type = NVML_UNSIGNED_LONG_LONG;
         field->value.wide = (unsigned long long)value;
