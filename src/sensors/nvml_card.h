@@ -4,7 +4,7 @@
 
 #include "gpubench/error.h"
 #include "sensors/nvml_api.h"
-#include "sensors/sensors.h"
+#include "sensors/readings.h"
 
 struct nvml_card {
     struct nvml_calls calls;

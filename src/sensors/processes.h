@@ -2,7 +2,7 @@
 #pragma once
 
 #include "gpubench/value.h"
-#include "sensors/sensors.h"
+#include "sensors/readings.h"
 
 // Drops this process from the list, and names the rest where their pids can be trusted.
 // `own_bytes` is as for sensors_other_processes. Those in `earlier`, a list from before this

@@ -1,5 +1,5 @@
 // The sensors over a stretch of work, sampled in the background. However long the work lasts the
-// series has at most TELEMETRY_POINTS points: when it is full, neighbours are merged.
+// series has at most 128 points: when it is full, neighbours are merged.
 #pragma once
 
 #include "gpu/gpu.h"
@@ -7,8 +7,6 @@
 #include "sensors/sensors.h"
 
 C_API_BEGIN
-
-enum { TELEMETRY_POINTS = 128 };
 
 struct telemetry;
 

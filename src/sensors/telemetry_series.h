@@ -2,7 +2,9 @@
 // points run out.
 #pragma once
 
-#include "sensors/telemetry.h"
+#include "sensors/readings.h"
+
+enum { TELEMETRY_POINTS = 128 };
 
 struct series_point {
     double seconds;      // of its last sample

@@ -4,6 +4,7 @@
 #include "core/units.h"
 #include "gpubench/scale.h"
 #include "sensors/processes.h"
+#include "sensors/sensors.h"
 
 #define SLOWEST_SWEEP_BYTES_PER_SECOND BY_BUILD(2e10, 5e6)
 #define SLOWEST_CARD_SWEEP_SECONDS BY_BUILD(1.0, 15.0)
