@@ -6,7 +6,7 @@ SIM_KERNEL_FLAGS := -x c++ -std=c++17 -include tests/sim/shim.cuh $(INCLUDES) $(
     $(WARNINGS) -Wno-unknown-pragmas -fno-exceptions -fno-strict-aliasing -ffp-contract=off
 
 PORTABLE_KERNELS := $(filter-out $(KERNELS_WITH_NEEDS),$(CUDA_SOURCES))
-SIM_SOURCES := $(C_SOURCES) $(PORTABLE_KERNELS) $(wildcard tests/sim/*.c) $(SIM_EXTRA_SOURCES)
+SIM_SOURCES := $(C_SOURCES) $(PORTABLE_KERNELS) $(wildcard tests/sim/*.c tests/sim/*.cu) $(SIM_EXTRA_SOURCES)
 SIM_OBJECTS := $(patsubst %,$(BUILD)/sim/%.o,$(SIM_SOURCES))
 SIM_LIBRARIES := $(addprefix $(BUILD)/sim/lib/,libnvidia-ml.so.1 libsimulated-cupti.so)
 
