@@ -40,9 +40,10 @@ struct port_search {
 };
 
 static char *real_path_of(const char *folder, const char *name) {
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", folder, name);
-    return system_real_path(path);
+    char *path = must_format("%s/%s", folder, name);
+    char *real = system_real_path(path);
+    free(path);
+    return real;
 }
 
 static bool exists(const char *folder, const char *name) {
