@@ -48,6 +48,7 @@ struct result {
 #define PARAM_SEED "seed"
 #define PARAM_KERNEL "file" // under --kernel FILE
 #define PARAM_DIGEST "digest"
+#define DETAIL_INCLUDED "included" // a list of the files in its folder that it included
 
 // Those of a result that is about two GPUs.
 #define PARAM_PEER "peer" // the other one's CUDA index

@@ -2,11 +2,12 @@
 
 #include "cli/workload_command.h"
 
-extern const struct command check_command, report_command, compare_command, manual_command,
-    completion_command;
+extern const struct command check_command, report_command, compare_command, grade_command,
+    manual_command, completion_command;
 
 static const struct command *const OTHER_COMMANDS[] = {
-    &check_command, &report_command, &compare_command, &manual_command, &completion_command,
+    &check_command, &report_command, &compare_command,
+    &grade_command, &manual_command, &completion_command,
 };
 
 bool command_at(size_t index, struct command *command) {

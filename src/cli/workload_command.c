@@ -2,9 +2,11 @@
 
 #include "cli/execute.h"
 #include "cli/input_deadline.h"
+#include "core/allocate.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <strings.h>
 
 static int run_job(const struct invocation *invocation, struct error *error) {
     struct job job;
@@ -30,7 +32,14 @@ static int run_users_kernel(const struct invocation *typed, struct error *error)
     if (!typed->run.devices_typed) {
         invocation.run.devices = "0";
     }
-    return run_job(&invocation, error);
+    // --variant chooses only which of our kernels run beside the user's.
+    const char *chosen = typed->job.variants;
+    char *variants =
+        chosen && strcasecmp(chosen, "all") != 0 ? must_format("%s,kernel", chosen) : NULL;
+    invocation.job.variants = variants;
+    const int code = run_job(&invocation, error);
+    free(variants);
+    return code;
 }
 
 static int run_workload(const struct invocation *invocation, struct error *error) {

@@ -1,4 +1,4 @@
-// Runs one trial's kernel on one problem, and judges what it leaves.
+// Runs one trial's kernel on one problem. Every launch has new inputs, and every launch is checked.
 #pragma once
 
 #include "core/statistics.h"
@@ -8,14 +8,17 @@
 struct kernel_attempt {
     struct run *run;
     struct trial *trial;
-    const struct loaded_kernel *kernel; // NULL for our own kernels
-    const struct buffers *buffers;
+    struct loaded_kernel *kernel; // NULL for our own kernels
+    struct buffers buffers;
     struct launch launch;
-    bool right; // the outcome; if it is false, the trial's result says why
+    uint64_t launches;
+    bool unchecked;       // the last launch has not been inspected yet
+    struct damage damage; // of the last that has
+    bool right;           // the outcome; if it is false, the trial's result says why
 };
 
-// Launches the kernel a few times, since a race need not show in the first.
+// Plans the user's launch and makes it a few times, since a race need not show in the first.
 MUST_CHECK bool attempt_check(struct kernel_attempt *attempt);
 
-// After attempt_check. The last timed launch is checked too.
+// For the user's kernel, this comes after attempt_check.
 MUST_CHECK bool attempt_time(struct kernel_attempt *attempt, struct summary *seconds);

@@ -1,6 +1,8 @@
 // Compiles the user's file with NVRTC, which is loaded only now.
 #include "core/allocate.h"
+#include "core/fopen_hook.h"
 #include "core/library.h"
+#include "labs/host_code.h"
 #include "labs/nvrtc_api.h"
 #include "labs/program.h"
 
@@ -8,44 +10,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LOG_LINES_LIMIT = 60 };
+enum { COMPILATIONS_LIMIT = 200 }; // of one file, each with more of its host code left out
 
 #define QUERY_KERNEL "gpubench_query_launch"
 #define ADDED_CODE "(code added by gpubench)"
-
-// NVRTC has none of the host's headers. It has built in most of what a kernel uses of these, and
-// the rest serve the host code that is left out.
-static const char *const HEADER_NAMES[] = {"stdint.h",       "cstdint",
-                                           "cuda_runtime.h", "cuda_runtime_api.h",
-                                           "cuda.h",         "device_launch_parameters.h",
-                                           "stdio.h",        "cstdio",
-                                           "stdlib.h",       "cstdlib",
-                                           "stddef.h",       "cstddef",
-                                           "assert.h",       "cassert",
-                                           "math.h",         "cmath",
-                                           "float.h",        "cfloat",
-                                           "limits.h",       "climits",
-                                           "stdbool.h",      "string.h",
-                                           "cstring",        "time.h",
-                                           "ctime",          "sys/time.h",
-                                           "unistd.h",       "iostream",
-                                           "iomanip",        "fstream",
-                                           "sstream",        "string",
-                                           "vector",         "chrono",
-                                           "random",         "algorithm",
-                                           "numeric",        "memory"};
-static const char COMMON_NAMES[] =
-    "typedef unsigned uint; namespace std { using ::size_t; namespace chrono {} }\n";
-static const char FLOAT_LIMITS[] =
-    "#define FLT_MAX 3.402823466e+38F\n#define FLT_MIN 1.175494351e-38F\n"
-    "#define FLT_EPSILON 1.192092896e-07F\n";
-static const char INTEGER_LIMITS[] =
-    "#define INT_MAX 0x7fffffff\n#define INT_MIN (-INT_MAX - 1)\n#define UINT_MAX 0xffffffff\n";
-static const char INTEGER_TYPES[] = "typedef signed char int8_t; typedef unsigned char uint8_t;\n"
-                                    "typedef short int16_t; typedef unsigned short uint16_t;\n"
-                                    "typedef int int32_t; typedef unsigned uint32_t;\n"
-                                    "typedef long long int64_t;\n"
-                                    "typedef unsigned long long uint64_t, uintptr_t;\n";
 
 // The words are those of a struct launch.
 static const char QUERY_BODY[] =
@@ -62,13 +30,6 @@ static const char QUERY_BODY[] =
     "    gpubench_words[6] = LAUNCH_SHARED_BYTES;\n"
     "#endif\n"
     "}\n";
-
-static const char *header_text(const char *name) {
-    return strstr(name, "stdint")   ? INTEGER_TYPES
-           : strstr(name, "float")  ? FLOAT_LIMITS
-           : strstr(name, "limits") ? INTEGER_LIMITS
-                                    : COMMON_NAMES;
-}
 
 static bool load_nvrtc(struct nvrtc_api *nvrtc, struct error *error) {
 #define SYMBOL(field, name)                                                                        \
@@ -113,31 +74,33 @@ static bool load_nvrtc(struct nvrtc_api *nvrtc, struct error *error) {
                 versions[0], versions[0] == 12 ? "-cu12" : "");
 }
 
-static char *signature_of(const struct exercise *exercise, char **sizes) {
-    *sizes = must_copy_text("");
+// ", int m, int n, int k"
+static char *size_parameters(const struct exercise *exercise) {
+    char *sizes = must_copy_text("");
     for (const char *const *name = exercise->size_names; *name; name++) {
-        text_append(sizes, ", int %s", *name);
+        text_append(&sizes, ", int %s", *name);
     }
-    return must_format("__global__ void %s(const float *a, const float *b, float *c%s)",
-                       exercise->function, *sizes);
+    return sizes;
 }
 
-// The file, then a check of the kernel's parameters, then the kernel that reads the LAUNCH_ macros.
-static char *whole_source(const struct program *program, const char *function, const char *sizes) {
-    return must_format(
-        "%s\n\n#line 1 \"" ADDED_CODE "\"\n"
-        "template <typename> struct gpubench_fits { enum { yes = 0 }; };\n"
-        "template <> struct gpubench_fits<void (*)(const float *, const float *, float *%s)> "
-        "{ enum { yes = 1 }; };\n"
-        "template <> struct gpubench_fits<void (*)(float *, float *, float *%s)> "
-        "{ enum { yes = 1 }; };\n"
-        "template <> struct gpubench_fits<void (*)(const float *, float *, float *%s)> "
-        "{ enum { yes = 1 }; };\n"
-        "template <> struct gpubench_fits<void (*)(float *, const float *, float *%s)> "
-        "{ enum { yes = 1 }; };\n"
-        "static_assert(gpubench_fits<decltype(&%s)>::yes, \"the kernel has other parameters\");\n"
-        "__global__ void " QUERY_KERNEL "(const float *, const float *, float *gpubench_c%s) {\n%s",
-        program->source, sizes, sizes, sizes, sizes, function, sizes, QUERY_BODY);
+// The file, then the kernel's type, which tells it from any other function of its name, then the
+// kernel that reads the LAUNCH_ macros.
+static char *whole_source(const char *text, const char *function, const char *sizes) {
+    static const char *const INPUTS[] = {"const float *, const float *", "float *, float *",
+                                         "const float *, float *", "float *, const float *"};
+    char *source =
+        must_format("%s\n\n#line 1 \"" ADDED_CODE "\"\nchar gpubench_pick(...);\n", text);
+    for (size_t i = 0; i < COUNT_OF(INPUTS); i++) {
+        text_append(&source, "auto gpubench_pick(void (*f)(%s, float *%s)) -> decltype(f);\n",
+                    INPUTS[i], sizes);
+    }
+    text_append(&source,
+                "typedef decltype(gpubench_pick(%s)) gpubench_kernel;\n"
+                "static_assert(sizeof(gpubench_kernel) > 1, \"the kernel has other parameters\");\n"
+                "__global__ void " QUERY_KERNEL
+                "(const float *, const float *, float *gpubench_c%s) {\n%s",
+                function, sizes, QUERY_BODY);
+    return source;
 }
 
 static char *fetch(void *handle, int (*size)(void *, size_t *), int (*get)(void *, char *)) {
@@ -156,113 +119,119 @@ static char *lowered_name(const struct nvrtc_api *nvrtc, void *handle, const cha
     return must_copy_text(name);
 }
 
-// Shows the log, and puts its first error in the message.
-static bool refuse_source(struct run *run, char *log, const char *signature) {
-    const char *first_error = NULL;
-    int lines = 0;
-    for (char *line = strsep(&log, "\n"); line; line = strsep(&log, "\n")) {
-        if (!first_error && (strstr(line, "error:") || strstr(line, "error #") ||
-                             strstr(line, "error   :") || strstr(line, "fatal   :"))) {
-            first_error = line;
-        }
-        if (*line && run->first_gpu && lines++ < LOG_LINES_LIMIT) {
-            run_log(run, "%.300s", line);
-        }
-    }
-    const char *cause = first_error ? first_error : "see the lines above";
-    // NVRTC's own advice on this names a flag that the user cannot pass.
-    const char *unmarked = strstr(cause, "A function without execution space");
-    if (unmarked) {
-        return FAIL(&run->gpu->error, ERROR_INPUT,
-                    "the kernel does not compile: %.*sthis function needs __global__ if it is the "
-                    "kernel, or __device__ if the kernel calls it",
-                    (int)(unmarked - cause), cause);
-    }
-    const bool ours = strstr(cause, ADDED_CODE) || strstr(cause, "__nv_name_map");
-    return FAIL(&run->gpu->error, ERROR_INPUT, "the kernel does not compile: %.600s%s%s", cause,
-                ours ? ". Check the LAUNCH_ macros, which take no semicolon, that every { has its "
-                       "}, and that the file defines "
-                     : "",
-                ours ? signature : "");
-}
+struct compiler {
+    struct nvrtc_api nvrtc;
+    const struct exercise *exercise;
+    int compute_capability;
+    char *sizes;
+    char *kernel; // an expression for its address
+    struct host_code host_code;
+};
 
-static int compile_for(const struct device *device, const struct nvrtc_api *nvrtc, void *handle) {
-    const char *toolkit = getenv("CUDA_HOME");
-    char *architecture = must_format("--gpu-architecture=sm_%d", device->compute_capability);
-    char *include = must_format("--include-path=%s/include", toolkit ? toolkit : "/usr/local/cuda");
-    char *cccl = must_format("%s/cccl", include);
-    const char *const options[] = {architecture, include, cccl, "--std=c++17",
-                                   "--generate-line-info"};
-    const int code = nvrtc->compile(handle, COUNT_OF(options), options);
+static int run_nvrtc(const struct compiler *compiler, struct hand_in *hand_in, void *handle) {
+    char *architecture = must_format("--gpu-architecture=sm_%d", compiler->compute_capability);
+    char *folder = must_format("--include-path=%s", hand_in->folder ? hand_in->folder : ".");
+    char *toolkit = must_format("--include-path=%s", hand_in->toolkit ? hand_in->toolkit : ".");
+    char *cccl = must_format("%scccl", toolkit);
+    const char *const prelude = "--pre-include=" PRELUDE_HEADER;
+    const char *const options[] = {
+        architecture, prelude, "--std=c++17", "--device-as-default-execution-space",
+        toolkit,      cccl,    folder,        "--generate-line-info"};
+    // The last lets compute-sanitizer name a line, but NVRTC cannot put a quote in a path there.
+    const bool has_quote = strchr(hand_in->files[0].name, '"') || strchr(folder, '"');
+    fopen_hook_set(hand_in_read_header, hand_in);
+    const int code = compiler->nvrtc.compile(handle, (int)COUNT_OF(options) - has_quote, options);
+    fopen_hook_set(NULL, NULL);
     free(architecture);
-    free(include);
+    free(folder);
+    free(toolkit);
     free(cccl);
     return code;
 }
 
-static bool take_outcome(struct run *run, struct program *program, const struct nvrtc_api *nvrtc,
-                         void *handle, const char *signature) {
-    const struct device *device = &run->gpu->device;
-    const char *function = exercise_of(run->job)->function;
-    nvrtc->add_name(handle, function);
+// Gives NVRTC's status, and fills in the log and, on success, the rest of the program.
+static int compile_once(const struct compiler *compiler, struct program *program) {
+    const struct nvrtc_api *nvrtc = &compiler->nvrtc;
+    const struct host_code *host_code = &compiler->host_code;
+    char *source =
+        whole_source(program->hand_in.files[0].text, compiler->exercise->function, compiler->sizes);
+    void *handle = NULL;
+    int code =
+        nvrtc->create(&handle, source, program->hand_in.files[0].name, host_code->header_count,
+                      host_code->header_texts, host_code->header_names);
+    free(source);
+    if (code != NVRTC_OK) {
+        return code;
+    }
+    nvrtc->add_name(handle, compiler->kernel);
     nvrtc->add_name(handle, QUERY_KERNEL);
-    const int code = compile_for(device, nvrtc, handle);
+    code = run_nvrtc(compiler, &program->hand_in, handle);
     free(program->log);
     program->log = fetch(handle, nvrtc->log_size, nvrtc->log);
-    if (code == NVRTC_BAD_SOURCE) {
-        return refuse_source(run, program->log, signature);
+    if (code == NVRTC_OK) {
+        char *ptx = fetch(handle, nvrtc->ptx_size, nvrtc->ptx);
+        program->stores_unset_value = ptx_stores_unset_value(ptx);
+        free(ptx);
+        program->cubin = fetch(handle, nvrtc->cubin_size, nvrtc->cubin);
+        program->kernel_name = lowered_name(nvrtc, handle, compiler->kernel);
+        program->query_name = lowered_name(nvrtc, handle, QUERY_KERNEL);
     }
+    nvrtc->destroy(&handle);
+    return code;
+}
+
+static void record_failure(const struct compiler *compiler, int code, const char *log,
+                           struct error *error) {
     if (code == NVRTC_BAD_OPTION) {
-        return FAIL(&run->gpu->error, ERROR_CANNOT_RUN,
-                    "this NVRTC cannot compile for sm_%d; install a version that knows this GPU",
-                    device->compute_capability);
+        error_record(error, ERROR_CANNOT_RUN,
+                     "this NVRTC cannot compile for sm_%d; install a version that knows this GPU",
+                     compiler->compute_capability);
+        return;
     }
+    if (code != NVRTC_BAD_SOURCE) {
+        error_record(error, ERROR_CANNOT_RUN, "NVRTC failed: %s. %.500s",
+                     compiler->nvrtc.error_text(code), log ? log : "");
+        return;
+    }
+    char *cause = host_code_first_cause(&compiler->host_code, log);
+    error_record(error, ERROR_INPUT, "the kernel does not compile: %s", cause);
+    if (strstr(cause, ADDED_CODE) || strstr(cause, "__nv_name_map")) {
+        error_append(error,
+                     ". Check the LAUNCH_ macros, which take no semicolon, that every { has its }, "
+                     "and that the file defines __global__ void %s(const float *a, const float *b, "
+                     "float *c%s)",
+                     compiler->exercise->function, compiler->sizes);
+    }
+    free(cause);
+}
+
+bool program_compile(struct program *program, const struct exercise *exercise,
+                     int compute_capability, struct error *error) {
+    struct compiler compiler = {.exercise = exercise, .compute_capability = compute_capability};
+    TRY(load_nvrtc(&compiler.nvrtc, error));
+    compiler.sizes = size_parameters(exercise);
+    compiler.kernel = must_format("static_cast<gpubench_kernel>(%s)", exercise->function);
+    host_code_start(&compiler.host_code, &program->hand_in);
+    int code = compile_once(&compiler, program);
+    for (int count = 1; code == NVRTC_BAD_SOURCE && count < COMPILATIONS_LIMIT &&
+                        host_code_leave_out(&compiler.host_code, program->log);
+         count++) {
+        code = compile_once(&compiler, program);
+    }
+    program->left_out = compiler.host_code.left_out->count > 0;
     if (code != NVRTC_OK) {
-        return FAIL(&run->gpu->error, ERROR_CANNOT_RUN, "NVRTC failed: %s. %.500s",
-                    nvrtc->error_text(code), program->log);
+        record_failure(&compiler, code, program->log, error);
     }
-    char *ptx = fetch(handle, nvrtc->ptx_size, nvrtc->ptx);
-    program->stores_unset_value = ptx_stores_unset_value(ptx);
-    free(ptx);
-    program->cubin = fetch(handle, nvrtc->cubin_size, nvrtc->cubin);
-    program->kernel_name = lowered_name(nvrtc, handle, function);
-    program->query_name = lowered_name(nvrtc, handle, QUERY_KERNEL);
-    return true;
+    host_code_finish(&compiler.host_code);
+    free(compiler.sizes);
+    free(compiler.kernel);
+    return code == NVRTC_OK;
 }
 
-bool program_compile(struct run *run, struct program *program) {
-    if (program->cubin) {
-        return true;
-    }
-    struct nvrtc_api nvrtc;
-    run_phase(run, "compiling");
-    TRY(load_nvrtc(&nvrtc, &run->gpu->error));
-
-    const char *headers[COUNT_OF(HEADER_NAMES)];
-    for (size_t i = 0; i < COUNT_OF(headers); i++) {
-        headers[i] = header_text(HEADER_NAMES[i]);
-    }
-    char *sizes = NULL;
-    char *signature = signature_of(exercise_of(run->job), &sizes);
-    char *source = whole_source(program, exercise_of(run->job)->function, sizes);
-    void *handle = NULL;
-    const int code = nvrtc.create(&handle, source, run->job->kernel.file, COUNT_OF(headers),
-                                  headers, HEADER_NAMES);
-    const bool compiled = code == NVRTC_OK ? take_outcome(run, program, &nvrtc, handle, signature)
-                                           : FAIL(&run->gpu->error, ERROR_CANNOT_RUN,
-                                                  "NVRTC failed: %s", nvrtc.error_text(code));
-    nvrtc.destroy(&handle);
-    free(source);
-    free(signature);
-    free(sizes);
-    return compiled;
-}
-
-void program_free(struct program *program) {
-    free(program->source);
+void program_clear(struct program *program) {
+    hand_in_close(&program->hand_in);
     free(program->cubin);
     free(program->kernel_name);
     free(program->query_name);
     free(program->log);
-    free(program);
 }

@@ -3,21 +3,11 @@
 #pragma once
 
 #include "gpubench/workload.h"
+#include "labs/problem.h"
 
 #include <cuda_runtime_api.h>
 
-enum exercise_operation { OPERATION_SUBTRACT, OPERATION_ADD, OPERATION_MULTIPLY };
-
 enum exercise_variant { EXERCISE_NAIVE, EXERCISE_TUNED, EXERCISE_KERNEL };
-
-// c has `rows` by `columns` elements; a vector is one row. `depth` is a product's k, and else 0.
-struct problem {
-    uint32_t rows, columns, depth;
-};
-
-struct exercise_operands {
-    float *a, *b, *c;
-};
 
 struct exercise {
     struct workload workload; // first, so that a job's workload leads back to its exercise
@@ -43,10 +33,6 @@ extern const struct exercise matmul_exercise;
 
 static inline const struct exercise *exercise_of(const struct job *job) {
     return (const struct exercise *)job->workload;
-}
-
-static inline uint64_t problem_elements(struct problem problem) {
-    return (uint64_t)problem.rows * problem.columns;
 }
 
 struct problem exercise_problem(const struct exercise *exercise, struct extent size);

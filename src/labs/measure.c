@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { WARNING_BYTES_LIMIT = 2000 };
+enum { WARNING_BYTES_LIMIT = 2000, LOG_LINES_LIMIT = 60 };
 
 struct kernel_comparison {
     struct run *run;
@@ -28,15 +28,16 @@ struct roof {
 
 static struct roof record_speed(const struct kernel_comparison *comparison, struct trial *trial,
                                 struct summary seconds) {
-    const struct buffers *buffers = &comparison->buffers;
+    const struct problem problem = comparison->buffers.checked.problem;
     const struct device *device = &comparison->run->gpu->device;
     struct result *result = &trial->result;
-    const double bytes =
-        (double)(buffers->a_count + buffers->b_count + buffers->c_count) * sizeof(float);
-    const double flops = (double)buffers->c_count * fmax(2.0 * buffers->problem.depth, 1);
+    const double bytes = (double)(problem_elements_of_a(problem) + problem_elements_of_b(problem) +
+                                  problem_elements(problem)) *
+                         sizeof(float);
+    const double flops = (double)problem_elements(problem) * fmax(2.0 * problem.depth, 1);
     const double memory_seconds = bytes / device->peak_bytes_per_second;
     const double arithmetic_seconds = flops / device_fp32_peak(device);
-    const bool is_product = buffers->operation == OPERATION_MULTIPLY;
+    const bool is_product = comparison->exercise->operation == OPERATION_MULTIPLY;
     const bool by_memory = !is_product || memory_seconds > arithmetic_seconds;
     const struct roof roof = {by_memory ? memory_seconds : arithmetic_seconds, by_memory};
     result_pass(result);
@@ -53,10 +54,10 @@ static struct roof record_speed(const struct kernel_comparison *comparison, stru
 
 static bool run_ours(struct kernel_comparison *comparison, struct trial *trial) {
     struct kernel_attempt attempt = {
-        .run = comparison->run, .trial = trial, .buffers = &comparison->buffers};
+        .run = comparison->run, .trial = trial, .buffers = comparison->buffers};
     struct summary seconds;
     run_phase(comparison->run, "%s", exercise_variants[trial->variant].name);
-    TRY(attempt_check(&attempt) && attempt_time(&attempt, &seconds));
+    TRY(attempt_time(&attempt, &seconds));
     if (attempt.right) {
         if (trial->variant == EXERCISE_TUNED) {
             comparison->tuned_seconds = seconds.median;
@@ -69,7 +70,8 @@ static bool run_ours(struct kernel_comparison *comparison, struct trial *trial) 
 static void describe_launch(const struct kernel_attempt *attempt) {
     const struct launch *launch = &attempt->launch;
     const struct loaded_kernel *kernel = attempt->kernel;
-    const struct size_text size = exercise_size_text(kernel->exercise, attempt->buffers->problem);
+    const struct size_text size =
+        exercise_size_text(kernel->exercise, attempt->buffers.checked.problem);
     const double shared = (double)kernel->shared_bytes + launch->shared_bytes;
     struct result *result = &attempt->trial->result;
     if (attempt->right) {
@@ -103,7 +105,7 @@ static bool run_users_attempt(struct kernel_attempt *attempt, struct summary *se
     struct run *run = attempt->run;
     struct error *error = &run->gpu->error;
     const struct size_text size =
-        exercise_size_text(attempt->kernel->exercise, attempt->buffers->problem);
+        exercise_size_text(attempt->kernel->exercise, attempt->buffers.checked.problem);
     run_phase(run, "your kernel with %s", size.text);
     run_user_code(run, true);
     if (attempt_check(attempt) && (!seconds || !attempt->right || attempt_time(attempt, seconds))) {
@@ -125,7 +127,7 @@ static bool run_users_attempt(struct kernel_attempt *attempt, struct summary *se
 
 // A grid from the command line was chosen for the size that was asked for, and covers no more.
 static bool is_fair(const struct kernel_comparison *comparison, struct problem problem) {
-    const struct problem asked = comparison->buffers.problem;
+    const struct problem asked = comparison->buffers.checked.problem;
     return !comparison->program->grid.x ||
            (problem.rows <= asked.rows && problem.columns <= asked.columns &&
             problem.depth <= asked.depth);
@@ -141,9 +143,9 @@ static bool try_test_sizes(struct kernel_comparison *comparison, struct trial *t
             continue;
         }
         const size_t mark = gpu_mark(run->gpu);
-        struct buffers buffers;
-        struct kernel_attempt attempt = {run, trial, &comparison->kernel, .buffers = &buffers};
-        TRY(buffers_make(run, *size, false, &buffers) && run_users_attempt(&attempt, NULL));
+        struct kernel_attempt attempt = {run, trial, &comparison->kernel, .right = false};
+        TRY(buffers_make(run->gpu, comparison->exercise->operation, *size, &attempt.buffers) &&
+            run_users_attempt(&attempt, NULL));
         *right = attempt.right;
         if (attempt.right) {
             value_append(passed, value_text(exercise_size_text(comparison->exercise, *size).text));
@@ -182,11 +184,16 @@ static void note_speed(const struct kernel_comparison *comparison, struct result
 static bool run_users(struct kernel_comparison *comparison, struct trial *trial) {
     struct result *result = &trial->result;
     struct kernel_attempt attempt = {comparison->run, trial, &comparison->kernel,
-                                     .buffers = &comparison->buffers};
+                                     .buffers = comparison->buffers};
     struct summary seconds;
     bool right = false;
-    if (comparison->program->had_host_code) {
+    const struct hand_in *hand_in = &comparison->program->hand_in;
+    if (comparison->program->left_out) {
         result_note(result, "The file's host code, such as main(), was left out.");
+    }
+    struct value *included = value_set(result->details, DETAIL_INCLUDED, value_list());
+    for (size_t i = 1; i < hand_in->count; i++) {
+        value_append(included, value_text(hand_in->files[i].in_folder));
     }
     if (comparison->program->log[0]) {
         result_note(result, "The compiler warns:\n%.*s", WARNING_BYTES_LIMIT,
@@ -212,14 +219,30 @@ static bool run_users(struct kernel_comparison *comparison, struct trial *trial)
     return true;
 }
 
+static bool compile(struct run *run, struct program *program) {
+    run_phase(run, "compiling");
+    if (program->cubin || program_compile(program, exercise_of(run->job),
+                                          run->gpu->device.compute_capability, &run->gpu->error)) {
+        return true;
+    }
+    char *rest = run->first_gpu ? program->log : NULL;
+    for (int shown = 0; rest && shown < LOG_LINES_LIMIT;) {
+        const char *line = strsep(&rest, "\n");
+        if (*line) {
+            run_log(run, "%.300s", line);
+            shown++;
+        }
+    }
+    return false;
+}
+
 bool exercise_run(struct run *run, struct trial *const *trials, size_t count) {
     struct kernel_comparison comparison = {run, exercise_of(run->job), run->job->settings,
                                            .tuned_seconds = NAN};
-    TRY(program_compile(run, comparison.program));
+    TRY(compile(run, comparison.program));
     TRY(kernel_load(run, comparison.program, &comparison.kernel));
-    run_phase(run, "making inputs");
-    TRY(buffers_make(run, exercise_problem(comparison.exercise, trials[0]->size), true,
-                     &comparison.buffers));
+    TRY(buffers_make(run->gpu, comparison.exercise->operation,
+                     exercise_problem(comparison.exercise, trials[0]->size), &comparison.buffers));
 
     // Ours come first: they show that the GPU works, and a crash of the user's cannot lose them.
     static const int ORDER[] = {EXERCISE_TUNED, EXERCISE_NAIVE, EXERCISE_KERNEL};

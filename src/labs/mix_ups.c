@@ -27,29 +27,29 @@ static double product_element(struct problem problem, const struct product *prod
 }
 
 // Odd, so that it does not keep to a few columns.
-static uint64_t stride_of(const struct buffers *buffers) {
-    return buffers->c_count / ELEMENTS_TRIED | 1;
+static uint64_t stride_of(const struct snapshot *snapshot) {
+    return snapshot->c_count / ELEMENTS_TRIED | 1;
 }
 
-static bool holds_product(const struct buffers *buffers, uint64_t first_wrong,
+static bool holds_product(const struct snapshot *snapshot, uint64_t first_wrong,
                           struct product product) {
-    if (!element_is_near(buffers, first_wrong,
-                         product_element(buffers->problem, &product, first_wrong))) {
+    if (!element_is_near(snapshot, first_wrong,
+                         product_element(snapshot->problem, &product, first_wrong))) {
         return false;
     }
-    for (uint64_t i = 0; i < buffers->c_count; i += stride_of(buffers)) {
-        if (!element_is_near(buffers, i, product_element(buffers->problem, &product, i))) {
+    for (uint64_t i = 0; i < snapshot->c_count; i += stride_of(snapshot)) {
+        if (!element_is_near(snapshot, i, product_element(snapshot->problem, &product, i))) {
             return false;
         }
     }
     return true;
 }
 
-static char *recognise_product(const struct buffers *buffers, uint64_t first_wrong) {
-    const float *a = buffers->sent.a;
-    const float *b = buffers->sent.b;
-    const uint64_t k = buffers->problem.depth;
-    const bool square = buffers->problem.rows == k && buffers->problem.columns == k;
+static char *recognise_product(const struct snapshot *snapshot, uint64_t first_wrong) {
+    const float *a = snapshot->a;
+    const float *b = snapshot->b;
+    const uint64_t k = snapshot->problem.depth;
+    const bool square = snapshot->problem.rows == k && snapshot->problem.columns == k;
     const struct {
         struct product product;
         const char *text;
@@ -65,12 +65,12 @@ static char *recognise_product(const struct buffers *buffers, uint64_t first_wro
     };
     for (size_t i = 0; i < COUNT_OF(known); i++) {
         if (known[i].product.first < known[i].product.end &&
-            holds_product(buffers, first_wrong, known[i].product)) {
+            holds_product(snapshot, first_wrong, known[i].product)) {
             return must_copy_text(known[i].text);
         }
     }
     for (uint64_t end = 1; end < k; end++) {
-        if (holds_product(buffers, first_wrong, (struct product){a, b, .end = end})) {
+        if (holds_product(snapshot, first_wrong, (struct product){a, b, .end = end})) {
             return must_format("each sum stops after %u of its %u terms. Does the loop run to k, "
                                "with any last, partial tile?",
                                (unsigned)end, (unsigned)k);
@@ -79,47 +79,47 @@ static char *recognise_product(const struct buffers *buffers, uint64_t first_wro
     return NULL;
 }
 
-static bool holds_combination(const struct buffers *buffers, float of_a, float of_b) {
-    for (uint64_t i = 0; i < buffers->c_count; i++) {
-        if (!element_is_near(buffers, i, of_a * buffers->sent.a[i] + of_b * buffers->sent.b[i])) {
+static bool holds_combination(const struct snapshot *snapshot, float of_a, float of_b) {
+    for (uint64_t i = 0; i < snapshot->c_count; i++) {
+        if (!element_is_near(snapshot, i, of_a * snapshot->a[i] + of_b * snapshot->b[i])) {
             return false;
         }
     }
     return true;
 }
 
-static char *recognise_elementwise(const struct buffers *buffers) {
+static char *recognise_elementwise(const struct snapshot *snapshot) {
     static const struct {
         float of_a, of_b;
         const char *text;
     } known[] = {{1, 1, "a + b"}, {1, -1, "a - b"}, {-1, 1, "b - a"}, {1, 0, "a"}, {0, 1, "b"}};
     for (size_t i = 0; i < COUNT_OF(known); i++) {
-        if (holds_combination(buffers, known[i].of_a, known[i].of_b)) {
+        if (holds_combination(snapshot, known[i].of_a, known[i].of_b)) {
             return must_format("c is %s, and should be %s", known[i].text,
-                               buffers->operation == OPERATION_ADD ? "a + b" : "a - b");
+                               snapshot->operation == OPERATION_ADD ? "a + b" : "a - b");
         }
     }
     return NULL;
 }
 
-static bool holds_transpose(const struct buffers *buffers) {
-    const uint64_t side = buffers->problem.rows;
-    if (side != buffers->problem.columns) {
+static bool holds_transpose(const struct snapshot *snapshot) {
+    const uint64_t side = snapshot->problem.rows;
+    if (side != snapshot->problem.columns) {
         return false;
     }
-    for (uint64_t i = 0; i < buffers->c_count; i++) {
-        if (!element_is_near(buffers, i, buffers->expected[i % side * side + i / side])) {
+    for (uint64_t i = 0; i < snapshot->c_count; i++) {
+        if (!element_is_near(snapshot, i, snapshot->expected[i % side * side + i / side])) {
             return false;
         }
     }
     return true;
 }
 
-char *recognise_mix_up(const struct buffers *buffers, uint64_t first_wrong) {
-    if (holds_transpose(buffers)) {
+char *recognise_mix_up(const struct snapshot *snapshot, uint64_t first_wrong) {
+    if (holds_transpose(snapshot)) {
         return must_copy_text("c is the transpose of the answer, so row and column are swapped in "
                               "an index. An element is at row * width + column");
     }
-    return buffers->operation == OPERATION_MULTIPLY ? recognise_product(buffers, first_wrong)
-                                                    : recognise_elementwise(buffers);
+    return snapshot->operation == OPERATION_MULTIPLY ? recognise_product(snapshot, first_wrong)
+                                                     : recognise_elementwise(snapshot);
 }

@@ -3,24 +3,23 @@
 
 #include "gpu/gpu.h"
 #include "labs/exercise.h"
+#include "labs/hand_in.h"
 
 // A job's settings. The parent reads the source, and each worker compiles it for its own card.
 struct program {
-    char *source;
+    struct hand_in hand_in;
     struct extent grid; // --grid; zero where it was not given
     char *cubin;
     char *kernel_name, *query_name; // as the linker knows them
-    char *log;                      // the compiler's warnings
+    char *log;                      // the compiler's messages
     bool stores_unset_value;
-    bool had_host_code;
+    bool left_out; // some host code was
 };
 
-// Blanks out the host's code, if the file has a main() or launches a kernel, and says whether so.
-bool host_code_remove(char *source);
-
-// Does nothing the second time. A file that does not compile is ERROR_INPUT.
-MUST_CHECK bool program_compile(struct run *run, struct program *program);
-void program_free(struct program *program);
+// A file that does not compile is ERROR_INPUT.
+MUST_CHECK bool program_compile(struct program *program, const struct exercise *exercise,
+                                int compute_capability, struct error *error);
+void program_clear(struct program *program);
 
 // Whether the PTX stores a value that can only have come from a variable that was never set. The
 // compiler does not warn of `float sum;` before a loop, and the answer is often right by luck.
@@ -38,6 +37,7 @@ struct loaded_kernel {
     void *kernel, *query;
     struct launch *query_result; // on the device
     int max_threads, shared_bytes, local_bytes, registers;
+    uint64_t launches; // so far
 };
 
 MUST_CHECK bool kernel_load(struct run *run, const struct program *program,

@@ -3,6 +3,7 @@
 #include "nvrtc.h"
 
 #include <dlfcn.h>
+#include <elf.h>
 #include <signal.h>
 #include <stdio.h>
 #include <string.h>
@@ -24,6 +25,9 @@ struct call {
 
 static cudaError_t load(void **module, const void *image) {
     SIM_CHECK(sim_context_call("cuModuleLoadData"));
+    if (memcmp(image, ELFMAG, SELFMAG) == 0) { // a real cubin
+        return sim_refuse(cudaErrorNoKernelImageForDevice);
+    }
     size_t bytes = 0;
     memcpy(&bytes, image, sizeof bytes);
     const int file = memfd_create("module", 0);

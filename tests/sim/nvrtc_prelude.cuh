@@ -7,6 +7,9 @@
 #include <stdio.h>
 #include <utility>
 
+// All else is hidden, so that the linker drops the host's code, and its calls of the runtime.
+#define SIM_EXPORT extern "C" __attribute__((visibility("default")))
+
 // Every other launch runs a block's warps in reverse, so that a race gives differing answers.
 extern "C" bool sim_warps_reversed;
 

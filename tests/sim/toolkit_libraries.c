@@ -16,6 +16,9 @@ static bool starts_with(const char *text, const char *prefix) {
 
 bool __wrap_library_load(const char *file, const struct library_symbol *symbols, void *functions,
                          struct error *error) {
+    if (starts_with(file, "libnvrtc") && sim_setting("real-nvrtc", -1, 0)) {
+        return __real_library_load(file, symbols, functions, error);
+    }
     if (sim_stand_in_for_nvrtc(file, functions)) {
         return true;
     }

@@ -27,7 +27,7 @@ static bool looks_like_formula(const char *text) {
 
 static const char *const doubled_quote[ASCII_COUNT] = {['"'] = "\"\""};
 
-static void write_text(FILE *stream, const char *text) {
+void csv_write_text(FILE *stream, const char *text) {
     if (!text) {
         return;
     }
@@ -39,13 +39,13 @@ static void write_text(FILE *stream, const char *text) {
 
 static void write_text_cell(FILE *stream, const char *text) {
     fputc(',', stream);
-    write_text(stream, text);
+    csv_write_text(stream, text);
 }
 
 static void write_cell(FILE *stream, const struct value *value) {
     fputc(',', stream);
     if (value && value->kind == VALUE_TEXT) {
-        write_text(stream, value->text);
+        csv_write_text(stream, value->text);
     } else if (value && value->kind != VALUE_NULL) {
         char *text = plain_text(value);
         fputs(text, stream);
@@ -101,7 +101,7 @@ static struct value *closing_cells(const struct report_index *index, const struc
 static void write_row(const struct sheet *sheet, const struct result *record) {
     FILE *stream = sheet->stream;
     const struct device *device = index_device(&sheet->index, ORIGIN_OF(record));
-    write_text(stream, index_host(&sheet->index, ORIGIN_OF(record)));
+    csv_write_text(stream, index_host(&sheet->index, ORIGIN_OF(record)));
     write_text_cell(stream, index_started(&sheet->index, record));
     fprintf(stream, ",%s,%s,", truth_text(sheet->index.report->simulated),
             truth_text(sheet->index.report->injected));

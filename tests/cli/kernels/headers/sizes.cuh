@@ -1,0 +1,2 @@
+// Saved on Windows.
+constexpr int THREADS = 96;
