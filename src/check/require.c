@@ -4,10 +4,12 @@
 #include "core/lists.h"
 #include "core/units.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 struct requirement {
     const struct workload *workload;
@@ -18,22 +20,46 @@ struct requirement {
     double limit;
 };
 
+// A prefix means what it means in the output: a power of 1000, or with an i a power of 1024. The
+// unit's symbol may follow, so that a figure can be pasted.
+static bool parse_prefixed(const char *text, enum unit unit, double *number) {
+    static const char PREFIXES[] = "kmgtp";
+    char *end = NULL;
+    *number = strtod(text, &end);
+    const char *rest = end + strspn(end, " ");
+    const char *prefix = *rest ? strchr(PREFIXES, tolower((unsigned char)*rest)) : NULL;
+    if (prefix) {
+        const bool binary = tolower((unsigned char)*++rest) == 'i';
+        *number *= pow(binary ? 1024 : 1000, (double)(prefix - PREFIXES + 1));
+        rest += binary;
+    }
+    const struct quantity one = quantity(1, unit);
+    const char *symbol = one.text + strspn(one.text, "0123456789. ");
+    return end != text && isfinite(*number) &&
+           (!*rest || strcasecmp(rest, symbol) == 0 || strcasecmp(rest, "B") == 0);
+}
+
 static bool parse_limit(const char *text, struct requirement *requirement, struct error *error) {
     char *end = NULL;
     requirement->limit = strtod(text, &end);
     if (end != text && !end[strspn(end, " ")] && isfinite(requirement->limit)) {
         return true;
     }
-    if (requirement->metric->unit == UNIT_SECONDS) {
+    uint64_t bytes = 0;
+    switch (requirement->metric->unit) {
+    case UNIT_SECONDS:
         return parse_seconds(text, &requirement->limit, error);
-    }
-    if (requirement->metric->unit == UNIT_RATIO) {
+    case UNIT_RATIO:
         return parse_share(text, &requirement->limit, error);
+    case UNIT_BYTES:
+        TRY(parse_count(text, &bytes, error));
+        requirement->limit = (double)bytes;
+        return true;
+    default:
+        return parse_prefixed(text, requirement->metric->unit, &requirement->limit) ||
+               FAIL(error, ERROR_INPUT, "'%.64s' is not a figure such as 2e9, 2G or %s", text,
+                    quantity(2e9, requirement->metric->unit).text);
     }
-    uint64_t count = 0;
-    TRY(parse_count(text, &count, error));
-    requirement->limit = (double)count;
-    return true;
 }
 
 static bool find_workload(const char *name, struct job_list jobs, struct requirement *requirement,

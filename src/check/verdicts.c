@@ -335,3 +335,15 @@ void report_conclude_merged(struct report *report, const struct policy *policy) 
     apply_policy(&report->findings, policy);
     raise_by_findings(&report->status, &report->reason, &report->findings, policy);
 }
+
+void report_conclude_again(struct report *report) {
+    STATUS_SET(report, STATUS_SKIP, NULL);
+    if (report->runs >= 0) {
+        report_conclude_merged(report, NULL);
+        return;
+    }
+    summarise_verdicts(report);
+    if (report->status == STATUS_SKIP) {
+        STATUS_SET(report, STATUS_INCOMPLETE, "nothing was verified on these GPUs");
+    }
+}

@@ -18,6 +18,9 @@ void report_reconcile(struct report *report, const char *name);
 // Judges the verdicts that were gathered from several runs, and sets the report's status.
 void report_conclude_merged(struct report *report, const struct policy *policy);
 
+// Sets the status of a saved report from its verdicts alone, after some have been taken out.
+void report_conclude_again(struct report *report);
+
 // Takes back what a saved run held against a GPU for the user's own input, or for a finding that
 // is now allowed. Whatever else the run found still counts.
 void verdict_excuse(struct verdict *verdict, const struct report *run, const struct policy *policy);

@@ -111,7 +111,7 @@ struct quantity quantity(double number, enum unit unit) {
     }
     switch (unit) {
     case UNIT_COUNT:
-        return plain(number, 16, "");
+        return fabs(number) < 1e7 ? plain(number, 16, "") : scaled(number, 1, 1000, DECIMAL, "");
     case UNIT_RATIO:
         return plain(round(number * 1e4) / 100, 4, "%");
     case UNIT_BYTES:

@@ -24,8 +24,9 @@ def device_of(gpubench, card):
 @pytest.mark.parametrize("card", CARDS)
 def test_a_healthy_card_passes_with_no_finding(gpubench, machine, card):
     (verdict,) = gpubench.json("check", sim=f"card={card},{machine}").report["verdicts"]
-    assert verdict["status"] == "pass"
-    assert [f for f in verdict["findings"] if "slow" in f["text"]] == []
+    # The simulator has no cuBLASLt, without which these two cannot be fully loaded.
+    expected = ["partial-load"] if card in ("b200", "b300") else []
+    assert (verdict["status"], [f["code"] for f in verdict["findings"]]) == ("pass", expected)
 
 
 @pytest.mark.parametrize("card", CARDS)

@@ -37,8 +37,7 @@ def test_a_healthy_gpu_passes_every_step(gpubench, card):
     (verdict,) = report["verdicts"]
     assert (verdict["status"], verdict["reason"]) == ("pass", None)
     assert verdict["device"] == report["devices"][0]["uuid"]
-    assert "no other GPU of this model" in untested(verdict)
-    assert "memory speed" not in untested(verdict)
+    assert verdict["evidence"]["speed"] == "shown" and "speed" not in untested(verdict)
     assert card == "real" or "bf16" in untested(verdict)
 
 

@@ -56,6 +56,52 @@ def test_arithmetic_against_like_gpus(gpubench, sim, status, codes):
 
 
 @pytest.mark.parametrize(
+    ("sim", "status", "codes"),
+    [
+        ("kernel-percent=52", "pass", set()),
+        ("kernel-percent=42", "pass", {"arithmetic-below-normal"}),
+        ("kernel-percent=30", "fail", {"arithmetic-slow"}),
+        ("kernel-percent=30,gpus=2", "fail", {"arithmetic-slow"}),
+        ("kernel-percent=30,sm-mhz=450", "pass", {"arithmetic-below-normal"}),
+        ("kernel-percent=30,slowdown=4", "pass", {"arithmetic-below-normal"}),
+        ("kernel-percent=30,sm-mhz=550,slowdown=4,card=t4", "pass", set()),
+        ("kernel-percent=35,sm-mhz=800,slowdown=4,card=l4", "pass", set()),
+        ("kernel-percent=8,sm-mhz=550,slowdown=4,card=t4", "fail", {"arithmetic-slow"}),
+    ],
+)
+def test_arithmetic_against_the_cards_own_units(gpubench, sim, status, codes):
+    assert outcome(verdict_of(gpubench, *PRODUCT, sim=sim)) == (status, codes)
+
+
+@pytest.mark.parametrize("work", [("-s", 32), ("--variant", "naive", "-s", 96)])
+def test_a_small_product_or_a_slow_kernel_has_a_share_but_no_limit(gpubench, work):
+    report = gpubench.json(*PRODUCT, *work, "--strict", sim="kernel-percent=10").report
+    assert 0 < report["results"][0]["metrics"]["peak_ratio"] < 0.2
+    assert "speed" not in report["verdicts"][0]["evidence"]
+
+
+@pytest.mark.parametrize(
+    ("sim", "codes"),
+    [
+        ("time-share=90", []),
+        ("time-share=70", ["time-shared"]),
+        ("time-share=20", ["time-shared"]),
+        ("time-share=50,nvml-missing", ["time-shared"]),
+        ("time-share=50,vgpu", []),
+    ],
+)
+def test_a_hidden_process_is_a_finding_and_no_fault_of_the_card(gpubench, sim, codes):
+    verdict = verdict_of(gpubench, *PRODUCT, sim=sim)
+    assert (verdict["status"], [f["code"] for f in verdict["findings"]]) == ("pass", codes)
+
+
+@pytest.mark.parametrize(("megahertz", "status"), [(440, "fail"), (1400, "pass")])
+def test_the_clock_of_an_integrated_gpu_is_judged(gpubench, megahertz, status):
+    sim = f"card=gb10,integrated,sm-mhz={megahertz}"
+    assert verdict_of(gpubench, "coretest", "--variant", "speed", sim=sim)["status"] == status
+
+
+@pytest.mark.parametrize(
     ("mode", "name"), [("mig", "MIG"), ("wsl", "WSL2"), ("integrated", "integrated")]
 )
 @pytest.mark.parametrize("command", [COPY, PRODUCT])
@@ -69,7 +115,7 @@ def test_a_shared_gpu_is_not_judged_and_says_so(gpubench, mode, name, command):
 
 @pytest.mark.parametrize("factors", list(itertools.permutations([20, 17, 10])))
 def test_who_is_blamed_does_not_depend_on_the_order(gpubench, factors):
-    sim = ",".join(f"slow@{gpu}={factor}" for gpu, factor in enumerate(factors))
+    sim = ",".join(f"kernel-percent@{gpu}={1000 // f}" for gpu, f in enumerate(factors))
     verdicts = gpubench.json(*PRODUCT, sim=f"gpus=3,{sim}", expect=1).report["verdicts"]
     assert [v["status"] == "fail" for v in verdicts] == [factor > 10 for factor in factors]
 

@@ -157,7 +157,8 @@ TEST(quantities_read_with_three_digits_and_a_prefix) {
     assert_string_equal(quantity(6.1e-6, UNIT_SECONDS).text, "6.10 us");
     assert_string_equal(quantity(86400, UNIT_SECONDS).text, "86400 s");
     assert_string_equal(quantity(0.99351, UNIT_RATIO).text, "99.35%");
-    assert_string_equal(quantity(5e12, UNIT_COUNT).text, "5000000000000");
+    assert_string_equal(quantity(9999999, UNIT_COUNT).text, "9999999");
+    assert_string_equal(quantity(243605176320, UNIT_COUNT).text, "244 G");
     assert_string_equal(quantity(1.234e-7, UNIT_NUMBER).text, "1.23e-07");
     assert_string_equal(quantity(NAN, UNIT_WATTS).text, "-");
 }

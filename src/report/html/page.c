@@ -1,4 +1,5 @@
 // One file with no script and nothing to fetch: the verdict, the grid, then each workload.
+#include "check/modes.h"
 #include "core/units.h"
 #include "report/escape.h"
 #include "report/html/comparison.h"
@@ -108,6 +109,7 @@ static void write_card(FILE *stream, const struct report_index *index,
     write_between(stream, "", label, device ? " &#183; " : "");
     write_between(stream, "", device ? device->name : NULL, "</h3>\n");
     free(label);
+    write_remark(stream, "warning", device ? part_of_card(device) : NULL);
     LIST_EACH(finding, verdict->findings) {
         html_finding(stream, finding, true);
     }
@@ -123,6 +125,15 @@ static void write_card(FILE *stream, const struct report_index *index,
     if (device) {
         write_device_facts(stream, device);
     }
+    struct value *evidence = value_record();
+    for (int subject = 0; subject < SUBJECT_COUNT; subject++) {
+        if (verdict->evidence[subject] != EVIDENCE_NOT_ASKED) {
+            value_set(evidence, subject_names[subject],
+                      value_text(evidence_names[verdict->evidence[subject]]));
+        }
+    }
+    html_fields(stream, evidence, NULL);
+    value_free(evidence);
     if (value_first(verdict->not_tested)) {
         char *untested = joined_text(verdict->not_tested, "; ");
         write_between(stream, "<p class=\"dim\">Not tested: ", untested, "</p>");

@@ -182,7 +182,7 @@ static bool on_same_gpu(const struct result *a, const struct result *b) {
 
 const struct result *text_draw_summary(FILE *stream, const struct report *report,
                                        const struct result *first, struct render_style style) {
-    static const char *const HEADINGS[] = {"workload", "variant", "speed", "status"};
+    static const char *const HEADINGS[] = {"workload", "variant", "speed", "of peak", "status"};
     struct table table = {0};
     for (size_t i = 0; i < COUNT_OF(HEADINGS); i++) {
         table_add(&table, must_copy_text(HEADINGS[i]));
@@ -198,6 +198,9 @@ const struct result *text_draw_summary(FILE *stream, const struct report *report
             table_add(&table, must_copy_text(result->workload));
             table_add(&table, result_label(group, result));
             table_add(&table, headline ? metric_to_text(result, headline) : must_copy_text("-"));
+            const double share = figure_of(result, METRIC_PEAK_SHARE | METRIC_PIN_SHARE);
+            table_add(&table,
+                      isnan(share) ? must_copy_text("-") : must_format("%.0f%%", 100 * share));
             table_add(&table, must_copy_text(status_name(result->status)));
         }
     }
