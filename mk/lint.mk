@@ -1,5 +1,7 @@
 # Formatters and linters.
-FILES ?= $(shell find include src tests bench scripts deploy .ci -type f 2>/dev/null)
+# The students' files that the tests hand in are data.
+FILES ?= $(filter-out tests/cli/kernels/%,\
+    $(shell find include src tests bench scripts deploy .ci -type f 2>/dev/null))
 C_FILES = $(filter %.c %.h %.cu %.cuh,$(FILES))
 PYTHON_FILES = $(filter %.py,$(FILES))
 TYPED_FILES = $(filter-out tests/%,$(PYTHON_FILES))
