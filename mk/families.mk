@@ -39,4 +39,5 @@ family-test: needs-gpu test-tools
 stand-ins: $(patsubst %,$(BUILD)/sim/%.o,$(wildcard tests/sim/*.c) tests/reduced/limits.c)
 
 card-sweep: $(BUILD)/gpubench-sim test-tools
-	$(Q)$(PYTEST) tests/cli/test_cards.py --binary $< --whole-sweep -n $(JOBS) --dist worksteal
+	$(Q)$(PYTEST) tests/cli/test_cards.py tests/cli/test_verdict_properties.py --binary $< \
+	    --whole-sweep -n $(JOBS) --dist worksteal
