@@ -639,13 +639,76 @@ groups:
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "Most nodes of the baseline gave no report, so none was judged absent."
+      - alert: GpubenchOddDigest
+        expr: 'gpubench_finding{code="odd-digest",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "From the same inputs, the GPU computed other bits than most GPUs of its model."
+      - alert: GpubenchDigestsDiffer
+        expr: 'gpubench_finding{code="digests-differ",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "From the same inputs, GPUs of one model computed different bits, and there is no majority to say which is wrong."
+      - alert: GpubenchTooScattered
+        expr: 'gpubench_finding{code="too-scattered",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The GPU may be slow, but the others of its model are too far apart to tell."
+      - alert: GpubenchOverTolerance
+        expr: 'gpubench_finding{code="over-tolerance",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The GPU is slower than --tolerance allows, but by no more than this figure moves between runs. A longer test moves less."
+      - alert: GpubenchUnderTested
+        expr: 'gpubench_finding{code="under-tested",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The GPU has lately been tested less than the others."
+      - alert: GpubenchWorkMissing
+        expr: 'gpubench_finding{code="work-missing",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The GPU has not passed some of the tests that are in the baseline."
+      - alert: GpubenchStaleReport
+        expr: 'gpubench_finding{code="stale-report",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "A node or a GPU has no recent report."
+      - alert: GpubenchOddGpuCount
+        expr: 'gpubench_finding{code="odd-gpu-count",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The node has fewer GPUs than other nodes with the same cards."
+      - alert: GpubenchMemoryShrank
+        expr: 'gpubench_finding{code="memory-shrank",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The GPU has much less memory than it had."
       - alert: GpubenchOddSmCount
         expr: 'gpubench_finding{code="odd-sm-count",allowed=""}'
         for: 0m
         labels: {severity: critical}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "The GPU has fewer SMs than the others of its model."
+          description: "The GPU has fewer SMs than the others of its model, or than it had."
       - alert: GpubenchOddDriver
         expr: 'gpubench_finding{code="odd-driver",allowed=""}'
         for: 5m
@@ -675,7 +738,7 @@ groups:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "The ECC mode differs from that of most GPUs of this model."
       - alert: GpubenchOtherFinding
-        expr: 'gpubench_finding{code!~"wrong-data|gpu-fault|gpu-hang|could-not-run|too-little-memory|gpu-busy|not-finished|kernel-wrong|kernel-fault|kernel-slow|partly-covered|test-remark|partial-load|records-not-shown|speed-not-shown|peer-links-not-shown|not-shown|nothing-shown|remap-failed|memory-unrepairable|sram-errors|retired-pages-full|remap-pending|retirement-pending|ecc-uncorrectable|rows-remapped-many|ecc-corrected-many|ecc-corrected|gpu-lost|reboot-required|reset-required|inforom-corrupt|xid-reset|xid-contained|xid-logged|xid-program|xid-notice|nvml-no-answer|nvml-error|overheated|thermal-slowdown|power-brake|hardware-slowdown|power-cable|too-warm|thermal-throttling|brief-slowdown|power-limit-lowered|pcie-very-narrow|pcie-narrow|pcie-slow|pcie-replays|nvlink-down|xid-nvlink|fabric-down|fabric-unhealthy|nvswitch-fatal|nvlink-unused|nvlink-errors|xid-nvlink-unit|fabric-recovery|fabric-starting|nic-down|nic-slow|nic-failing|nic-errors|peer-wrong-data|peer-data-lost|peer-no-access|peer-unreachable|peer-slow|peer-uneven|input-ambiguous|solution-inaccurate|gpu-missing|wrong-model|time-shared|requirement-missed|memory-slow|arithmetic-slow|memory-below-normal|arithmetic-below-normal|sm-slow|clock-below-normal|clock-low|run-failed|speed-missing|outlier|regression|getting-slower|speed-drifting|errors-growing|node-absent|gpu-absent|gpu-replaced|fleet-partial|odd-sm-count|odd-driver|odd-vbios|odd-power-limit|odd-ecc-mode",allowed=""}'
+        expr: 'gpubench_finding{code!~"wrong-data|gpu-fault|gpu-hang|could-not-run|too-little-memory|gpu-busy|not-finished|kernel-wrong|kernel-fault|kernel-slow|partly-covered|test-remark|partial-load|records-not-shown|speed-not-shown|peer-links-not-shown|not-shown|nothing-shown|remap-failed|memory-unrepairable|sram-errors|retired-pages-full|remap-pending|retirement-pending|ecc-uncorrectable|rows-remapped-many|ecc-corrected-many|ecc-corrected|gpu-lost|reboot-required|reset-required|inforom-corrupt|xid-reset|xid-contained|xid-logged|xid-program|xid-notice|nvml-no-answer|nvml-error|overheated|thermal-slowdown|power-brake|hardware-slowdown|power-cable|too-warm|thermal-throttling|brief-slowdown|power-limit-lowered|pcie-very-narrow|pcie-narrow|pcie-slow|pcie-replays|nvlink-down|xid-nvlink|fabric-down|fabric-unhealthy|nvswitch-fatal|nvlink-unused|nvlink-errors|xid-nvlink-unit|fabric-recovery|fabric-starting|nic-down|nic-slow|nic-failing|nic-errors|peer-wrong-data|peer-data-lost|peer-no-access|peer-unreachable|peer-slow|peer-uneven|input-ambiguous|solution-inaccurate|gpu-missing|wrong-model|time-shared|requirement-missed|memory-slow|arithmetic-slow|memory-below-normal|arithmetic-below-normal|sm-slow|clock-below-normal|clock-low|run-failed|speed-missing|outlier|regression|getting-slower|speed-drifting|errors-growing|node-absent|gpu-absent|gpu-replaced|fleet-partial|odd-digest|digests-differ|too-scattered|over-tolerance|under-tested|work-missing|stale-report|odd-gpu-count|memory-shrank|odd-sm-count|odd-driver|odd-vbios|odd-power-limit|odd-ecc-mode",allowed=""}'
         for: 0m
         labels: {severity: warning}
         annotations:

@@ -60,7 +60,7 @@ struct report {
     // A comparison has these.
     LIST_OF(group) groups;
     double tolerance_ratio;
-    struct value *damaged; // a list of texts
+    struct value *damaged, *changes; // lists of texts
 
     // The file that it was loaded from, before any migration, or NULL. render_json writes this in
     // its place, so whatever changes a loaded report releases it.

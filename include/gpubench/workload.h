@@ -94,6 +94,8 @@ struct job {
 // The groups of --help.
 enum command_group { GROUP_TESTS, GROUP_VERDICTS, GROUP_LABS, GROUP_SAVED_RUNS, GROUP_SET_UP };
 
+#define DETAIL_DIGEST "digest" // a text
+
 struct workload {
     const char *name;
     const char *summary; // one line, for the list of commands
@@ -114,15 +116,16 @@ struct workload {
     unsigned shows;              // the subjects that a passing result shows of the GPU
     const char *const *left_out; // what a pass does not vouch for; ends with NULL, or is NULL
     bool all_gpus_by_default;
-    bool draws_seed;       // without --seed, each run has a new one
-    bool only_in_check;    // a step of `check` that is no command
-    bool lists_findings;   // its help has the table of findings
-    bool without_context;  // only reads attributes and sensors, so it works on a busy card
-    bool reads_sensors;    // its results record the error counters, in `details.health`
-    bool locates_faults;   // its wrong data names the exact address or unit, so it is listed first
-    bool only_describes;   // the card's health is neither watched nor judged
-    bool needs_other_gpus; // `check` shows no results of it when it tests one GPU
-    bool runs_together;    // `run` gets all the trials of one size at once, not one at a time
+    bool draws_seed;      // without --seed, each run has a new one
+    bool only_in_check;   // a step of `check` that is no command
+    bool lists_findings;  // its help has the table of findings
+    bool without_context; // only reads attributes and sensors, so it works on a busy card
+    bool reads_sensors;   // its results record the error counters, in `details.health`
+    bool locates_faults;  // its wrong data names the exact address or unit, so it is listed first
+    bool repeats_bit_for_bit; // one version, seed, size and model of card give one DETAIL_DIGEST
+    bool only_describes;      // the card's health is neither watched nor judged
+    bool needs_other_gpus;    // `check` shows no results of it when it tests one GPU
+    bool runs_together;       // `run` gets all the trials of one size at once, not one at a time
 
     // Optional: the descriptor that takes this one's place under --kernel FILE. It has the same
     // name, its own variants and metrics, and a `starter`, the file that --starter prints.

@@ -161,6 +161,7 @@ static const struct field REPORT_FIELDS[] = {
     {RECORDS(groups, group_type, OPTIONAL_LIST), .optional = true},
     {MEMBER(tolerance_ratio, real), .optional = true},
     {TREE(damaged, OPTIONAL_LIST, KIND(TEXT)), .optional = true},
+    {TREE(changes, OPTIONAL_LIST, KIND(TEXT)), .optional = true},
     {0},
 };
 const struct record_type report_type = {sizeof(TYPE), REPORT_FIELDS};

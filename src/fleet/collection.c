@@ -11,7 +11,11 @@ struct collected_gpu {
     struct device *device;
     char described[24]; // when the run started that `device` is from
     bool judged;        // some run gave it a verdict
+    // The latest day on which a run gave each finding: by its code, and by its code and text.
+    struct map days;
 };
+
+enum { DAY_LENGTH = sizeof "2026-01-31" - 1 };
 
 struct collection collection_start(int argc, char *const *command) {
     struct report *report = report_new(argc, command);
@@ -80,6 +84,11 @@ static void merge_verdict(struct collected_gpu *gpu, const struct verdict *offer
     struct verdict *kept = gpu->verdict;
     bool decides = !gpu->judged || offered->status > kept->status;
     merge_findings(kept, offered, decides);
+    for (size_t subject = 0; subject < SUBJECT_COUNT; subject++) {
+        if (offered->evidence[subject] > kept->evidence[subject]) {
+            kept->evidence[subject] = offered->evidence[subject];
+        }
+    }
     if (decides) {
         gpu->judged = true;
         STATUS_SET(kept, offered->status, offered->reason);
@@ -92,9 +101,34 @@ static void merge_verdict(struct collected_gpu *gpu, const struct verdict *offer
     }
 }
 
+static char *finding_key(const struct finding *finding) {
+    return must_format("%s\n%s", finding->code, finding->text);
+}
+
+static void keep_later_day(struct map *days, const char *key, const char *started) {
+    char *day = map_item(days, key, DAY_LENGTH + 1);
+    if (strncmp(started, day, DAY_LENGTH) > 0) {
+        (void)snprintf(day, DAY_LENGTH + 1, "%.*s", DAY_LENGTH, started);
+    }
+}
+
+static void note_days(struct collected_gpu *gpu, const struct verdict *offered,
+                      const char *started) {
+    LIST_EACH(finding, offered->findings) {
+        keep_later_day(&gpu->days, finding->code, started);
+        char *key = finding_key(finding);
+        keep_later_day(&gpu->days, key, started);
+        free(key);
+    }
+}
+
 void collection_add(struct collection *collection, const struct report_index *run,
                     const char *path) {
     note_origin(collection->report, run->report);
+    const char *started = index_started(run, NULL);
+    if (strcmp(started, collection->latest) > 0) {
+        (void)snprintf(collection->latest, sizeof collection->latest, "%s", started);
+    }
     LIST_EACH(verdict, run->verdicts) {
         const struct device *device = index_device(run, ORIGIN_OF(verdict));
         struct collected_gpu *gpu =
@@ -104,7 +138,51 @@ void collection_add(struct collection *collection, const struct report_index *ru
             keep_latest_device(gpu, device, run);
         }
         merge_verdict(gpu, verdict, path);
+        if (run->report->runs < 0) { // a report of several runs has the date of its earliest
+            note_days(gpu, verdict, started);
+        }
     }
+}
+
+const struct verdict *collection_node(const struct collection *collection, const char *host) {
+    const struct collected_gpu *node = map_find(&collection->gpus, gpu_key(host, NULL).text);
+    return node ? node->verdict : NULL;
+}
+
+bool collection_spans_days(const struct collection *collection) {
+    const char *earliest = collection->report->started;
+    return earliest && strncmp(earliest, collection->latest, DAY_LENGTH) != 0;
+}
+
+static void date_finding(const struct collected_gpu *gpu, struct finding *finding) {
+    char *key = finding_key(finding);
+    const char *day = map_find(&gpu->days, key);
+    const char *last_day = map_find(&gpu->days, finding->code);
+    free(key);
+    if (!day || !*day) {
+        return;
+    }
+    const bool is_reason = text_equal(finding->text, gpu->verdict->reason);
+    const bool came_again = strcmp(day, last_day) != 0;
+    text_append(&finding->text, " (on %s%s%s)", day, came_again ? ", and last on " : "",
+                came_again ? last_day : "");
+    if (is_reason) {
+        text_assign(&gpu->verdict->reason, finding->text);
+    }
+}
+
+void collection_date_findings(struct collection *collection) {
+    for (size_t i = 0; i < collection->gpus.count; i++) {
+        const struct collected_gpu *gpu = collection->gpus.entries[i].item;
+        LIST_EACH(finding, gpu->verdict->findings) {
+            date_finding(gpu, finding);
+        }
+    }
+}
+
+static void free_gpu(void *item) {
+    map_free(&((struct collected_gpu *)item)->days, free);
+    free(item);
 }
 
 const struct device *collection_device(const struct collection *collection,
@@ -134,6 +212,6 @@ struct report *collection_finish(struct collection *collection, const struct sav
     report_conclude_merged(report, policy);
     report->simulated = reader->simulated;
     report->injected = reader->injected;
-    map_free(&collection->gpus, free);
+    map_free(&collection->gpus, free_gpu);
     return report;
 }

@@ -9,6 +9,7 @@
 struct collection {
     struct report *report;
     struct map gpus; // by gpu_key, with no UUID for trouble that is no one GPU's
+    char latest[24]; // when the latest run started
 };
 
 // `command` is the command line that collects them.
@@ -22,6 +23,15 @@ void collection_add(struct collection *collection, const struct report_index *ru
 // The verdict so far on a GPU, or with a NULL `uuid` on a node. It is made if there is none.
 struct verdict *collection_verdict(struct collection *collection, const char *host,
                                    const char *uuid);
+
+// The verdict so far on a node, or NULL.
+const struct verdict *collection_node(const struct collection *collection, const char *host);
+
+// Whether its runs are from more than one day.
+bool collection_spans_days(const struct collection *collection);
+
+// Ends the text of each finding that a run gave with the day of that run.
+void collection_date_findings(struct collection *collection);
 
 // The GPU that one of its verdicts is on, or NULL.
 const struct device *collection_device(const struct collection *collection,

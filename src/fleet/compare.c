@@ -2,15 +2,28 @@
 
 #include "check/verdicts.h"
 #include "core/allocate.h"
-#include "fleet/inventory.h"
-#include "fleet/odd.h"
+#include "fleet/cards.h"
+#include "fleet/census.h"
+#include "fleet/coverage.h"
+#include "fleet/digests.h"
+#include "fleet/shortfalls.h"
 #include "fleet/speeds.h"
+
+#include <math.h>
+
+enum { DAY_SECONDS = 24 * 60 * 60, DEFAULT_MAX_AGE = 3 * DAY_SECONDS };
+
+// Today's runs, or those of the baseline.
+struct fleet {
+    struct inventory inventory;
+    struct map cards;
+};
 
 struct fleet_comparison {
     const struct compare_request *request;
     struct collection collection;
-    struct map groups;
-    struct inventory now, baseline;
+    struct map groups, votes;
+    struct fleet now, baseline;
     bool reading_baseline;
 };
 
@@ -24,38 +37,87 @@ static bool add_run(void *context, const char *path, const struct report *run,
     LIST_EACH(verdict, index.verdicts) {
         verdict_excuse(verdict, run, comparison->request->policy);
     }
-    bool is_baseline = comparison->reading_baseline;
-    if (!is_baseline) {
-        collection_add(&comparison->collection, &index, path);
+    struct collection *collection = comparison->reading_baseline ? NULL : &comparison->collection;
+    struct fleet *fleet = collection ? &comparison->now : &comparison->baseline;
+    if (collection) {
+        collection_add(collection, &index, path);
     }
-    groups_add(&comparison->groups, &index, path, is_baseline ? NULL : &comparison->collection);
-    if (comparison->request->settings->baselines.count > 0) {
-        inventory_add(is_baseline ? &comparison->baseline : &comparison->now, &index, path);
-    }
+    groups_add(&comparison->groups, &index, path, collection);
+    digests_add(&comparison->votes, &index, collection);
+    cards_add(&fleet->cards, &index, collection);
+    inventory_add(&fleet->inventory, &index, path);
     index_close(&index);
     return true;
 }
 
 static bool read_runs(struct fleet_comparison *comparison, struct saved_reader *reader,
-                      struct error *error) {
+                      struct listing *runs, struct listing *baseline, struct error *error) {
     const struct compare_request *request = comparison->request;
     const struct text_list *baselines = &request->settings->baselines;
-    TRY(saved_read(reader, request->paths, request->path_count, error));
+    TRY(listing_fill(runs, request->paths, request->path_count, reader->damaged, error));
+    if (baselines->count > 0) {
+        TRY(listing_fill(baseline, baselines->items, baselines->count, reader->damaged, error));
+        listings_separate(runs, baseline);
+    }
+    if (runs->count == 0) {
+        return FAIL(error, ERROR_INPUT, "found no saved run but those of the baseline");
+    }
+    TRY(saved_read(reader, runs, error));
     if (comparison->collection.report->runs == 0) {
         const struct value *damage = value_first(reader->damaged);
         return FAIL(error, ERROR_INPUT, "%s", damage ? damage->text : "found no saved run");
     }
     comparison->reading_baseline = true;
-    return baselines->count == 0 || saved_read(reader, baselines->items, baselines->count, error);
+    return saved_read(reader, baseline, error);
 }
 
-static void judge_fleet(struct fleet_comparison *comparison, struct speed_judge *judge) {
+// The time from which a run counts. By default that follows the newest run, so that an old folder
+// gives what it gave then. A node whose clock is far ahead must not make all the others stale.
+static time_t recent_from(const struct fleet_comparison *comparison) {
+    const time_t now = time(NULL);
+    if (comparison->request->settings->max_age > 0) {
+        return now - (time_t)ceil(comparison->request->settings->max_age);
+    }
+    time_t newest = 0;
+    for (size_t i = 0; i < comparison->now.cards.count; i++) {
+        const struct fleet_card *card = comparison->now.cards.entries[i].item;
+        newest = card->latest > newest && card->latest <= now + DAY_SECONDS ? card->latest : newest;
+    }
+    return newest > DEFAULT_MAX_AGE ? newest - DEFAULT_MAX_AGE : 1;
+}
+
+static void judge_speeds(struct fleet_comparison *comparison, struct speed_judge *judge,
+                         time_t recent) {
+    struct report *report = comparison->collection.report;
+    groups_finish(&comparison->groups);
     for (size_t i = 0; i < comparison->groups.count; i++) {
         speeds_judge_group(judge, comparison->groups.entries[i].item);
     }
-    speeds_finish(judge);
-    find_odd_gpus(&comparison->collection);
-    inventory_find_absent(&comparison->now, &comparison->baseline, &comparison->collection);
+    struct change_log changes = changes_open(&comparison->now.cards, &comparison->baseline.cards);
+    shortfalls_judge(&judge->shortfalls,
+                     &(struct circumstances){&comparison->collection, &changes,
+                                             &comparison->now.inventory, recent});
+    speeds_count_not_passed(report);
+    report->changes = changes_list(&changes);
+    changes_close(&changes);
+}
+
+static void judge_fleet(struct fleet_comparison *comparison, struct speed_judge *judge) {
+    struct collection *collection = &comparison->collection;
+    const struct fleet *now = &comparison->now;
+    const struct fleet *baseline = &comparison->baseline;
+    const time_t recent = recent_from(comparison);
+    if (collection_spans_days(collection)) {
+        collection_date_findings(collection);
+    }
+    digests_judge(&comparison->votes);
+    judge_speeds(comparison, judge, recent);
+    find_untested_work(&now->cards, &baseline->cards, recent);
+    find_shrunken_cards(&now->cards, &baseline->cards);
+    find_odd_gpus(collection);
+    inventory_find_absent(&now->inventory, &baseline->inventory, collection);
+    census_take(&(struct census){&now->inventory, &baseline->inventory, &now->cards, collection,
+                                 recent, comparison->request->settings->expected_gpus});
 }
 
 // A pass must not be read as saying more than was looked at.
@@ -71,7 +133,16 @@ static void qualify_pass(const struct speed_judge *judge, struct report *report)
             judge->unsteady > 0
                 ? "no speed was compared: this work varies too much between runs"
                 : "no speed was compared: that takes two GPUs of the same model, or --baseline");
+    } else if (judge->tolerance_was_asked && judge->most_allowed > judge->tolerance) {
+        report->reason = must_format("some figures move by more than the tolerance of %.3g%% from "
+                                     "run to run, and were allowed up to %.0f%%",
+                                     100 * judge->tolerance, 100 * judge->most_allowed);
     }
+}
+
+static void free_fleet(struct fleet *fleet) {
+    inventory_free(&fleet->inventory);
+    cards_free(&fleet->cards);
 }
 
 struct report *compare_saved(const struct compare_request *request, struct collection collection,
@@ -80,7 +151,7 @@ struct report *compare_saved(const struct compare_request *request, struct colle
     struct fleet_comparison comparison = {.request = request, .collection = collection};
     struct report *report = collection.report;
     report->groups.listed = true;
-    report->tolerance_ratio = settings->tolerance;
+    report->tolerance_ratio = request->tolerance;
     report->damaged = value_list();
     struct saved_reader reader = {.visit = add_run,
                                   .context = &comparison,
@@ -89,15 +160,21 @@ struct report *compare_saved(const struct compare_request *request, struct colle
                                   .outputs = request->outputs};
     struct speed_judge judge = {.collection = &comparison.collection,
                                 .policy = request->policy,
-                                .tolerance = settings->tolerance,
+                                .tolerance = request->tolerance,
+                                .tolerance_was_asked = settings->tolerance,
                                 .has_baseline = settings->baselines.count > 0};
-    bool succeeded = read_runs(&comparison, &reader, error);
+    struct listing runs = {0};
+    struct listing baseline = {0};
+    bool succeeded = read_runs(&comparison, &reader, &runs, &baseline, error);
     if (succeeded) {
         judge_fleet(&comparison, &judge);
     }
+    listing_free(&runs);
+    listing_free(&baseline);
     groups_free(&comparison.groups);
-    inventory_free(&comparison.now);
-    inventory_free(&comparison.baseline);
+    digests_free(&comparison.votes);
+    free_fleet(&comparison.now);
+    free_fleet(&comparison.baseline);
     collection_finish(&comparison.collection, &reader, request->policy);
     saved_close(&reader);
     if (!succeeded) {

@@ -6,7 +6,9 @@
 
 struct compare_settings {
     struct text_list baselines;
-    double tolerance;
+    const char *tolerance; // as it was typed, or NULL
+    double max_age;        // in seconds; 0 where it was not given
+    uint64_t expected_gpus;
     bool skip_damaged;
 };
 
@@ -14,6 +16,7 @@ struct compare_request {
     const char *const *paths;
     size_t path_count;
     const struct compare_settings *settings;
+    double tolerance;
     const struct policy *policy;
     const struct text_list *outputs; // files that will be written, which must not be runs
 };

@@ -25,6 +25,20 @@ static struct group *work_of(const struct result *result, const struct device *d
     return work;
 }
 
+// A workload that has `auto` chooses among variants that do the same. So, as far as can be known,
+// did a variant that this release lacks.
+static bool is_interchangeable(const struct workload *workload, const struct result *result) {
+    bool is_known = false;
+    for (const struct variant *variant = workload ? workload->variants : NULL;
+         variant && variant->name; variant++) {
+        if (variant->stands_for_another) {
+            return true;
+        }
+        is_known |= text_equal(variant->name, result->variant);
+    }
+    return workload && !is_known && !value_get(result->params, PARAM_KERNEL);
+}
+
 // Slices of a card can share a name, and differ in their SMs.
 static struct peer_group *group_for(struct map *groups, const struct result *result,
                                     const struct device *device) {
@@ -41,6 +55,7 @@ static struct peer_group *group_for(struct map *groups, const struct result *res
         const bool of_pair = value_get(result->params, PARAM_PEER);
         group->headline = result_variant(result)->on_host || of_pair ? NULL : headline;
         group->counts_errors = workload && workload->without_context;
+        group->is_interchangeable = is_interchangeable(workload, result);
     }
     return group;
 }
@@ -107,6 +122,7 @@ static void add_speed(struct peer_group *group, struct member *member, const str
         return;
     }
     offered.spread = run_to_run_spread(result, group->headline);
+    offered.held_up = held_up_by_host(result, group->headline);
     int order = strcmp(offered.started, kept->started);
     if (kept->figure == 0 || order > 0 ||
         (order == 0 && group_speed(group, offered.figure) < group_speed(group, kept->figure))) {
@@ -191,6 +207,78 @@ void groups_add(struct map *groups, const struct report_index *run, const char *
             add_error_counts(group, result, started);
         }
     }
+}
+
+static struct norm norm_among(const struct peer_group *group, const struct map *members) {
+    double *speeds = must_allocate(2 * members->count + 1, sizeof *speeds);
+    double *spreads = speeds + members->count;
+    size_t count = 0;
+    for (size_t i = 0; i < members->count; i++) {
+        const struct member *member = members->entries[i].item;
+        if (member->measured.figure > 0) {
+            speeds[count] = group_speed(group, member->measured.figure);
+            spreads[count++] = member->measured.spread;
+        }
+    }
+    const struct norm norm = norm_of(speeds, spreads, count);
+    free(speeds);
+    return norm;
+}
+
+void groups_finish(struct map *groups) {
+    struct map rings = {0};
+    for (size_t i = 0; i < groups->count; i++) {
+        struct peer_group *group = groups->entries[i].item;
+        const struct group *work = group->work;
+        group->norm = norm_among(group, &group->members);
+        group->baseline_norm = norm_among(group, &group->baseline);
+        char *key = work_label(work->workload, NULL, work->params);
+        text_append(&key, "\n%s\n%d", work->card, work->sm_count);
+        void **place = map_place(&rings, key);
+        free(key);
+        struct peer_group *first = *place ? *place : group;
+        *place = first;
+        group->next_variant = first->next_variant;
+        first->next_variant = group;
+    }
+    map_free(&rings, NULL);
+}
+
+static bool has_member(const struct peer_group *group, const struct verdict *verdict) {
+    return map_find(&group->members, gpu_key(verdict->host, verdict->device).text);
+}
+
+// The GPU's own earlier figure is a better reference than its model's.
+static int baseline_rank(const struct peer_group *group, const struct verdict *verdict) {
+    return group_baseline_of(group, verdict) ? 2 : group->baseline_norm.count > 0;
+}
+
+const struct peer_group *group_in_baseline(const struct peer_group *group,
+                                           const struct verdict *verdict) {
+    const struct peer_group *best = group;
+    for (const struct peer_group *other = group->next_variant; other != group;
+         other = other->next_variant) {
+        if (other->is_interchangeable && !has_member(other, verdict) &&
+            baseline_rank(other, verdict) > baseline_rank(best, verdict)) {
+            best = other;
+        }
+    }
+    return best;
+}
+
+const struct peer_group *group_run_instead(const struct peer_group *group,
+                                           const struct verdict *verdict) {
+    const struct peer_group *best = group;
+    for (const struct peer_group *other = group->next_variant; other != group;
+         other = other->next_variant) {
+        // As many as would count as a group's fast members, who did not run both.
+        if (other->is_interchangeable && other->norm.median > best->norm.median &&
+            10 * other->norm.count >= group->norm.count && !has_member(other, verdict) &&
+            !map_find(&group->members, other->members.entries[0].key)) {
+            best = other;
+        }
+    }
+    return best;
 }
 
 static void free_history(void *item) {

@@ -3,10 +3,12 @@
 #pragma once
 
 #include "fleet/collection.h"
+#include "fleet/norms.h"
 
 struct dated_figure {
-    double figure; // of the group's headline metric, or an error count; 0 where there is none
-    double spread; // from run to run
+    double figure;  // of the group's headline metric, or an error count; 0 where there is none
+    double spread;  // from run to run
+    double held_up; // as from held_up_by_host
     char started[24];
 };
 
@@ -36,12 +38,28 @@ struct peer_group {
     struct map members, baseline;  // by gpu_key
     struct map baseline_by_uuid;   // the latest of those, since a container's host name changes
     struct map histories;          // by UUID and metric, since a card may move to another node
+    // Its variant is one way to do the work, and not a test of its own.
+    bool is_interchangeable;
+
+    // From groups_finish on.
+    struct norm norm, baseline_norm;
+    const struct peer_group *next_variant; // a ring of the groups that differ in nothing else
 };
 
 // `groups` is a map of struct peer_group. `collection` is NULL for a run of the baseline.
 void groups_add(struct map *groups, const struct report_index *run, const char *path,
                 struct collection *collection);
+void groups_finish(struct map *groups); // once all runs are in
 void groups_free(struct map *groups);
+
+// The group in which the baseline has this GPU's work: its own, or that of a variant which the GPU
+// no longer ran.
+const struct peer_group *group_in_baseline(const struct peer_group *group,
+                                           const struct verdict *verdict);
+
+// The fastest variant that other GPUs ran in the place of this GPU's, or else its own group.
+const struct peer_group *group_run_instead(const struct peer_group *group,
+                                           const struct verdict *verdict);
 
 // The same GPU in the baseline, or NULL.
 const struct member *group_baseline_of(const struct peer_group *group,

@@ -1,24 +1,13 @@
 #include "fleet/inventory.h"
 
 #include "core/allocate.h"
+#include "fleet/cards.h"
 #include "report/wording.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 
 enum { ABSENT_NODES_NAMED = 10 };
-
-// What one command saw of a node. Commands differ: some take only the first GPU.
-struct node_view {
-    struct map gpus; // by UUID, each with the words that tell where it was
-    bool has_unnamed_gpu;
-};
-
-struct inventory_node {
-    struct map views; // by command
-    char *host;
-    char *file; // one of its reports
-};
 
 static char *describe_gpu(const struct device *device) {
     char *text = must_format("GPU %d (%s", device_number(device), device->uuid);
@@ -33,11 +22,12 @@ static char *describe_gpu(const struct device *device) {
 }
 
 static struct inventory_node *node_for(struct inventory *inventory, const char *host,
-                                       const char *path) {
+                                       const char *path, time_t started) {
     struct inventory_node *node = map_item(&inventory->nodes, host, sizeof *node);
-    if (!node->host) {
-        node->host = must_copy_text(host);
-        node->file = must_copy_text(path);
+    if (!node->host || started > node->latest) {
+        text_assign(&node->host, host);
+        text_assign(&node->file, path);
+        node->latest = started;
     }
     return node;
 }
@@ -56,27 +46,84 @@ static char *view_key(const struct report *run) {
     return key;
 }
 
-void inventory_add(struct inventory *inventory, const struct report_index *run, const char *path) {
-    char *command = view_key(run->report);
-    LIST_EACH(verdict, run->verdicts) {
-        const char *host = index_host(run, ORIGIN_OF(verdict));
-        const struct device *device = index_device(run, ORIGIN_OF(verdict));
-        struct inventory_node *node = host ? node_for(inventory, host, path) : NULL;
-        if (node && device && device->name[0]) { // one that never started has a made-up UUID
-            *map_place(&inventory->uuids, device->uuid) = node;
-        }
-        if (node && device) {
-            struct node_view *view = map_item(&node->views, command, sizeof *view);
-            view->has_unnamed_gpu |= !device->name[0];
-            void **place = map_place(&view->gpus, device->uuid);
-            *place = *place ? *place : describe_gpu(device);
+// A run that was told how many GPUs to expect has judged that itself, and may be a prolog that
+// saw only one job's. A report of several runs does not say which GPUs ran together.
+static bool shows_whole_node(const struct report *run) {
+    VALUE_EACH(word, run->command) {
+        if (fnmatch("--expect-g*", word->text, 0) == 0) {
+            return false;
         }
     }
+    return run->runs < 0;
+}
+
+static void add_to_view(struct node_view *view, const struct device *device, time_t started) {
+    struct seen_gpu *gpu = map_item(&view->gpus, device->uuid, sizeof *gpu);
+    view->has_unnamed_gpu |= !device->name[0];
+    if (!gpu->description) {
+        gpu->description = describe_gpu(device);
+        gpu->place = device->pci_address[0] && !device->sliced
+                         ? must_format("%d %s", device_number(device), device->pci_address)
+                         : must_copy_text(device->uuid);
+        text_assign(&gpu->model, device->name[0] && !device->sliced ? device->name : NULL);
+    }
+    gpu->latest = started > gpu->latest ? started : gpu->latest;
+}
+
+// In a report of several runs, only the results say when a node's was.
+static struct map times_by_host(const struct report *report) {
+    struct map times = {0};
+    LIST_EACH(result, report->results) {
+        if (result->host && result->started) {
+            time_t *latest = map_item(&times, result->host, sizeof *latest);
+            *latest = (time_t)max_u64(*latest, run_time(result->started));
+        }
+    }
+    return times;
+}
+
+void inventory_add(struct inventory *inventory, const struct report_index *run, const char *path) {
+    char *command = view_key(run->report);
+    const time_t run_started = run_time(index_started(run, NULL));
+    const size_t count = shows_whole_node(run->report) ? run->report->devices.count : 0;
+    struct map times = times_by_host(run->report);
+    LIST_EACH(verdict, run->verdicts) {
+        const char *host = index_host(run, ORIGIN_OF(verdict));
+        if (!host) {
+            continue;
+        }
+        const time_t *own_time = map_find(&times, host);
+        const time_t started = own_time ? *own_time : run_started;
+        const struct device *device = index_device(run, ORIGIN_OF(verdict));
+        struct inventory_node *node = node_for(inventory, host, path, started);
+        if (!device) {
+            continue;
+        }
+        if (device->name[0]) { // one that never started has a made-up UUID
+            *map_place(&inventory->uuids, device->uuid) = node;
+        }
+        struct node_view *view = map_item(&node->views, command, sizeof *view);
+        add_to_view(view, device, started);
+        view->most = max_u64(view->most, count);
+        if (count > 0 && started > view->latest) {
+            view->latest = started;
+            view->latest_count = count;
+        }
+    }
+    map_free(&times, free);
     free(command);
 }
 
+static void free_gpu(void *item) {
+    struct seen_gpu *gpu = item;
+    free(gpu->description);
+    free(gpu->place);
+    free(gpu->model);
+    free(gpu);
+}
+
 static void free_view(void *item) {
-    map_free(&((struct node_view *)item)->gpus, free);
+    map_free(&((struct node_view *)item)->gpus, free_gpu);
     free(item);
 }
 
@@ -134,7 +181,26 @@ static void find_absent_gpus(const struct inventory_node *node, const struct inv
         for (size_t j = 0; view && j < old->gpus.count; j++) {
             const struct map_entry *gpu = &old->gpus.entries[j];
             if (!map_find(&view->gpus, gpu->key) && map_add(&named, gpu->key)) {
-                note_gone_gpu(node, view, old, gpu->item, collection);
+                note_gone_gpu(node, view, old, ((const struct seen_gpu *)gpu->item)->description,
+                              collection);
+            }
+        }
+    }
+    map_free(&named, NULL);
+}
+
+static void find_dropped_gpus(const struct inventory_node *node, struct collection *collection) {
+    struct map named = {0};
+    for (size_t i = 0; i < node->views.count; i++) {
+        const struct node_view *view = node->views.entries[i].item;
+        for (size_t j = 0; view->latest_count < view->most && j < view->gpus.count; j++) {
+            const struct seen_gpu *gpu = view->gpus.entries[j].item;
+            if (gpu->latest < view->latest && map_add(&named, view->gpus.entries[j].key)) {
+                verdict_add_finding(
+                    collection_verdict(collection, node->host, NULL), FINDING_GPU_ABSENT,
+                    must_format("%s was last seen on %s: on %s the node had %zu of its %zu GPUs",
+                                gpu->description, day_of(gpu->latest).text,
+                                day_of(view->latest).text, view->latest_count, view->most));
             }
         }
     }
@@ -145,6 +211,9 @@ static void find_absent_gpus(const struct inventory_node *node, const struct inv
 // compared. Nodes are absent only when at least half of the baseline's are here.
 void inventory_find_absent(const struct inventory *now, const struct inventory *baseline,
                            struct collection *collection) {
+    for (size_t i = 0; i < now->nodes.count; i++) {
+        find_dropped_gpus(now->nodes.entries[i].item, collection);
+    }
     const struct map *nodes = &baseline->nodes;
     size_t present = 0;
     for (size_t i = 0; i < nodes->count; i++) {

@@ -38,10 +38,13 @@ struct report *merge_saved(const char *const *paths, size_t count, const struct 
                            struct collection collection, struct error *error) {
     struct merger merger = {.collection = collection};
     struct saved_reader reader = {.visit = add_run, .context = &merger, .outputs = outputs};
-    bool succeeded = saved_read(&reader, paths, count, error) &&
+    struct listing listing = {0};
+    bool succeeded = listing_fill(&listing, paths, count, NULL, error) &&
+                     saved_read(&reader, &listing, error) &&
                      (merger.first_run || FAIL(error, ERROR_INPUT, "found no saved run"));
     struct report *merged = collection_finish(&merger.collection, &reader, NULL);
     saved_close(&reader);
+    listing_free(&listing);
     if (!succeeded) {
         report_free(merger.first_run);
         record_free(&report_type, merged);

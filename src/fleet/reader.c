@@ -1,24 +1,14 @@
 #include "fleet/reader.h"
 
 #include "core/allocate.h"
-#include "core/map.h"
 #include "report/load.h"
 
-#include <dirent.h>
-#include <errno.h>
-#include <fnmatch.h>
 #include <pthread.h>
 #include <sched.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/stat.h>
 
-enum { THREAD_LIMIT = 8, FILES_AHEAD = 2 * THREAD_LIMIT };
-
-struct listed_file {
-    char *path;
-    bool in_folder;
-};
+enum { THREAD_LIMIT = 16, FILES_AHEAD = 2 * THREAD_LIMIT };
 
 // A file that waits for its turn to be visited.
 struct parsed_file {
@@ -29,9 +19,8 @@ struct parsed_file {
 
 struct file_queue {
     struct saved_reader *reader;
-    struct listed_file *files;
+    const struct listed_file *files;
     size_t count;
-    struct map seen; // the files and folders that were listed, by device and inode
     struct error *error;
     pthread_mutex_t lock;
     pthread_cond_t room_made;
@@ -63,16 +52,6 @@ static bool judge_kind_of_run(struct saved_reader *reader, const char *path,
                 kind_of_run(reader->simulated, reader->injected));
 }
 
-static bool note_damage(struct saved_reader *reader, const struct error *damage,
-                        struct error *error) {
-    if (!reader->damaged) {
-        *error = *damage;
-        return false;
-    }
-    value_append(reader->damaged, value_text(damage->message));
-    return true;
-}
-
 static bool is_output(const struct saved_reader *reader, const char *path) {
     struct stat input;
     struct stat output;
@@ -99,12 +78,12 @@ static bool validate_not_output(const struct saved_reader *reader, const char *p
 static bool visit_file(struct saved_reader *reader, const struct listed_file *file,
                        const struct report *report, const struct error *damage,
                        struct error *error) {
-    if (report && file->in_folder && report->groups.listed) {
+    if (report && file->depth > 0 && report->groups.listed) {
         return true;
     }
     TRY(validate_not_output(reader, file->path, error));
     if (!report) {
-        return note_damage(reader, damage, error);
+        return note_damage(reader->damaged, damage, error);
     }
     return judge_kind_of_run(reader, file->path, report, error) &&
            reader->visit(reader->context, file->path, report, error);
@@ -170,94 +149,14 @@ static bool read_in_threads(struct file_queue *queue) {
     return !queue->failed;
 }
 
-static void add_file(struct file_queue *queue, const char *path, bool in_folder) {
-    if ((queue->count & (queue->count - 1)) == 0) { // the room doubles at each power of two
-        queue->files = must_resize(queue->files, 2 * queue->count + 1, sizeof *queue->files);
-    }
-    queue->files[queue->count++] = (struct listed_file){must_copy_text(path), in_folder};
-}
-
-static bool add_folder(struct file_queue *queue, const char *folder, struct error *error);
-
-// Links can loop, and `latest` often points at a folder or a run beside it.
-static bool is_first_visit(struct file_queue *queue, const struct stat *entry) {
-    char key[48];
-    (void)snprintf(key, sizeof key, "%jx %jx", (uintmax_t)entry->st_dev, (uintmax_t)entry->st_ino);
-    return map_add(&queue->seen, key);
-}
-
-// A broken link is listed, so that it is named: it may stand for a whole rack. A pipe would block
-// for ever.
-static bool add_entry(struct file_queue *queue, const char *path, struct error *error) {
-    struct stat entry;
-    const bool is_broken = stat(path, &entry) != 0;
-    if (!is_broken && S_ISDIR(entry.st_mode)) {
-        return !is_first_visit(queue, &entry) || add_folder(queue, path, error);
-    }
-    if (is_broken || (fnmatch("*.json", path, FNM_CASEFOLD) == 0 && S_ISREG(entry.st_mode) &&
-                      is_first_visit(queue, &entry))) {
-        add_file(queue, path, true);
-    }
-    return true;
-}
-
-static bool add_folder(struct file_queue *queue, const char *folder, struct error *error) {
-    struct dirent **entries;
-    int count = scandir(folder, &entries, NULL, versionsort);
-    if (count < 0) {
-        struct error damage;
-        error_record(&damage, ERROR_INPUT, "%s: %s", folder, strerror(errno));
-        return note_damage(queue->reader, &damage, error);
-    }
-    const char *separator = folder[strlen(folder) - 1] == '/' ? "" : "/";
-    bool succeeded = true;
-    for (int i = 0; i < count; i++) {
-        if (succeeded && entries[i]->d_name[0] != '.') {
-            char *path = must_format("%s%s%s", folder, separator, entries[i]->d_name);
-            succeeded = add_entry(queue, path, error);
-            free(path);
-        }
-        free(entries[i]);
-    }
-    free((void *)entries);
-    return succeeded;
-}
-
-static bool add_path(struct file_queue *queue, const char *path, struct error *error) {
-    struct stat entry;
-    if (stat(path, &entry) != 0 || !S_ISDIR(entry.st_mode)) {
-        add_file(queue, path, false);
-        return true;
-    }
-    size_t found_before = queue->count;
-    map_free(&queue->seen, NULL);
-    is_first_visit(queue, &entry);
-    TRY(add_folder(queue, path, error));
-    return queue->count > found_before ||
-           FAIL(error, ERROR_INPUT, "%s: holds no *.json file", path);
-}
-
-bool saved_read(struct saved_reader *reader, const char *const *paths, size_t count,
-                struct error *error) {
-    if (count == 0) {
-        return FAIL(error, ERROR_INPUT,
-                    "name a saved report or a folder of them; a run saves one with -o FILE.json");
-    }
+bool saved_read(struct saved_reader *reader, const struct listing *listing, struct error *error) {
     struct file_queue queue = {.reader = reader,
+                               .files = listing->files,
+                               .count = listing->count,
                                .error = error,
                                .lock = PTHREAD_MUTEX_INITIALIZER,
                                .room_made = PTHREAD_COND_INITIALIZER};
-    bool succeeded = true;
-    for (size_t i = 0; succeeded && i < count; i++) {
-        succeeded = add_path(&queue, paths[i], error);
-    }
-    succeeded = succeeded && read_in_threads(&queue);
-    for (size_t i = 0; i < queue.count; i++) {
-        free(queue.files[i].path);
-    }
-    free(queue.files);
-    map_free(&queue.seen, NULL);
-    return succeeded;
+    return read_in_threads(&queue);
 }
 
 void saved_close(struct saved_reader *reader) {

@@ -1,11 +1,11 @@
-// Goes through the saved reports in some files and folders, a few in memory at a time.
+// Goes through the saved reports of a listing, a few in memory at a time.
 #pragma once
 
-#include "gpubench/error.h"
+#include "fleet/listing.h"
 #include "gpubench/options.h"
 #include "gpubench/report.h"
 
-// Start with `visit` and `context`, and the rest zero. One reader may read several lists of paths.
+// Start with `visit` and `context`, and the rest zero. One reader may read several listings.
 struct saved_reader {
     // False stops the reading. Calls come in order, from any thread.
     bool (*visit)(void *context, const char *path, const struct report *report,
@@ -19,9 +19,8 @@ struct saved_reader {
     bool simulated, injected;
 };
 
-// A folder stands for the *.json files under it, at any depth and through links, in order of name.
-// Hidden ones and earlier outputs of `compare` are passed over there.
-MUST_CHECK bool saved_read(struct saved_reader *reader, const char *const *paths, size_t count,
+// An earlier output of `compare` that lies in a folder is passed over.
+MUST_CHECK bool saved_read(struct saved_reader *reader, const struct listing *listing,
                            struct error *error);
 
 void saved_close(struct saved_reader *reader);

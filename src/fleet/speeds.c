@@ -1,114 +1,58 @@
 #include "fleet/speeds.h"
 
 #include "core/allocate.h"
-#include "core/statistics.h"
 #include "core/units.h"
+#include "fleet/shortfalls.h"
 #include "fleet/spread.h"
 #include "fleet/trends.h"
-#include "report/findings.h"
-#include "report/wording.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 // Five median deviations are 3.4 standard deviations of a normal fleet.
-#define DEVIATIONS_ALLOWED 5
-
-// Chance slows one number format at a time, and a sick card all of them. So this many sustained
-// rates, or all that a GPU has, need to fall short by only half of their spreads.
-enum { RATES_THAT_AGREE = 3 };
-
-// What like GPUs achieve. Speeds are NaN where none has a figure.
-struct norm {
-    size_t count;
-    double speed, slowest, fastest;
-    double deviation; // the median distance from `speed`, as a share of it
-    double spread;    // the median of the GPUs' own spreads
-};
+static const double DEVIATIONS_ALLOWED = 5;
+// Slow GPUs are scatter too, so there is a limit to what it can excuse.
+static const double MOST_FOR_SCATTER = 0.2;
+// However much a figure moves, a healthy GPU does not lose this much.
+static const double MOST_FOR_UNSTEADY = 0.75;
 
 // One GPU in one group, while it is judged.
-struct subject {
+struct judged_gpu {
     const struct peer_group *group;
-    const struct norm *peers, *baseline;
     const struct member *member;
     struct verdict *verdict;
     struct result *result;
 };
 
-// One speed that a GPU is held to.
-struct reference {
-    double speed;     // NaN where there is none
-    double spreads;   // its own and the GPU's, added
-    double deviation; // among the GPUs that it is the median of; 0 for a single one
-    enum finding_code code;
-    const char *name, *ratio_name;
+// One speed that a GPU is held to. What is allowed comes from the groups and never from the GPU
+// itself, so a slower GPU cannot fare better than a faster one.
+struct reference_speed {
+    const struct peer_group *group; // the GPU's own, or that of another variant
+    const char *name;
+    double speed;   // NaN where there is none
+    double spreads; // of the two figures, added
+    double scatter; // among the GPUs that it stands for; 0 for a single one
+    bool is_fast;   // it is above the usual speed, so its scatter comes on top of the rest
 };
 
-struct miss {
-    struct result *result;
-    double ratio;
-    char *text;
-    bool is_sure; // it counts even if no other agrees
-};
-
-// One GPU's misses against one kind of reference.
-struct shortfall {
-    struct verdict *verdict;
-    enum finding_code code;
-    struct miss *misses;
-    size_t count;
-    size_t sustained, sustained_missed; // of the sustained rates that were judged
-};
-
-// With an even count the faster of the middle two is the median, and the smaller the deviation,
-// so that a slow GPU cannot hide by dragging the norm down, even in a pair.
-static struct norm norm_of(const struct peer_group *group, const struct map *members) {
-    double *speeds = must_allocate(2 * members->count + 1, sizeof *speeds);
-    double *spreads = speeds + members->count;
-    size_t count = 0;
-    for (size_t i = 0; i < members->count; i++) {
-        const struct member *member = members->entries[i].item;
-        const struct dated_figure *measured = &member->measured;
-        if (measured->figure > 0) {
-            speeds[count] = group_speed(group, measured->figure);
-            spreads[count++] = measured->spread;
-        }
-    }
-    struct summary summary = summarise(speeds, count);
-    struct norm norm = {count, NAN, summary.least, summary.most, NAN, NAN};
-    if (count > 0) {
-        norm.speed = speeds[count / 2];
-        norm.spread = summarise(spreads, count).median;
-        for (size_t i = 0; i < count; i++) {
-            speeds[i] = fabs(speeds[i] / norm.speed - 1);
-        }
-        (void)summarise(speeds, count);
-        norm.deviation = speeds[(count - 1) / 2];
-    }
-    free(speeds);
-    return norm;
-}
+// In order of rank.
+enum speed_outcome { NOT_HELD, KEEPS_UP, WITHIN_SPREADS, WITHIN_SCATTER, FALLS_SHORT };
 
 // A GPU that wavers where it used to be steady is still judged.
-static bool is_unsteady(const struct norm *peers, const struct norm *baseline) {
-    return fmin(peers->spread, baseline->spread) >= UNSTEADY_SPREAD;
+static bool is_unsteady(const struct peer_group *group) {
+    return fmin(group->norm.spread, group->baseline_norm.spread) >= UNSTEADY_SPREAD;
 }
 
-static struct shortfall *shortfall_of(struct speed_judge *judge, const struct subject *subject,
-                                      enum finding_code code) {
-    const struct verdict *verdict = subject->verdict;
-    char *key = must_format("%d %s", code, gpu_key(verdict->host, verdict->device).text);
-    struct shortfall *shortfall = map_item(&judge->shortfalls, key, sizeof *shortfall);
-    free(key);
-    shortfall->verdict = subject->verdict;
-    shortfall->code = code;
-    return shortfall;
+static double ratio_to(const struct judged_gpu *subject, const struct reference_speed *reference) {
+    return group_speed(subject->group, subject->member->measured.figure) / reference->speed;
 }
 
-// Takes over the miss's text.
-static void add_miss(struct shortfall *shortfall, struct miss miss) {
-    shortfall->misses = must_resize(shortfall->misses, shortfall->count + 1, sizeof miss);
-    shortfall->misses[shortfall->count++] = miss;
+static double allowance(const struct speed_judge *judge, const struct judged_gpu *subject,
+                        const struct reference_speed *reference, double spreads, double scatter) {
+    const double plain =
+        fmax(judge->tolerance, is_unsteady(subject->group) ? MOST_FOR_UNSTEADY : spreads);
+    scatter = fmin(scatter, MOST_FOR_SCATTER);
+    return reference->is_fast ? plain + scatter : fmax(plain, scatter);
 }
 
 // The margin keeps a shortfall of exactly the tolerance from failing by rounding.
@@ -116,60 +60,156 @@ static bool falls_short(double ratio, double allowed) {
     return 1 - ratio > allowed + 1e-12;
 }
 
-// Says whether the GPU surely falls short.
-static bool hold_to(struct speed_judge *judge, const struct subject *subject,
-                    struct reference reference) {
-    const struct peer_group *group = subject->group;
-    const double figure = subject->member->measured.figure;
-    const double ratio = group_speed(group, figure) / reference.speed;
-    value_set(subject->result->metrics, reference.ratio_name, value_real(ratio));
-    const bool unsteady = is_unsteady(subject->peers, subject->baseline);
-    *(unsteady ? &judge->unsteady : &judge->judged) += !isnan(ratio);
-    if (unsteady || isnan(ratio)) {
-        return false;
+static enum speed_outcome outcome_of(const struct speed_judge *judge,
+                                     const struct judged_gpu *subject,
+                                     const struct reference_speed *reference) {
+    // Where the host held up some repeats, the GPU is judged by its better ones.
+    const double ratio = ratio_to(subject, reference) * (1 + subject->member->measured.held_up);
+    const double spreads = reference->spreads;
+    if (isnan(ratio)) {
+        return NOT_HELD;
     }
-
-    const double allowed = fmax(judge->tolerance, DEVIATIONS_ALLOWED * reference.deviation);
-    const bool is_sure = falls_short(ratio, fmax(allowed, reference.spreads));
-    bool misses = is_sure;
-    if (group->headline->roles & METRIC_SUSTAINED) {
-        struct shortfall *shortfall = shortfall_of(judge, subject, reference.code);
-        misses = falls_short(ratio, fmax(allowed, reference.spreads / 2));
-        shortfall->sustained++;
-        shortfall->sustained_missed += misses;
+    if (falls_short(ratio, allowance(judge, subject, reference, spreads, reference->scatter))) {
+        return FALLS_SHORT;
     }
-    if (misses) {
-        enum unit unit = group->headline->unit;
-        char *text = must_format("%s: %.1f%% slower than %s (%s against %s)",
-                                 finding_rows[reference.code].code, 100 * (1 - ratio),
-                                 reference.name, quantity(figure, unit).text,
-                                 quantity(group_speed(group, reference.speed), unit).text);
-        add_miss(shortfall_of(judge, subject, reference.code),
-                 (struct miss){subject->result, ratio, text, is_sure});
+    if (falls_short(ratio, allowance(judge, subject, reference, spreads, 0))) {
+        return WITHIN_SCATTER;
     }
-    return is_sure;
+    return !reference->is_fast && !is_unsteady(subject->group) &&
+                   falls_short(ratio, judge->tolerance)
+               ? WITHIN_SPREADS
+               : KEEPS_UP;
 }
 
-static void hold_to_baseline(struct speed_judge *judge, const struct subject *subject) {
+static void add_miss(struct speed_judge *judge, const struct judged_gpu *subject,
+                     const struct reference_speed *reference, enum finding_code code,
+                     bool is_sure) {
     const struct peer_group *group = subject->group;
     const struct dated_figure *now = &subject->member->measured;
+    const double ratio = ratio_to(subject, reference);
+    const bool is_by_other_variant = reference->group != group;
+    const enum unit unit = group->headline->unit;
+    char *text = must_format("%s: %.1f%% slower than %s", finding_rows[code].code,
+                             100 * (1 - ratio), reference->name);
+    if (is_by_other_variant) {
+        const char *variant = reference->group->work->variant;
+        text_append(&text, ", which ran %s", variant ? variant : "another variant");
+    }
+    text_append(&text, " (%s", quantity(now->figure, unit).text);
+    if (collection_spans_days(judge->collection) && now->started[0]) {
+        text_append(&text, " on %.10s", now->started);
+    }
+    text_append(&text, " against %s)", quantity(group_speed(group, reference->speed), unit).text);
+    if (finding_rows[code].severity == SEVERITY_WARNING) {
+        text_append(
+            &text, ", where %.0f%% had to be allowed and not %.3g%%",
+            100 * allowance(judge, subject, reference, reference->spreads, reference->scatter),
+            100 * judge->tolerance);
+    }
+    shortfall_add(shortfall_of(&judge->shortfalls, subject->verdict, code),
+                  (struct miss){subject->result, ratio, text, is_sure, is_by_other_variant});
+}
+
+// Holds the GPU to the first reference, or to a later one against which it does worse. Says
+// whether it surely falls short.
+static bool hold_to(struct speed_judge *judge, const struct judged_gpu *subject,
+                    const struct reference_speed *references, size_t count,
+                    enum finding_code code) {
+    const struct reference_speed *worst = references;
+    enum speed_outcome outcome = NOT_HELD;
+    for (const struct reference_speed *reference = references; reference < references + count;
+         reference++) {
+        const enum speed_outcome its = outcome_of(judge, subject, reference);
+        worst = its > outcome ? reference : worst;
+        outcome = its > outcome ? its : outcome;
+    }
+    if (outcome == NOT_HELD) {
+        return false;
+    }
+    const bool unsteady = is_unsteady(subject->group);
+    ++*(unsteady ? &judge->unsteady : &judge->judged);
+    judge->most_allowed = fmax(judge->most_allowed, unsteady ? 0 : worst->spreads);
+
+    const struct reference_speed *usual = isnan(references->speed) ? worst : references;
+    bool may_agree = false;
+    if (subject->group->headline->roles & METRIC_SUSTAINED) {
+        may_agree =
+            falls_short(ratio_to(subject, usual),
+                        allowance(judge, subject, usual, usual->spreads / 2, usual->scatter));
+        struct shortfall *shortfall = shortfall_of(&judge->shortfalls, subject->verdict, code);
+        shortfall->sustained++;
+        shortfall->sustained_missed += may_agree || outcome == FALLS_SHORT;
+    }
+    if (outcome == FALLS_SHORT || may_agree) {
+        add_miss(judge, subject, outcome == FALLS_SHORT ? worst : usual, code,
+                 outcome == FALLS_SHORT);
+    }
+    if (outcome == WITHIN_SCATTER) {
+        add_miss(judge, subject, worst, FINDING_TOO_SCATTERED, true);
+    } else if (outcome == WITHIN_SPREADS && judge->tolerance_was_asked) {
+        add_miss(judge, subject, worst, FINDING_OVER_TOLERANCE, true);
+    }
+    return outcome == FALLS_SHORT;
+}
+
+static void record_ratio(const struct judged_gpu *subject, const char *name,
+                         const struct reference_speed *reference) {
+    value_set(subject->result->metrics, name, value_real(ratio_to(subject, reference)));
+}
+
+static struct reference_speed median_of(const struct judged_gpu *subject,
+                                        const struct peer_group *group, const struct norm *norm,
+                                        const char *name) {
+    return (struct reference_speed){group,
+                                    name,
+                                    norm->median,
+                                    norm->spread + subject->group->norm.spread,
+                                    DEVIATIONS_ALLOWED * norm->deviation,
+                                    false};
+}
+
+static void hold_to_baseline(struct speed_judge *judge, const struct judged_gpu *subject) {
+    const struct peer_group *group = group_in_baseline(subject->group, subject->verdict);
     const struct member *before = group_baseline_of(group, subject->verdict);
-    struct reference reference = {
-        subject->baseline->speed,     subject->baseline->spread + now->spread,
-        subject->baseline->deviation, FINDING_REGRESSION,
-        "its model in the baseline",  "baseline_ratio"};
+    struct reference_speed reference =
+        median_of(subject, group, &group->baseline_norm, "its model in the baseline");
     if (before) {
         reference.speed = group_speed(group, before->measured.figure);
-        reference.spreads = now->spread + before->measured.spread;
-        reference.deviation = 0;
+        reference.scatter = 0;
         reference.name = "its baseline";
     }
-    hold_to(judge, subject, reference);
-    judge->in_baseline += subject->baseline->count > 0;
+    record_ratio(subject, "baseline_ratio", &reference);
+    hold_to(judge, subject, &reference, 1, FINDING_REGRESSION);
+    judge->in_baseline += group->baseline_norm.count > 0;
+    if (group->baseline_norm.count == 0) {
+        value_append_once(subject->verdict->not_tested,
+                          value_format("%s: the baseline lacks some of its work, or has it at "
+                                       "another size",
+                                       group->work->workload));
+    }
+}
+
+// The median alone would excuse a group in which most GPUs are slow. How far apart the fast
+// members lie tells how far apart healthy GPUs do.
+static void hold_to_peers(struct speed_judge *judge, const struct judged_gpu *subject) {
+    const struct peer_group *group = subject->group;
+    const struct norm *norm = &group->norm;
+    const struct peer_group *other = group_run_instead(group, subject->verdict);
+    struct reference_speed references[] = {
+        median_of(subject, group, norm, "the median of its model"),
+        {group, "the fast GPUs of its model", norm->fast, 2 * norm->spread,
+         2 * (norm->fastest / norm->fast - 1), true},
+        median_of(subject, other, &other->norm, "others of its model"),
+    };
+    if (norm->count < 2) {
+        references[0].speed = references[1].speed = NAN;
+    }
+    record_ratio(subject, "fleet_ratio", &references[norm->count < 2 && other != group ? 2 : 0]);
+    hold_to(judge, subject, references, other != group ? 3 : 2, FINDING_OUTLIER);
 }
 
 // The median of several days is surer than one run, so there half the tolerance brings a warning.
-static void hold_to_first_days(struct speed_judge *judge, const struct subject *subject) {
+static void hold_to_first_days(struct speed_judge *judge, const struct judged_gpu *subject) {
     const struct peer_group *group = subject->group;
     const struct dated_figure *now = &subject->member->measured;
     const struct speed_trend trend = trend_of_speed(group, now, subject->result);
@@ -178,22 +218,22 @@ static void hold_to_first_days(struct speed_judge *judge, const struct subject *
     }
     const double first_speed = group_speed(group, trend.first.figure);
     char *name = must_format("around %.10s", trend.first.started);
-    bool failed = hold_to(judge, subject,
-                          (struct reference){first_speed, trend.first.spread + now->spread, 0,
-                                             FINDING_GETTING_SLOWER, name, "trend_ratio"});
+    const struct reference_speed first_days = {
+        group, name, first_speed, trend.first.spread + group->norm.spread, 0, false};
+    record_ratio(subject, "trend_ratio", &first_days);
+    bool failed = hold_to(judge, subject, &first_days, 1, FINDING_GETTING_SLOWER);
     double ratio = group_speed(group, trend.last.figure) / first_speed;
-    if (!failed && trend.days > 1 && trend.never_recovers &&
-        !is_unsteady(subject->peers, subject->baseline) &&
+    if (!failed && trend.days > 1 && trend.never_recovers && !is_unsteady(group) &&
         1 - ratio > fmax(judge->tolerance / 2, trend.first.spread + trend.last.spread)) {
         char *text = must_format("its last %zu days were %.1f%% slower than %s", trend.days,
                                  100 * (1 - ratio), name);
-        add_miss(shortfall_of(judge, subject, FINDING_SPEED_DRIFTING),
-                 (struct miss){subject->result, ratio, text, true});
+        shortfall_add(shortfall_of(&judge->shortfalls, subject->verdict, FINDING_SPEED_DRIFTING),
+                      (struct miss){subject->result, ratio, text, true, false});
     }
     free(name);
 }
 
-static void judge_speed(struct speed_judge *judge, const struct subject *subject) {
+static void judge_speed(struct speed_judge *judge, const struct judged_gpu *subject) {
     const struct peer_group *group = subject->group;
     const struct dated_figure *now = &subject->member->measured;
     value_set(subject->result->metrics, group->headline->name, value_real(now->figure));
@@ -201,25 +241,30 @@ static void judge_speed(struct speed_judge *judge, const struct subject *subject
         hold_to_baseline(judge, subject);
     }
     hold_to_first_days(judge, subject);
-    hold_to(judge, subject,
-            (struct reference){subject->peers->count > 1 ? subject->peers->speed : NAN,
-                               subject->peers->spread + now->spread, subject->peers->deviation,
-                               FINDING_OUTLIER, "the median of its model", "fleet_ratio"});
-}
-
-// Some work, such as the scrub of shared memory, never has a speed.
-static void judge_missing_speed(struct speed_judge *judge, const struct subject *subject) {
-    const struct member *member = subject->member;
-    if (member->speedless_file &&
-        (member->speed_is_due || subject->peers->count + subject->baseline->count > 0)) {
-        char *text = must_format("it passed in %s, but its speed is zero or missing",
-                                 member->speedless_file);
-        add_miss(shortfall_of(judge, subject, FINDING_SPEED_MISSING),
-                 (struct miss){subject->result, 0, text, true});
+    hold_to_peers(judge, subject);
+    if (now->held_up > 0) {
+        value_append_once(subject->verdict->not_tested,
+                          value_format("%s: the host held up some repeats, so only the better "
+                                       "ones were compared",
+                                       group->work->workload));
     }
 }
 
-static struct result *new_result(const struct speed_judge *judge, const struct subject *subject) {
+// Some work, such as the scrub of shared memory, never has a speed.
+static void judge_missing_speed(struct speed_judge *judge, const struct judged_gpu *subject) {
+    const struct member *member = subject->member;
+    if (member->speedless_file &&
+        (member->speed_is_due ||
+         subject->group->norm.count + subject->group->baseline_norm.count > 0)) {
+        char *text = must_format("it passed in %s, but its speed is zero or missing",
+                                 member->speedless_file);
+        shortfall_add(shortfall_of(&judge->shortfalls, subject->verdict, FINDING_SPEED_MISSING),
+                      (struct miss){subject->result, 0, text, true, false});
+    }
+}
+
+static struct result *new_result(const struct speed_judge *judge,
+                                 const struct judged_gpu *subject) {
     const struct group *work = subject->group->work;
     const struct member *member = subject->member;
     struct result *result = record_new(&result_type);
@@ -253,12 +298,11 @@ void speeds_judge_group(struct speed_judge *judge, const struct peer_group *grou
         return;
     }
     struct report *report = judge->collection->report;
-    struct norm peers = norm_of(group, &group->members);
-    struct norm baseline = norm_of(group, &group->baseline);
+    const struct norm peers = group->norm;
     struct group *summary = record_copy(&group_type, group->work);
     for (size_t i = 0; i < group->members.count; i++) {
         const struct member *member = group->members.entries[i].item;
-        struct subject subject = {group, &peers, &baseline, member, member->verdict, NULL};
+        struct judged_gpu subject = {group, member, member->verdict, NULL};
         subject.result = LIST_APPEND(report->results, new_result(judge, &subject));
         if (member->measured.figure > 0) {
             judge_speed(judge, &subject);
@@ -274,71 +318,22 @@ void speeds_judge_group(struct speed_judge *judge, const struct peer_group *grou
     }
     summary->gpus = (int)group->members.count;
     text_assign(&summary->metric, group->headline ? group->headline->name : NULL);
-    summary->median = figure_for(group, peers.speed);
+    summary->median = figure_for(group, peers.median);
     summary->slowest = figure_for(group, peers.slowest);
     summary->fastest = figure_for(group, peers.fastest);
     summary->deviation_ratio = peers.count > 1 ? peers.deviation : NAN;
-    summary->baseline = figure_for(group, baseline.speed);
+    summary->baseline = figure_for(group, group->baseline_norm.median);
     summary->spread_ratio = peers.spread;
-    summary->unsteady = is_unsteady(&peers, &baseline);
+    summary->unsteady = is_unsteady(group);
     LIST_APPEND(report->groups, summary);
 }
 
-static void mark_result(const struct miss *miss, enum finding_code code) {
-    bool had_failed = miss->result->status == STATUS_FAIL;
-    result_finding(miss->result, code, "%s", miss->text);
-    if (had_failed) {
-        value_append(miss->result->warnings, value_text(miss->text));
-    }
-}
-
-// A slow card is slow at most things. Its verdict tells of the worst, and counts the others.
-static void judge_shortfall(const struct shortfall *shortfall) {
-    const bool agree =
-        shortfall->sustained_missed > 1 &&
-        shortfall->sustained_missed >= min_u64(shortfall->sustained, RATES_THAT_AGREE);
-    const struct miss *worst = NULL;
-    size_t count = 0;
-    for (size_t i = 0; i < shortfall->count; i++) {
-        const struct miss *miss = &shortfall->misses[i];
-        if (miss->is_sure || agree) {
-            mark_result(miss, shortfall->code);
-            worst = count++ == 0 || miss->ratio < worst->ratio ? miss : worst;
-        }
-    }
-    if (worst) {
-        char *text = WORK_LABEL(worst->result);
-        text_append(&text, ": %s", worst->text);
-        if (count > 1) {
-            text_append(&text, "; the same holds for %zu more of its results", count - 1);
-        }
-        verdict_add_finding(shortfall->verdict, shortfall->code, text);
-    }
-}
-
-static void free_shortfall(void *item) {
-    struct shortfall *shortfall = item;
-    for (size_t i = 0; i < shortfall->count; i++) {
-        free(shortfall->misses[i].text);
-    }
-    free(shortfall->misses);
-    free(shortfall);
-}
-
 // The results are in the order of their groups.
-static void count_not_passed(struct report *report) {
+void speeds_count_not_passed(struct report *report) {
     const struct result *result = report->results.first;
     LIST_EACH(group, report->groups) {
         for (int i = 0; i < group->gpus; i++, result = result->next) {
             group->not_passed += status_is_trouble(result->status);
         }
     }
-}
-
-void speeds_finish(struct speed_judge *judge) {
-    for (size_t i = 0; i < judge->shortfalls.count; i++) {
-        judge_shortfall(judge->shortfalls.entries[i].item);
-    }
-    map_free(&judge->shortfalls, free_shortfall);
-    count_not_passed(judge->collection->report);
 }

@@ -8,17 +8,18 @@ struct speed_judge {
     struct collection *collection;
     const struct policy *policy;
     double tolerance;
+    bool tolerance_was_asked; // by the user, who is then told where more had to be allowed
     bool has_baseline;
     struct map shortfalls; // of each kind on each GPU
     // Results whose speed was judged against anything, and results that the baseline has a speed
     // for.
     size_t judged, in_baseline;
-    size_t unsteady; // results that had something to be set against, but move too much
+    size_t unsteady;     // results that had something to be set against, but move too much
+    double most_allowed; // for chance, in any steady result
 };
 
 // Adds the group's summary, and a result for each of its GPUs, to the collection's report.
 void speeds_judge_group(struct speed_judge *judge, const struct peer_group *group);
 
-// Marks the slow results, gives each slow GPU one finding of each kind, and releases what the judge
-// holds.
-void speeds_finish(struct speed_judge *judge);
+// Completes the groups' summaries, once the shortfalls have been judged.
+void speeds_count_not_passed(struct report *report);

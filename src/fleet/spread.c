@@ -33,7 +33,7 @@ static bool does_not_apply(const struct result *result, enum metric_role role) {
 static double least_spread(const struct result *result, const struct metric *headline) {
     double figure = value_get_number(result->metrics, headline->name);
     double bytes = figure_of(result, METRIC_WORKING_SET);
-    if (headline->unit == UNIT_FLOPS_PER_SECOND) {
+    if (headline->unit == UNIT_FLOPS_PER_SECOND || headline->roles & METRIC_SUSTAINED) {
         if (headline->roles & METRIC_SUSTAINED) {
             bool is_short = figure_of(result, METRIC_TIME_UNDER_LOAD) < SETTLING_SECONDS;
             return is_short ? UNSETTLED_SPREAD : ARITHMETIC_SPREAD;
@@ -53,4 +53,9 @@ static double least_spread(const struct result *result, const struct metric *hea
 double run_to_run_spread(const struct result *result, const struct metric *headline) {
     double spread = fmax(figure_of(result, METRIC_SPREAD), least_spread(result, headline));
     return fmin(fmax(0, spread), UNSTEADY_SPREAD);
+}
+
+double held_up_by_host(const struct result *result, const struct metric *headline) {
+    const double spread = figure_of(result, METRIC_SPREAD);
+    return spread >= UNSTEADY_SPREAD && least_spread(result, headline) == HOST_SPREAD ? spread : 0;
 }

@@ -1,12 +1,16 @@
 #include "report/migrate.h"
 
+#include "check/levels.h"
 #include "check/verdicts.h"
 #include "core/allocate.h"
 #include "core/gpu_key.h"
 #include "core/map.h"
+#include "gpubench/workload.h"
+#include "report/wording.h"
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // One GPU of the report. A report that merges a fleet's runs has thousands.
 struct migrated_gpu {
@@ -80,6 +84,49 @@ static void migrate_first_release(struct report *report) {
     map_free(&gpus, free);
 }
 
+static bool has_evidence(const struct verdict *verdict) {
+    static const enum evidence NONE[SUBJECT_COUNT] = {EVIDENCE_NOT_ASKED};
+    return memcmp(verdict->evidence, NONE, sizeof NONE) != 0;
+}
+
+// A pass showed what its workload shows, but for speed, which was not always judged.
+static void add_evidence(struct report *report) {
+    struct map lacking = {0};
+    LIST_EACH(verdict, report->verdicts) {
+        if (verdict->device && !has_evidence(verdict)) {
+            *map_place(&lacking, gpu_key(verdict->host, verdict->device).text) = verdict;
+        }
+    }
+    LIST_EACH(result, report->results) {
+        struct verdict *verdict = map_find(&lacking, gpu_key(result->host, result->device).text);
+        const unsigned shown = verdict && result->status == STATUS_PASS ? result_shows(result) : 0;
+        for (size_t subject = 0; subject < SUBJECT_COUNT; subject++) {
+            if (shown & SUBJECT_BIT(subject) & ~SHOWS(SPEED)) {
+                verdict->evidence[subject] = EVIDENCE_SHOWN;
+            }
+        }
+    }
+    map_free(&lacking, NULL);
+}
+
+// It was saved only as a word of the command, alone or after an equals sign.
+static void add_level(struct report *report) {
+    text_assign(&report->level, level_names[0]);
+    VALUE_EACH(word, report->command) {
+        const char *equals = strchr(word->text, '=');
+        for (const char *const *level = level_names; *level; level++) {
+            if (text_equal(equals ? equals + 1 : word->text, *level)) {
+                text_assign(&report->level, *level);
+            }
+        }
+    }
+}
+
+// Each step leaves alone a report that has what it adds.
 void report_migrate(struct report *report) {
     migrate_first_release(report);
+    add_evidence(report);
+    if (!report->level && text_equal(command_name(report), "check")) {
+        add_level(report);
+    }
 }

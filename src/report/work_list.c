@@ -36,11 +36,22 @@ static int worst_item_first(const void *a, const void *b) {
     return order ? order : strcmp(one->code, other->code);
 }
 
+bool is_told_of_node(const struct report_index *index, const struct verdict *verdict,
+                     const struct finding *finding) {
+    const struct verdict *node = verdict->device && verdict->host
+                                     ? index_verdict(index, (struct origin){.host = verdict->host})
+                                     : NULL;
+    const struct finding *its = node ? findings_find(&node->findings, finding->code) : NULL;
+    return its && text_equal(its->text, finding->text);
+}
+
 struct work_list work_list_of(const struct report_index *index) {
     struct work_list list = {0};
     LIST_EACH(verdict, index->verdicts) {
         LIST_EACH(finding, verdict->findings) {
-            add_finding(&list, index, verdict, finding);
+            if (!is_told_of_node(index, verdict, finding)) {
+                add_finding(&list, index, verdict, finding);
+            }
         }
     }
     list.items = (struct work_item **)must_allocate(list.by_key.count + 1, sizeof(void *));

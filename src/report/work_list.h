@@ -23,6 +23,10 @@ struct work_list {
     struct map by_key;
 };
 
+// Whether the GPU has this finding only as a part of its node, whose verdict tells of it.
+bool is_told_of_node(const struct report_index *index, const struct verdict *verdict,
+                     const struct finding *finding);
+
 struct work_list work_list_of(const struct report_index *index);
 void work_list_free(struct work_list *list);
 

@@ -67,7 +67,7 @@ def give_finding(report, code, severity, action, gpu=0):
     return report
 
 
-def plant_ten_problems(nodes):
+def plant_ten_problems(nodes, day):
     """Spoils a list of 500 nodes' reports, and returns the codes that each host should get."""
     give_finding(nodes[17], "remap-failed", "fail", "replace")
     give_finding(nodes[58], "pcie-narrow", "warning", "reseat")
@@ -77,7 +77,7 @@ def plant_ten_problems(nodes):
     nodes[290]["devices"][0]["vbios"] = "96.00.74.00.01"
     nodes[333]["devices"][0]["power_limit_watts"] = 500
     nodes[404]["devices"][0]["ecc_enabled"] = False
-    nodes[450] = make_node(450, day=2, gpus=len(nodes[450]["devices"]) - 1)
+    nodes[450] = make_node(450, day, gpus=len(nodes[450]["devices"]) - 1)
     del nodes[499]
     return {
         "node17": {"remap-failed"},
@@ -90,6 +90,57 @@ def plant_ten_problems(nodes):
         "node404": {"odd-ecc-mode"},
         "node450": {"gpu-absent"},
         "node499": {"node-absent"},
+    }
+
+
+def keep_results(report, is_kept):
+    report["results"] = list(filter(is_kept, report["results"]))
+    return report
+
+
+def is_tensor_product(result):
+    return result["variant"] == "wgmma"
+
+
+def fall_back(report, factor):
+    for result in filter(is_tensor_product, report["results"]):
+        result["variant"] = "mma"
+        scale(result, factor)
+    return report
+
+
+def make_large_node(number, day, gpus=8):
+    report = make_node(number, day, gpus)
+    for device in report["devices"]:
+        device["name"] = "NVIDIA H100"
+    return report
+
+
+def plant_problems_of_coverage_and_cause(baseline, nodes, day):
+    """As plant_ten_problems, on other nodes. Six of them become machines with eight GPUs."""
+    for number in range(470, 476):
+        gpus = 7 if number == 470 else 8
+        baseline[number] = make_large_node(number, 1, gpus)
+        nodes[number] = make_large_node(number, day, gpus)
+    for gpu in range(8):
+        slow_down(nodes[471], "vecsub", 0.7, gpu)
+    keep_results(nodes[5], lambda result: result["workload"] == "sensors")
+    keep_results(nodes[6], lambda result: not is_tensor_product(result))
+    fall_back(nodes[7], 0.3)
+    nodes[8] = make_node(8, day=1)
+    nodes[9]["devices"][0]["sm_count"] = 60
+    nodes[10]["devices"][0]["memory_bytes"] //= 2
+    slow_down(nodes[11], "gaussian", 0.05)
+    return {
+        "node5": {"under-tested", "work-missing"},
+        "node6": {"under-tested", "work-missing"},
+        "node7": {"outlier", "regression"},
+        "node8": {"stale-report"},
+        "node9": {"odd-sm-count"},
+        "node10": {"memory-shrank"},
+        "node11": {"outlier", "regression"},
+        "node470": {"odd-gpu-count"},
+        "node471": {"outlier", "regression"},
     }
 
 

@@ -12,6 +12,7 @@ from fleets import (
     codes_by_host,
     give_finding,
     make_node,
+    plant_problems_of_coverage_and_cause,
     plant_ten_problems,
     results_of,
     scale,
@@ -28,9 +29,10 @@ def with_gpus(node, *uuids, **fields):
     return make_report(node, devices=devices, results=list(map(make_result, uuids)), **fields)
 
 
-def test_ten_problems_in_500_nodes_are_named_and_no_other(compare):
-    baseline, nodes = ([make_node(n, day, 1 + (n == 450)) for n in range(500)] for day in (1, 2))
-    planted = plant_ten_problems(nodes)
+def test_one_of_each_problem_in_500_nodes_is_named_and_no_other(compare):
+    baseline, nodes = ([make_node(n, day, 1 + (n == 450)) for n in range(500)] for day in (1, 28))
+    planted = plant_problems_of_coverage_and_cause(baseline, nodes, day=28)
+    planted |= plant_ten_problems(nodes, day=28)
     assert codes_by_host(compare(nodes, baseline=baseline, expect=1)) == planted
 
 

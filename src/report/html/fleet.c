@@ -46,6 +46,14 @@ static void write_work_item(FILE *stream, const struct report_index *index,
 }
 
 void html_work_list(FILE *stream, const struct report_index *index) {
+    const struct value *changes = index->report->changes;
+    if (value_first(changes)) {
+        fputs("<section id=\"changes\"><h2>What has changed</h2><ul>\n", stream);
+        VALUE_EACH(change, changes) {
+            write_between(stream, "<li>", change->text, "</li>\n");
+        }
+        fputs("</ul></section>\n", stream);
+    }
     struct work_list list = work_list_of(index);
     if (list.count > 0) {
         fputs("<section id=\"work\"><h2>Work list</h2>\n", stream);

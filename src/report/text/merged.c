@@ -119,7 +119,8 @@ static void draw_verdict_lines(FILE *stream, const struct report_index *index,
                                struct render_style style) {
     LIST_EACH(verdict, index->verdicts) {
         bool is_placed = verdict->device || verdict->host || verdict->file;
-        if (is_placed && verdict_leading_finding(verdict)) {
+        const struct finding *leading = verdict_leading_finding(verdict);
+        if (is_placed && leading && !is_told_of_node(index, verdict, leading)) {
             text_draw_verdict(stream, index, verdict, style);
         }
     }
@@ -132,6 +133,10 @@ void text_draw_merged(FILE *stream, const struct report_index *index, struct ren
     } else if (report->groups.listed) {
         draw_groups(stream, report);
         draw_trends(stream, index);
+        VALUE_EACH(change, report->changes) {
+            text_paragraph(stream, "Changed: %s", change->text);
+            fputs(change->next ? "" : "\n", stream);
+        }
         draw_work_list(stream, index);
     } else {
         draw_runs(stream, index, style);

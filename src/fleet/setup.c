@@ -1,13 +1,9 @@
-#include "fleet/odd.h"
+#include "fleet/setup.h"
 
 #include "core/allocate.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-struct setting {
-    char text[96]; // "" where it is unknown
-};
 
 struct trait {
     enum finding_code code;
@@ -28,7 +24,7 @@ static struct setting read_sm_count(const struct device *device) {
 }
 
 static struct setting read_driver(const struct device *device) {
-    SETTING(true, "%s", device->driver);
+    SETTING(true, "%.47s", device->driver);
 }
 
 // It stands in for the driver's own version where NVML gave none.
@@ -57,6 +53,35 @@ static const struct trait TRAITS[] = {
     {FINDING_ODD_POWER_LIMIT, "power limit", read_power_limit},
     {FINDING_ODD_ECC_MODE, "ECC mode", read_ecc_mode},
 };
+
+enum { VERSION_TRAIT = COUNT_OF(TRAITS) };
+_Static_assert(VERSION_TRAIT + 1 == TRAIT_COUNT, "a setup holds each trait, and then the version");
+
+struct setup setup_of(const struct device *device, const char *version) {
+    struct setup setup;
+    for (size_t i = 0; i < COUNT_OF(TRAITS); i++) {
+        setup.settings[i] = TRAITS[i].read(device);
+    }
+    (void)snprintf(setup.settings[VERSION_TRAIT].text, sizeof(struct setting), "%s",
+                   version ? version : "");
+    return setup;
+}
+
+// A card that has lost SMs has a finding for it, and no software is to blame.
+struct value *setup_changes(const struct setup *before, const struct setup *now) {
+    struct value *changes = value_list();
+    for (size_t i = 0; i < TRAIT_COUNT; i++) {
+        const char *from = before->settings[i].text;
+        const char *to = now->settings[i].text;
+        if (*from && *to && strcmp(from, to) != 0 &&
+            (i == VERSION_TRAIT || TRAITS[i].code != FINDING_ODD_SM_COUNT)) {
+            value_append(changes,
+                         value_format("%s %s to %s",
+                                      i == VERSION_TRAIT ? "gpubench" : TRAITS[i].name, from, to));
+        }
+    }
+    return changes;
+}
 
 // How many GPUs of one model have each setting of a trait.
 struct setting_counts {
@@ -116,7 +141,8 @@ static void find_odd_in(struct collection *collection, const struct trait *trait
         const struct device *device = collection_device(collection, verdict);
         struct setting setting = setting_of(trait, device);
         const struct setting_counts *counts = setting.text[0] ? counts_for(&models, device) : NULL;
-        if (counts && is_odd(trait, setting.text, counts->usual.text)) {
+        if (counts && !findings_have(&verdict->findings, trait->code) &&
+            is_odd(trait, setting.text, counts->usual.text)) {
             verdict_add_finding(verdict, trait->code,
                                 must_format("its %s is %s, but %s on %zu of the %zu %s",
                                             trait->name, setting.text, counts->usual.text,

@@ -1,0 +1,175 @@
+#include "fleet/shortfalls.h"
+
+#include "core/allocate.h"
+#include "core/gpu_key.h"
+#include "fleet/census.h"
+#include "report/wording.h"
+
+#include <stdlib.h>
+
+// Chance slows one number format at a time, and a sick card all of them. So this many sustained
+// rates, or all that a GPU has, need to fall short by only half of their spreads.
+enum { RATES_THAT_AGREE = 3 };
+
+// The GPUs of one node that fell short against one kind of reference.
+struct slow_node {
+    size_t gpus;
+    const struct shortfall *worst;
+};
+
+struct shortfall *shortfall_of(struct map *shortfalls, struct verdict *verdict,
+                               enum finding_code code) {
+    char *key = must_format("%d %s", code, gpu_key(verdict->host, verdict->device).text);
+    struct shortfall *shortfall = map_item(shortfalls, key, sizeof *shortfall);
+    free(key);
+    shortfall->verdict = verdict;
+    shortfall->code = code;
+    return shortfall;
+}
+
+void shortfall_add(struct shortfall *shortfall, struct miss miss) {
+    shortfall->misses = must_resize(shortfall->misses, shortfall->count + 1, sizeof miss);
+    shortfall->misses[shortfall->count++] = miss;
+}
+
+static void drop_chance_misses(struct shortfall *shortfall) {
+    const bool agree =
+        shortfall->sustained_missed > 1 &&
+        shortfall->sustained_missed >= min_u64(shortfall->sustained, RATES_THAT_AGREE);
+    size_t kept = 0;
+    for (size_t i = 0; i < shortfall->count; i++) {
+        const struct miss miss = shortfall->misses[i];
+        if (!miss.is_sure && !agree) {
+            free(miss.text);
+            continue;
+        }
+        shortfall->misses[kept] = miss;
+        if (kept == 0 || miss.ratio < shortfall->worst->ratio) {
+            shortfall->worst = &shortfall->misses[kept];
+        }
+        kept++;
+    }
+    shortfall->count = kept;
+}
+
+static bool is_slow(const struct shortfall *shortfall) {
+    return shortfall->worst && finding_rows[shortfall->code].severity == SEVERITY_FAIL;
+}
+
+// A warning that the GPU may be slow, which says nothing new of one that is.
+static bool is_doubt(const struct shortfall *shortfall) {
+    return shortfall->code == FINDING_TOO_SCATTERED || shortfall->code == FINDING_OVER_TOLERANCE;
+}
+
+static struct slow_node *node_of(struct map *nodes, const struct shortfall *shortfall) {
+    char *key = must_format("%d %s", shortfall->code, gpu_key(shortfall->verdict->host, NULL).text);
+    struct slow_node *node = map_item(nodes, key, sizeof *node);
+    free(key);
+    return node;
+}
+
+static bool is_whole_node(const struct slow_node *node, const struct circumstances *circumstances) {
+    const char *host = node->worst->verdict->host;
+    const struct inventory_node *all =
+        host ? map_find(&circumstances->inventory->nodes, host) : NULL;
+    return node->gpus > 1 && all && all->latest >= circumstances->recent &&
+           node->gpus >= node_gpu_count(all, circumstances->recent);
+}
+
+// A slow card is slow at most things. Its finding tells of the worst, and counts the others.
+static void describe(char **text, const struct shortfall *shortfall) {
+    char *work = WORK_LABEL(shortfall->worst->result);
+    text_append(text, "%s: %s", work, shortfall->worst->text);
+    free(work);
+    if (shortfall->count > 1) {
+        text_append(text, "; the same holds for %zu more of its results", shortfall->count - 1);
+    }
+}
+
+static void mark_results(const struct shortfall *shortfall, enum action action) {
+    for (size_t i = 0; i < shortfall->count; i++) {
+        const struct miss *miss = &shortfall->misses[i];
+        const bool had_failed = miss->result->status == STATUS_FAIL;
+        result_finding(miss->result, shortfall->code, "%s", miss->text);
+        LIST_EACH(finding, miss->result->findings) {
+            finding->action = text_equal(finding->text, miss->text) ? action : finding->action;
+        }
+        if (had_failed) {
+            value_append_once(miss->result->warnings, value_text(miss->text));
+        }
+    }
+}
+
+// `node` is NULL unless all its GPUs are slow. They and the node then get the same finding, which
+// a list of work shows once.
+static void give_finding(const struct shortfall *shortfall, const struct slow_node *node,
+                         const struct circumstances *circumstances) {
+    const struct shortfall *told = node ? node->worst : shortfall;
+    char *text = must_copy_text("");
+    enum action action = node ? ACTION_CHECK_COOLING : finding_rows[shortfall->code].action;
+    if (node) {
+        text_append(&text,
+                    "all %zu GPUs of the node are slow, so look first at what they share; "
+                    "the worst is GPU %d: ",
+                    node->gpus,
+                    device_number(collection_device(circumstances->collection, told->verdict)));
+    }
+    describe(&text, told);
+    if (is_slow(told) && (changes_explain(circumstances->changes, told->verdict->device, &text) ||
+                          told->worst->is_by_other_variant)) {
+        action = ACTION_FIX_SOFTWARE;
+    }
+    mark_results(shortfall, action);
+    if (node && shortfall == told) {
+        struct verdict *whole =
+            collection_verdict(circumstances->collection, told->verdict->host, NULL);
+        verdict_add_finding(whole, told->code, must_copy_text(text))->action = action;
+    }
+    verdict_add_finding(shortfall->verdict, shortfall->code, text)->action = action;
+}
+
+static void free_shortfall(void *item) {
+    struct shortfall *shortfall = item;
+    for (size_t i = 0; i < shortfall->count; i++) {
+        free(shortfall->misses[i].text);
+    }
+    free(shortfall->misses);
+    free(shortfall);
+}
+
+void shortfalls_judge(struct map *shortfalls, const struct circumstances *circumstances) {
+    struct map nodes = {0};
+    struct map slow_gpus = {0};
+    struct map slower_than_before = {0};
+    for (size_t i = 0; i < shortfalls->count; i++) {
+        struct shortfall *shortfall = shortfalls->entries[i].item;
+        const struct verdict *verdict = shortfall->verdict;
+        drop_chance_misses(shortfall);
+        if (!is_slow(shortfall)) {
+            continue;
+        }
+        *map_place(&slow_gpus, gpu_key(verdict->host, verdict->device).text) = shortfall;
+        struct slow_node *node = node_of(&nodes, shortfall);
+        if (node->gpus++ == 0 || shortfall->worst->ratio < node->worst->worst->ratio) {
+            node->worst = shortfall;
+        }
+        if (shortfall->code != FINDING_OUTLIER && map_add(&slower_than_before, verdict->device)) {
+            changes_note_slower(circumstances->changes, verdict->device);
+        }
+    }
+    for (size_t i = 0; i < shortfalls->count; i++) {
+        const struct shortfall *shortfall = shortfalls->entries[i].item;
+        const struct verdict *verdict = shortfall->verdict;
+        const struct slow_node *node = is_slow(shortfall) ? node_of(&nodes, shortfall) : NULL;
+        if (shortfall->worst &&
+            !(is_doubt(shortfall) &&
+              map_find(&slow_gpus, gpu_key(verdict->host, verdict->device).text))) {
+            give_finding(shortfall, node && is_whole_node(node, circumstances) ? node : NULL,
+                         circumstances);
+        }
+    }
+    map_free(&nodes, free);
+    map_free(&slow_gpus, NULL);
+    map_free(&slower_than_before, NULL);
+    map_free(shortfalls, free_shortfall);
+}
