@@ -32,7 +32,8 @@ static bool find_command(const char *name, struct error *error) {
 }
 
 static int run_command(int argc, char **argv, struct error *error) {
-    bool ready = find_command(argv[0], error) && parse_arguments(&invocation, argc, argv, error);
+    bool ready = find_command(argv[0], error) && parse_arguments(&invocation, argc, argv, error) &&
+                 draw_seed(&invocation, error);
     int code = ready ? command.main(&invocation, error) : exit_code_for(error);
     if (code == EXIT_CANNOT_RUN) {
         output_write_failure(&invocation, error->message);

@@ -13,16 +13,28 @@ static const double LITTLE_SHARE_OF_MEMORY = 0.15;
 static const double LITTLE_BYTES = 4.0 * GIB;
 
 // From inside a container, another container's processes are not listed, but their work shows.
+static struct process_text hidden_process(const struct reading *readings) {
+    struct process_text who;
+    snprintf(who.text, sizeof who.text, "a process that is not visible from here and holds %s",
+             quantity(readings[SENSOR_MEMORY_USED].value, UNIT_BYTES).text);
+    return who;
+}
+
 // A slice's utilisation is that of the whole card, so it proves nothing.
 static struct process_text hidden_work(const struct device *device,
                                        const struct reading *readings) {
-    struct process_text who = {""};
-    if (!device->sliced && readings[SENSOR_UTILIZATION].value >= BUSY_HIDDEN_UTILIZATION &&
-        readings[SENSOR_MEMORY_USED].value >= (double)device->memory_bytes / 256) {
-        snprintf(who.text, sizeof who.text, "a process that is not visible from here and holds %s",
-                 quantity(readings[SENSOR_MEMORY_USED].value, UNIT_BYTES).text);
-    }
-    return who;
+    const bool works = !device->sliced &&
+                       readings[SENSOR_UTILIZATION].value >= BUSY_HIDDEN_UTILIZATION &&
+                       readings[SENSOR_MEMORY_USED].value >= (double)device->memory_bytes / 256;
+    return works ? hidden_process(readings) : (struct process_text){""};
+}
+
+// A desktop's windows are not listed either, so this takes more than a listed process needs. Where
+// the memory is also a host's, its use says nothing.
+static bool holds_a_jobs_data(const struct device *device, const struct reading *readings) {
+    return !device->integrated && !device->wsl && !device->virtualised &&
+           readings[SENSOR_MEMORY_USED].value >
+               fmin((double)device->memory_bytes / 2, LITTLE_BYTES);
 }
 
 static struct gpu_processes without_mps_server(const struct gpu_processes *others) {
@@ -39,7 +51,8 @@ static struct gpu_processes without_mps_server(const struct gpu_processes *other
 struct process_text who_keeps_it_busy(const struct device *device, const struct reading *readings,
                                       const struct gpu_processes *others) {
     if (others->count == 0) {
-        return hidden_work(device, readings);
+        return holds_a_jobs_data(device, readings) ? hidden_process(readings)
+                                                   : hidden_work(device, readings);
     }
     double held = 0;
     for (size_t i = 0; i < others->count; i++) {

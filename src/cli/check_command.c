@@ -1,9 +1,9 @@
 // `check`: a plan made of other commands' command lines, and a verdict on each GPU.
 #include "cli/execute.h"
-#include "cli/options.h"
 #include "cli/parse.h"
 #include "cli/workload_command.h"
 #include "core/allocate.h"
+#include "core/random.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -14,7 +14,6 @@ enum { ROUND_LIMIT = 12 };
 
 struct check_settings {
     int level;
-    uint64_t seed;
     double wait;
     bool inject;
 };
@@ -28,6 +27,7 @@ struct step_command {
 
 struct planner {
     const struct check_settings *settings;
+    uint64_t seed;
     double seconds;
     int rounds;
     struct step_command *latest;
@@ -47,7 +47,9 @@ static bool add_step(struct planner *planner, const struct level_step *step, int
     }
     struct invocation *invocation = &added->invocation;
     TRY(parse_arguments(invocation, count, step->words, error));
-    invocation->job.seed = planner->settings->seed + (uint64_t)round;
+    // A sum would give one run's second round to the run of the next seed.
+    invocation->job.seed =
+        round ? random_key(planner->seed, (uint64_t)round) & SEED_LIMIT : planner->seed;
     invocation->job.inject = planner->settings->inject && workload->inject_help ? "" : NULL;
     if (step->share > 0) {
         invocation->job.duration =
@@ -102,6 +104,7 @@ static int check(const struct invocation *invocation, struct error *error) {
         invocation->job.duration > 0 ? invocation->job.duration : level->default_seconds;
     struct planner planner = {
         .settings = settings,
+        .seed = invocation->job.seed,
         .seconds = seconds,
         .rounds = (int)fmin(fmax(round(seconds / ROUND_SECONDS), 2), ROUND_LIMIT),
     };
@@ -116,6 +119,7 @@ static int check(const struct invocation *invocation, struct error *error) {
 const struct command check_command = {
     .name = "check",
     .summary = "a short mix of the workloads, and one verdict for each GPU",
+    .draws_seed = true,
     .description =
         "Tests all chosen GPUs at once: sensors, memory, every arithmetic unit, products in every "
         "number format, a linear solve, and copies with the host and between GPUs. It ends with a "
@@ -134,7 +138,6 @@ const struct command check_command = {
              .help = "the length of a burn (default: 10m)"},
             {"wait", 0, OPTION_SECONDS, FIELD(wait), "T",
              .help = "wait this long for a GPU that another process is using"},
-            SEED_OPTION(FIELD(seed)),
             {"inject-fault", 0, OPTION_FLAG, FIELD(inject),
              .help = "corrupt one real value in each workload, to see the alerts fire"},
             {0}},

@@ -48,6 +48,7 @@ struct command {
     const struct option_spec *options;
     size_t settings_size;
     bool uses_gpus;      // takes the run_settings options
+    bool draws_seed;     // as a workload does
     bool takes_policy;   // --strict and --allow, which every command that uses GPUs takes
     bool without_report; // takes none of the output_settings options
     const struct workload *workload; // where the command is one workload
@@ -55,6 +56,10 @@ struct command {
     // Returns the exit status. A message left in `error` is printed by the caller.
     int (*main)(const struct invocation *invocation, struct error *error);
 };
+
+static inline bool command_draws_seed(const struct command *command) {
+    return command->draws_seed || (command->workload && command->workload->draws_seed);
+}
 
 // The exit status that an error stands for.
 static inline int exit_code_for(const struct error *error) {

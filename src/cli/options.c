@@ -105,10 +105,14 @@ static void add_job_options(struct joined_options *options, const struct workloa
     }
     if (workload_has_variants(workload)) {
         add_variant(options, workload);
-        add(options, (struct option_spec)SEED_OPTION(FIELD(job.seed)));
     }
     if (workload->precisions) {
         add_precision(options, workload);
+    }
+    if (!workload->without_context) {
+        add(options, (struct option_spec){"even-if-busy", 0, OPTION_FLAG, FIELD(job.even_if_busy),
+                                          .help = "take the free memory although a job is running "
+                                                  "on the GPU, which may kill that job"});
     }
     if (workload->inject_help) {
         add(options,
@@ -117,6 +121,13 @@ static void add_job_options(struct joined_options *options, const struct workloa
                 .help = "corrupt one real value on the device, to see the check fire. WHERE: "});
         say(options, "%s", workload->inject_help);
     }
+}
+
+static void add_seed(struct joined_options *options, bool drawn) {
+    add(options,
+        (struct option_spec){"seed", 0, OPTION_COUNT, FIELD(job.seed), "N", drawn ? NULL : "1",
+                             .max = SEED_LIMIT, .help = "inputs are a function of the seed"});
+    say(options, "%s", drawn ? " (default: a new one for each run)" : "");
 }
 
 static void add_run_options(struct joined_options *options, const struct workload *workload) {
@@ -187,6 +198,10 @@ struct option_spec *command_options(const struct command *command) {
     }
     if (command->workload) {
         add_job_options(options, command->workload);
+    }
+    if (command_draws_seed(command) ||
+        (command->workload && workload_has_variants(command->workload))) {
+        add_seed(options, command_draws_seed(command));
     }
     if (command->uses_gpus) {
         add_run_options(options, command->workload);

@@ -10,14 +10,3 @@ struct option_spec *command_options(const struct command *command);
 // How many entries at the start of command_options are the command's own. Their offsets are into
 // its settings; the offsets of the rest are into struct invocation.
 size_t own_option_count(const struct command *command);
-
-// The largest seed is the largest integer that every JSON reader keeps exactly.
-#define SEED_OPTION(field)                                                                         \
-    {"seed",                                                                                       \
-     0,                                                                                            \
-     OPTION_COUNT,                                                                                 \
-     field,                                                                                        \
-     "N",                                                                                          \
-     "1",                                                                                          \
-     .max = (UINT64_C(1) << 53) - 1,                                                               \
-     .help = "inputs are a function of the seed"}

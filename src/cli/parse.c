@@ -12,6 +12,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { USAGE_KEY = 256, FIRST_LONG_KEY };
 
@@ -65,6 +66,7 @@ static bool store_value(const struct parser *parser, const struct option_spec *o
         *(bool *)field = true;
         break;
     case OPTION_COUNT:
+        invocation->job.seed_typed |= field == &invocation->job.seed && text != option->preset;
         return store_count(option, text, field, error);
     case OPTION_BYTES:
         return parse_extent(text, (struct extent_rules){.shares = true}, field, error);
@@ -254,6 +256,20 @@ bool parse_arguments(struct invocation *invocation, int argc, char *const *argv,
         }
     }
     return parsed && refuse_overwrites(invocation, error);
+}
+
+bool draw_seed(struct invocation *invocation, struct error *error) {
+    if (!command_draws_seed(invocation->command) || invocation->job.seed_typed) {
+        return true;
+    }
+    uint32_t seed = 0; // short enough to read out and type
+    if (getentropy(&seed, sizeof seed) != 0) {
+        return FAIL(error, ERROR_CANNOT_RUN, "cannot draw a seed: %s; give one with --seed",
+                    strerror(errno));
+    }
+    invocation->job.seed = seed;
+    value_append(invocation->work_words, value_format("--seed=%" PRIu32, seed));
+    return true;
 }
 
 void invocation_free(struct invocation *invocation) {

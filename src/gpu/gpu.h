@@ -17,6 +17,10 @@ struct gpu {
     struct error error;  // why the last function that returned false did so
     cudaStream_t stream; // non-blocking; NULL until gpu_open
     bool lost;           // a fault has made the context unusable
+    // The job that is running on the card, or "". Beside one we hold at most a quarter of the
+    // memory that was free at first, and more is refused with ERROR_BUSY.
+    char busy_with[320];
+    uint64_t bytes_left_to_job;
     struct gpu_watch *watch;
     struct gpu_resource *resources;
     size_t resource_count, resource_capacity;
@@ -52,6 +56,9 @@ MUST_CHECK bool gpu_allocate_managed(struct gpu *gpu, void *pointer, uint64_t by
 MUST_CHECK bool gpu_allocate_pinned(struct gpu *gpu, void *pointer, uint64_t bytes);
 MUST_CHECK bool gpu_allocate_host(struct gpu *gpu, void *pointer, uint64_t bytes);
 MUST_CHECK bool gpu_memory(struct gpu *gpu, uint64_t *free_bytes, uint64_t *total_bytes);
+
+// The free memory, less what is left to a running job.
+MUST_CHECK bool gpu_usable_memory(struct gpu *gpu, uint64_t *bytes);
 
 // Refuses to take so much of an integrated GPU's memory that the host starves.
 MUST_CHECK bool gpu_spare_the_host(struct gpu *gpu, uint64_t bytes, uint64_t free_bytes,

@@ -74,6 +74,16 @@ bool gpu_memory(struct gpu *gpu, uint64_t *free_bytes, uint64_t *total_bytes) {
     return true;
 }
 
+bool gpu_usable_memory(struct gpu *gpu, uint64_t *bytes) {
+    uint64_t total_bytes = 0;
+    TRY(gpu_memory(gpu, bytes, &total_bytes));
+    if (gpu->busy_with[0] && gpu->bytes_left_to_job == 0) {
+        gpu->bytes_left_to_job = *bytes - *bytes / 4;
+    }
+    *bytes -= min_u64(*bytes, gpu->bytes_left_to_job);
+    return true;
+}
+
 bool gpu_spare_the_host(struct gpu *gpu, uint64_t bytes, uint64_t free_bytes,
                         enum error_kind refusal) {
     return !gpu->device.integrated || (double)bytes <= 0.9 * (double)free_bytes ||
@@ -85,8 +95,13 @@ bool gpu_spare_the_host(struct gpu *gpu, uint64_t bytes, uint64_t free_bytes,
 
 bool gpu_require_memory(struct gpu *gpu, uint64_t bytes) {
     uint64_t free_bytes = 0;
-    uint64_t total_bytes = 0;
-    TRY(gpu_memory(gpu, &free_bytes, &total_bytes));
+    TRY(gpu_usable_memory(gpu, &free_bytes));
+    if (gpu->busy_with[0] && bytes > free_bytes) {
+        return FAIL(&gpu->error, ERROR_BUSY,
+                    "the GPU is in use by %s, and this would take over a quarter of its free "
+                    "memory: ask for less, or give --even-if-busy",
+                    gpu->busy_with);
+    }
     TRY(bytes > free_bytes || gpu_spare_the_host(gpu, bytes, free_bytes, ERROR_NO_ROOM));
     return bytes <= free_bytes ||
            FAIL(&gpu->error, ERROR_NO_ROOM, "too little GPU memory: %s is needed and %s is free",

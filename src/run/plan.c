@@ -226,6 +226,7 @@ bool job_make(struct job *job, const struct job_settings *settings, struct error
     const struct workload *workload = job->workload;
     struct axes axes = {0};
     job->seed = settings->seed;
+    job->even_if_busy = settings->even_if_busy;
     job->duration = settings->duration;
     job->default_precisions = workload->default_precisions;
     TRY(read_injection(settings->inject, &job->inject, error));

@@ -5,6 +5,9 @@
 
 enum { MAX_GPUS = LIST_LIMIT, TRIAL_LIMIT = 4096 };
 
+// The largest integer that every JSON reader keeps exactly.
+#define SEED_LIMIT ((UINT64_C(1) << 53) - 1)
+
 // The options of every command that uses a GPU.
 struct run_settings {
     const char *devices;
@@ -21,6 +24,8 @@ struct job_settings {
     bool shapes_typed; // as against the option's preset
     struct kernel_settings kernel;
     uint64_t seed;
+    bool seed_typed;
+    bool even_if_busy;
     double duration;
 };
 

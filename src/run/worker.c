@@ -5,6 +5,7 @@
 #include "core/clock.h"
 #include "gpu/gpu.h"
 #include "gpu/trace.h"
+#include "run/occupancy.h"
 #include "run/selection.h"
 #include "run/signals.h"
 #include "run/worker_context.h"
@@ -121,21 +122,26 @@ static bool cuda_started(struct gpu *gpu) {
     return error->kind == ERROR_NONE || FAIL(&gpu->error, error->kind, "%s", error->message);
 }
 
-static bool make_context(struct gpu *gpu) {
+// A busy card's records are still read: it may be sick as well.
+static bool make_context(struct run *run) {
+    struct gpu *gpu = run->gpu;
     TRY(cuda_started(gpu));
+    const bool spared = spare_running_job(run);
     worker_set_phase("", "reading the sensors");
     health_watch_prepare(&worker.health);
     worker_send_verdict();
-    TRY(gpu_continues(gpu));
+    TRY(spared && gpu_continues(gpu));
     worker_set_phase("", "making a context");
     TRY(gpu_open(gpu));
     health_watch_start_sampling(&worker.health);
-    return true;
+    return !sensors_why_absent(&gpu->device) || spare_running_job(run);
 }
 
 static bool run_job(struct run *run) {
     const struct job *job = run->job;
-    TRY(job->workload->without_context || run->gpu->stream || make_context(run->gpu));
+    run->waited = 0;
+    TRY(job->workload->without_context ||
+        (run->gpu->stream ? spare_running_job(run) : make_context(run)));
     TRY(worker.plan->roof_probe->measure(run, &worker.roofs));
     struct trial **runnable = (struct trial **)must_allocate(job->trial_count, sizeof *runnable);
     size_t count = list_runnable(run, runnable);
@@ -211,7 +217,7 @@ static bool find_the_gpus(int *first) {
 static bool run_plan(int index) {
     const struct plan *plan = worker.plan;
     struct run run = {.gpu = &worker.gpu, .first_gpu = index == FIND_THE_GPUS};
-    run.deadline = clock_seconds() + plan->timeout;
+    run.deadline = plan->deadline;
     TRY(!run.first_gpu || find_the_gpus(&index));
     TRY(describe_gpu(run.gpu, index));
 

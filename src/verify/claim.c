@@ -62,7 +62,7 @@ bool claim_take(struct run *run, const struct trial *trial, struct claim *claim)
     }
     claim->bytes_wanted = wanted = round_up(wanted, CELL_BYTES);
     TRY(spares_the_host(gpu, trial->size, wanted, free_bytes));
-    if (trial->size_from_range) {
+    if (trial->size_from_range || gpu->busy_with[0]) {
         TRY(gpu_require_memory(gpu, wanted));
     }
     uint64_t free_pages = max_u64(free_bytes / PAGE_BYTES, 1) * PAGE_BYTES;
@@ -125,6 +125,10 @@ void claim_judge(struct gpu *gpu, const struct claim *claim, double min_coverage
 bool claim_validate(const struct job *job, const struct trial *trial, struct error *error) {
     return !trial->size.x ||
            injection_fits(&job->inject, round_up(trial->size.x, CELL_BYTES), "bytes", error);
+}
+
+bool claim_takes_free_memory(const struct job *job, const struct trial *trial) {
+    return job->size_count == 0 || trial->size.x == 0;
 }
 
 double claim_sweep_seconds(const struct trial *trial) {

@@ -60,3 +60,6 @@ MUST_CHECK bool claim_validate(const struct job *job, const struct trial *trial,
 
 // A generous bound on the time of one pass over the trial's memory, for the default timeout.
 double claim_sweep_seconds(const struct trial *trial);
+
+// For a workload's takes_free_memory.
+bool claim_takes_free_memory(const struct job *job, const struct trial *trial);

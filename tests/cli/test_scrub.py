@@ -99,7 +99,7 @@ def test_chunks_shrink_when_the_driver_refuses(gpubench):
 @pytest.mark.parametrize("container", ["", "own-pid=77"])
 def test_memory_out_of_reach_is_incomplete_and_its_holder_is_named(gpubench, container):
     sim = f"memory-mib=1100,used-mib=1096,busy=4242,busy-mib=1095,own-mib=3,{container}"
-    result = gpubench.json(*GLOBAL, sim=sim, expect=4).result
+    result = gpubench.json(*GLOBAL, "--even-if-busy", sim=sim, expect=4).result
     assert result["metrics"]["bytes_covered"] == 2 * MIB
     assert result["metrics"]["bytes_other_processes"] == 1095 * MIB
     assert result["metrics"]["bytes_own_context"] == 1 * MIB
@@ -122,7 +122,7 @@ def test_a_size_that_cannot_be_had_scrubs_what_can(gpubench):
 
 @on_simulator
 def test_it_waits_only_while_another_process_holds_memory(gpubench):
-    arguments = (*GLOBAL, "--wait", "500ms")
+    arguments = (*GLOBAL, "--wait", "500ms", "--even-if-busy")
     held = gpubench.json(*arguments, sim="memory-mib=4,own-mib=1,busy=4242").result
     free = gpubench.json(*GLOBAL, "--wait", "1h", sim="memory-mib=4,own-mib=1").result
     assert held["metrics"]["wait_seconds"] >= 0.5

@@ -78,3 +78,61 @@ def test_an_integrated_gpu_leaves_the_host_its_memory(gpubench):
 def test_stopping_a_process_is_advised_only_where_free_memory_would_help(gpubench, command, action):
     outcome = gpubench(*command.split(), "--quiet", sim="integrated", expect=3)
     assert f"action: {action}]" in outcome.out
+
+
+JOBS = {
+    "computing": "busy=4242",
+    "between steps": "busy=4242,utilization=0,busy-mib=8",
+    "in another container": "busy=4242,hidden-processes",
+    "between steps in another container": "busy=4242,hidden-processes,utilization=0,busy-mib=12",
+}
+TAKERS = ["scrub", "scrub -s 10%", "memtest", "matmul-stress", "matmul-stress -s 16 --memory 90%"]
+
+
+@pytest.mark.parametrize(
+    ("command", "job"),
+    [*((command, "computing") for command in TAKERS), *(("scrub", job) for job in list(JOBS)[1:])],
+)
+def test_the_free_memory_beside_a_job_is_refused_before_a_context(gpubench, command, job):
+    outcome = gpubench.json(*command.split(), sim=f"trace,{SMALL_CARD},{JOBS[job]}", expect=3)
+    assert codes(outcome) == ["gpu-busy"] and "--even-if-busy" in outcome.err
+    assert "cudaSetDevice" not in outcome.err
+
+
+def test_without_nvml_the_memory_in_use_shows_a_job(gpubench):
+    outcome = gpubench.json("scrub", sim=f"{SMALL_CARD},nvml-missing,used-mib=10", expect=3)
+    assert "gpu-busy" in codes(outcome)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "scrub -s 2M",
+        "memtest -s 2M --variant own-address",
+        "bandwidth -s 2M --variant device-to-device",
+    ],
+)
+def test_a_size_over_a_quarter_of_the_free_memory_needs_leave(gpubench, command):
+    sim = "memory-mib=8,busy=4242"
+    assert codes(gpubench.json(*command.split(), sim=sim, expect=3)) == ["gpu-busy"]
+    gpubench(*command.split(), "--even-if-busy", sim=sim)
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "vecsub -s 100",
+        "gaussian -s 16",
+        "scrub -s 64K",
+        "matmul-stress -s 16 --precision fp32 --duration 1ms",
+    ],
+)
+def test_small_work_runs_beside_a_job(gpubench, command):
+    gpubench(*command.split(), sim="busy=4242")
+
+
+def test_scrub_waits_for_a_job_to_end(gpubench):
+    result = gpubench.json(
+        "scrub", "--variant", "global", "--wait", "1m", sim="memory-mib=4,busy=4242,busy-ms=500"
+    ).result
+    assert 0.3 < result["metrics"]["wait_seconds"] < 60

@@ -214,6 +214,7 @@ static bool run_coretest(struct run *run, struct trial *const *trials, size_t co
 const struct workload coretest_workload = {
     .name = "coretest",
     .summary = "check every arithmetic unit of every SM, bit for bit",
+    .draws_seed = true,
     .description =
         "Runs the same operands through each instruction on every lane of every scheduler of "
         "every SM. The lanes and SMs vote on the results, and the CPU checks the winner. A wrong "

@@ -1,7 +1,6 @@
 // `health`, a verdict from the card's own records, and the first step of `check`, which also makes
 // sure that the card is free to be tested.
 #include "check/health.h"
-#include "check/busy.h"
 #include "check/findings.h"
 #include "check/nics.h"
 #include "check/node_nvlinks.h"
@@ -11,16 +10,14 @@
 #include "gpubench/scale.h"
 #include "gpubench/workload.h"
 #include "sensors/card_state.h"
+#include "sensors/processes.h"
 
 #include <math.h>
-
-// How long the driver may keep listing a process that has ended, while it clears its memory.
-#define PROCESS_EXIT_SECONDS BY_BUILD(1.5, 0.1)
 
 // How long one `check` waits for another: longer than the standard level takes.
 static const double TURN_SECONDS = 120;
 // The run before this one has to give back all of the card's memory.
-static const double AFTER_TURN_FACTOR = 6;
+#define AFTER_TURN_SECONDS BY_BUILD(9.0, 0.6)
 
 static const struct option_spec options[] = {{0}};
 
@@ -62,37 +59,27 @@ static bool run_health(struct run *run, struct trial *const *trials, size_t coun
     return true;
 }
 
-static struct process_text who_uses(const struct device *device, struct card_state *state) {
-    sensors_read(device, SENSOR_BIT(SENSOR_UTILIZATION) | SENSOR_BIT(SENSOR_MEMORY_USED),
-                 state->readings);
-    sensors_other_processes(device, 0, &state->processes);
-    return who_keeps_it_busy(device, state->readings, &state->processes);
-}
-
 // The job's duration is --wait.
 static bool wait_until_free(struct run *run, struct result *result) {
     const struct device *device = &run->gpu->device;
     const double wait_until = clock_seconds() + run->job->duration;
     bool had_to_wait = false;
     TRY(run_take_turn(run, fmax(TURN_SECONDS, run->job->duration), &had_to_wait));
-    const double until = fmax(
-        wait_until, clock_seconds() + PROCESS_EXIT_SECONDS * (had_to_wait ? AFTER_TURN_FACTOR : 1));
-    struct card_state state;
-    struct process_text who = who_uses(device, &state);
-    for (; who.text[0] && clock_seconds() < until; who = who_uses(device, &state)) {
-        run_phase(run, "waiting for the GPU to be free");
-        TRY(run_continues(run));
-        clock_sleep(0.1);
-    }
-    if (who.text[0]) {
-        result_finding(result, FINDING_GPU_BUSY,
-                       "the GPU is busy, so it was not tested: in use by %s", who.text);
+    const double until = fmax(wait_until, had_to_wait ? clock_seconds() + AFTER_TURN_SECONDS : 0);
+    if (!run_wait_until_free(run, until)) {
+        if (run->gpu->error.kind != ERROR_BUSY) {
+            return false;
+        }
+        result_finding(result, FINDING_GPU_BUSY, "%s", run->gpu->error.message);
         run_skip_the_rest(run);
-    } else if (state.processes.count) {
-        run_not_tested(run, "the memory that idle processes hold: %s",
-                       processes_text(&state.processes).text);
-    } else if (state.processes.why_unknown && !sensors_why_absent(device)) {
-        run_not_tested(run, "whether other processes use the GPU: %s", state.processes.why_unknown);
+        return true;
+    }
+    struct gpu_processes idle;
+    sensors_other_processes(device, 0, &idle);
+    if (idle.count) {
+        run_not_tested(run, "the memory that idle processes hold: %s", processes_text(&idle).text);
+    } else if (idle.why_unknown && !sensors_why_absent(device)) {
+        run_not_tested(run, "whether other processes use the GPU: %s", idle.why_unknown);
     }
     return true;
 }

@@ -15,8 +15,7 @@ bool buffer_ring_allocate(struct gpu *gpu, const struct layout *layout, struct e
     uint64_t count = budget.x / bytes;
     if (budget.x == 0) {
         uint64_t free_bytes = 0;
-        uint64_t total_bytes = 0;
-        TRY(gpu_memory(gpu, &free_bytes, &total_bytes));
+        TRY(gpu_usable_memory(gpu, &free_bytes));
         const uint64_t share = (uint64_t)(budget.share * (double)free_bytes);
         TRY(gpu_spare_the_host(gpu, share, free_bytes, ERROR_OVER_LIMIT));
         count = max_u64(1, min_u64(share, usable(free_bytes)) / bytes);

@@ -75,6 +75,13 @@ static const struct example examples[] = {
 };
 
 // The sets that every trial runs, one of each kind, at the fp64 rate of a slow card.
+// A lab names its sizes and leaves --memory alone. Beside a job, its share is of what we may use.
+static bool takes_free_memory(const struct job *job, const struct trial *trial) {
+    (void)trial;
+    const double share = ((const struct stress_settings *)job->settings)->memory.share;
+    return share > (job->size_count > 0 ? 0.5 : 0);
+}
+
 static double seconds_needed(const struct job *job, const struct trial *trial) {
     (void)job;
     const struct gemm_shape shape = stress_shape(trial);
@@ -109,6 +116,7 @@ const struct workload matmul_stress_workload = {
     .with_kernel = &matmul_exercise.workload,
     .all_gpus_by_default = true,
     .reads_sensors = true,
+    .takes_free_memory = takes_free_memory,
     .seconds_needed = seconds_needed,
     .applies = stress_applies,
     .supports = stress_supports,

@@ -238,6 +238,7 @@ static double seconds_needed(const struct job *job, const struct trial *trial) {
 const struct workload memtest_workload = {
     .name = "memtest",
     .summary = "look for faulty memory",
+    .draws_seed = true,
     .description =
         "Runs the classic memory tests over all the GPU memory that can be had, at the speed of "
         "its pins. A fault is reported with its offset and a second read, and all faults with "
@@ -257,6 +258,7 @@ const struct workload memtest_workload = {
     .reads_sensors = true,
     .runs_together = true,
     .validate = claim_validate,
+    .takes_free_memory = claim_takes_free_memory,
     .seconds_needed = seconds_needed,
     .run = run_memtest,
 };

@@ -27,8 +27,7 @@ static uint64_t working_set_within(uint64_t bytes) {
 bool curve_allocate(struct curve *curve, struct extent size) {
     struct gpu *gpu = curve->run->gpu;
     uint64_t free_bytes = 0;
-    uint64_t total_bytes = 0;
-    TRY(gpu_memory(gpu, &free_bytes, &total_bytes));
+    TRY(gpu_usable_memory(gpu, &free_bytes));
     uint64_t bytes = size.share > 0 ? (uint64_t)(size.share * (double)free_bytes) : size.x;
     if (size.x == 0 && size.share == 0) {
         bytes = min_u64(DEFAULT_L2_MULTIPLE * gpu->device.l2_bytes, free_bytes / 2);

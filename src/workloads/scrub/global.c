@@ -24,7 +24,7 @@ static bool memory_released(struct run *run, const struct trial *trial, bool *re
 
 static bool wait_for_memory(struct run *run, struct trial *trial) {
     const struct scrub_settings *settings = run->job->settings;
-    const double started = clock_seconds();
+    const double started = clock_seconds() - run->waited;
     bool released = settings->wait <= 0;
     run_phase(run, "waiting for memory to be released");
     while (!released && clock_seconds() - started < settings->wait) {

@@ -72,6 +72,16 @@ static const struct example examples[] = {
     {0},
 };
 
+static bool prepare(struct job *job, struct error *error) {
+    (void)error;
+    job->wait = ((const struct scrub_settings *)job->settings)->wait;
+    return true;
+}
+
+static bool takes_free_memory(const struct job *job, const struct trial *trial) {
+    return trial->variant == SCRUB_GLOBAL && claim_takes_free_memory(job, trial);
+}
+
 static bool validate(const struct job *job, const struct trial *trial, struct error *error) {
     return trial->variant == SCRUB_SHARED || claim_validate(job, trial, error);
 }
@@ -111,6 +121,8 @@ const struct workload scrub_workload = {
     .max_size = CLAIM_LIMIT,
     .inject_help = "a byte offset, or last",
     .all_gpus_by_default = true,
+    .prepare = prepare,
+    .takes_free_memory = takes_free_memory,
     .validate = validate,
     .seconds_needed = seconds_needed,
     .run = run_scrub,
