@@ -106,11 +106,25 @@ void result_pass(struct result *result) {
     result_explain(result, STATUS_PASS, NULL);
 }
 
+// As for heat or an Xid, as against the user's own kernel.
+static bool failed_for_hardware_finding(const struct result *result) {
+    LIST_EACH(finding, result->findings) {
+        if (text_equal(finding->text, result->reason) && finding->action != ACTION_FIX_SOFTWARE) {
+            return true;
+        }
+    }
+    return false;
+}
+
 void result_judge(struct result *result, enum status status, const char *reason_format, ...) {
     va_list arguments;
     va_start(arguments, reason_format);
     char *reason = must_format_list(reason_format, arguments);
     va_end(arguments);
+    // The finding stays in its list, but wrong data has only the reason to stand in.
+    if (status == STATUS_FAIL && failed_for_hardware_finding(result)) {
+        result->judged = false;
+    }
     result_explain(result, status, reason);
     free(reason);
 }

@@ -34,11 +34,12 @@ static bool find_cell(const struct report *report, const struct result *result, 
 }
 
 bool is_in_pair_matrices(const struct report *report, struct result_group group) {
-    TRY(has_matrices(report));
     GROUP_EACH(result, group) {
         size_t row = 0;
         size_t column = 0;
-        TRY(find_cell(report, result, &row, &column));
+        if (!has_matrices(report) || !find_cell(report, result, &row, &column)) {
+            return false;
+        }
     }
     return true;
 }

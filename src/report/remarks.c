@@ -1,6 +1,7 @@
 #include "report/remarks.h"
 
 #include "check/modes.h"
+#include "check/verdicts.h"
 #include "core/allocate.h"
 
 #include <stdlib.h>
@@ -32,9 +33,23 @@ void remarks_add_allowed(struct map *remarks, const struct finding_list *finding
     }
 }
 
+// One warning must not hide another, such as that the speed was not judged.
+static void add_other_warnings(struct map *remarks, const struct verdict *verdict) {
+    const struct finding *leading = verdict_leading_finding(verdict);
+    if (!leading || leading->severity != SEVERITY_WARNING) {
+        return;
+    }
+    LIST_EACH(finding, verdict->findings) {
+        if (!finding->allowed && !text_equal(finding->code, leading->code)) {
+            add_taken(remarks, must_format("also %s", finding->code));
+        }
+    }
+}
+
 void remarks_of_gpu(struct map *remarks, const struct report_index *index,
                     const struct verdict *verdict, bool names_model) {
     const struct device *device = index_device(index, ORIGIN_OF(verdict));
+    add_other_warnings(remarks, verdict);
     if (device) {
         add_card(remarks, device, verdict, names_model);
     }

@@ -1,5 +1,5 @@
-// What a status must be read with: the card's model, what was allowed, and the results' remarks.
-// They are gathered as the keys of a map, so that each is said once.
+// What a status must be read with: further warnings, the card's model, what was allowed, and the
+// results' remarks. They are gathered as the keys of a map, so that each is said once.
 #pragma once
 
 #include "report/index.h"

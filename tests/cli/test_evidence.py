@@ -42,11 +42,14 @@ def test_health_that_read_no_record_does_not_pass(gpubench, sim, cause):
 
 
 def test_what_was_not_shown_is_in_every_format(gpubench, tmp_path):
-    drawn = draw_all(gpubench, tmp_path, "check", "-q", sim=f"{SMALL},nvml-start-code=18")
-    assert codes(drawn[".json"]["verdicts"][0]) == ["records-not-shown"]
+    drawn = draw_all(
+        gpubench, tmp_path, "check", "-q", sim=f"{SMALL},nvml-start-code=18,time-share=50"
+    )
+    assert codes(drawn[".json"]["verdicts"][0]) == ["records-not-shown", "time-shared"]
     assert "with a warning" in drawn[".txt"] and "version differs" in drawn[".line"]
     for path in tmp_path.glob("drawn.*"):
-        assert "records-not-shown" in path.read_text(), path
+        assert "records-not-shown" in path.read_text() and "time-shared" in path.read_text(), path
+    assert "also time-shared" in drawn[".txt"]
 
 
 @pytest.mark.parametrize(
@@ -135,6 +138,11 @@ def test_wrong_data_leads_the_hardware(gpubench):
     sim = "gpus=3,nvlinks=18,peer-corrupt@1,peer-slow@2=3,remap-failed@0"
     line = gpubench("links", "--format=line", sim=sim, expect=1).out
     assert line.startswith("FAIL (simulated): GPU 1 peer-wrong-data")
+
+
+def test_wrong_data_is_not_lost_behind_an_earlier_failure_of_the_same_test(gpubench):
+    outcome = gpubench.json("coretest", "--variant", "speed", sim="slow-sm=2,bad-sm=1", expect=1)
+    assert codes(verdict_of(outcome)) == ["wrong-data", "sm-slow"]
 
 
 def test_the_exact_place_leads_wrong_data_though_the_products_ran_first(gpubench):

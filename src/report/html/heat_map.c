@@ -55,9 +55,11 @@ static void write_matrix(FILE *stream, const struct pair_matrix *matrix,
 }
 
 bool html_heat_maps(FILE *stream, const struct section *section) {
-    TRY(metric_with_role(section->definitions, METRIC_LINK_RATE));
-    struct pair_matrix *matrices = pair_matrices_of(section->index->report);
-    TRY(matrices);
+    const bool of_pairs = metric_with_role(section->definitions, METRIC_LINK_RATE);
+    struct pair_matrix *matrices = of_pairs ? pair_matrices_of(section->index->report) : NULL;
+    if (!matrices) {
+        return false;
+    }
     fputs("<div class=\"charts\">\n", stream);
     write_matrix(stream, matrices, NULL, "paths between GPUs");
     for (const struct pair_figure *figure = pair_figures; figure < pair_figures + PAIR_FIGURE_COUNT;
