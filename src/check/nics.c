@@ -23,16 +23,26 @@ static double gigabits(double bytes_per_second) {
     return bytes_per_second * CHAR_BIT / 1e9;
 }
 
+// Where every GPU has its share of good ports, further ones of their model are for other uses.
+static bool good_ports_suffice(const struct gpu_nics *nics) {
+    for (const struct nic_port *port = nics->ports; port < nics->ports + nics->count; port++) {
+        if (port->active && port->bytes_per_second >= port->usual_bytes_per_second) {
+            return port->like_ports_at_usual_rate % max_u64(nics->node_gpus, 1) == 0;
+        }
+    }
+    return false;
+}
+
 // Many ports have no cable, so one that is down needs a sign that it should be up.
-static void judge_state(const struct nic_port *port, struct result *result) {
-    if (port->active && port->bytes_per_second < port->usual_bytes_per_second) {
+static void judge_state(const struct nic_port *port, bool needed, struct result *result) {
+    if (needed && port->active && port->bytes_per_second < port->usual_bytes_per_second) {
         result_finding(result, FINDING_NIC_SLOW,
                        "the NIC %s runs at %g Gb/s, where most like it run at %g Gb/s", port->name,
                        gigabits(port->bytes_per_second), gigabits(port->usual_bytes_per_second));
     }
     const bool was_up = port->counters[NIC_LINK_DOWNED] > 0;
     if (!port->active && !port->turned_off &&
-        (was_up || 2 * port->like_ports_active > port->like_ports)) {
+        (was_up || (needed && 2 * port->like_ports_active > port->like_ports))) {
         result_finding(result, FINDING_NIC_DOWN, "the NIC %s is %s (%s), though %s", port->name,
                        port->state, port->physical_state,
                        was_up ? "it has been up" : "most like it are active");
@@ -87,7 +97,7 @@ void judge_nics(const struct gpu_nics *before, const struct gpu_nics *after,
     }
     struct value *ports = value_set(result->details, "nics", value_list());
     for (const struct nic_port *port = after->ports; port < after->ports + after->count; port++) {
-        judge_state(port, result);
+        judge_state(port, !good_ports_suffice(after), result);
         value_append(ports, port_value(port));
     }
 }

@@ -57,10 +57,11 @@ static bool has_finding(const struct report *report, const struct verdict *verdi
     return found;
 }
 
-// A bridge joins two plug-in cards. Modules on a board are wired for good.
+// A bridge joins two plug-in cards, or four of an NVL model. Modules on a board are wired for good.
 static bool may_be_bridged(const struct report *report, const struct device *linked) {
+    const bool in_pairs = count_of(report, linked, DETAIL_LINKED_GPUS) == 1;
     return count_of(report, linked, DETAIL_SWITCH_NVLINKS) == 0 &&
-           count_of(report, linked, DETAIL_LINKED_GPUS) == 1 && !strstr(linked->name, "SXM");
+           ((in_pairs && !strstr(linked->name, "SXM")) || strstr(linked->name, " NVL"));
 }
 
 static void judge_against_best(const struct report *report, struct verdict *verdict) {

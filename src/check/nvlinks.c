@@ -2,9 +2,9 @@
 
 #include "check/findings.h"
 
-// The fabric manager starts after the driver, and trains the links within a minute or two.
+// The fabric manager starts after the driver, and then has to train the links.
 static const double FABRIC_START_SECONDS = 600;
-// The limit of InfiniBand, whose physical layer NVLink 5 shares. Healthy links read 1.5e-254.
+// The usual limit for a link after error correction, as in InfiniBand and Ethernet.
 static const double MOST_BIT_ERROR_RATIO = 1e-12;
 
 #define NOW(sensor) (now[SENSOR_##sensor].value)

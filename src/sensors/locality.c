@@ -12,6 +12,7 @@
 
 enum { NODE_LIMIT = 1024, LONG_BITS = sizeof(long) * CHAR_BIT };
 
+#define DRIVER_GPUS "/proc/driver/nvidia/gpus"
 #define PCI_DEVICES "/sys/bus/pci/devices/"
 
 static int numa_node_of(const struct device *device) {
@@ -58,9 +59,15 @@ bool node_has_nvswitch(void) {
     return false;
 }
 
+size_t driver_gpu_count(void) {
+    struct folder_names gpus;
+    system_list(DRIVER_GPUS, &gpus);
+    return gpus.count;
+}
+
 int node_index_by_address(const struct device *device) {
     struct folder_names gpus;
-    system_list("/proc/driver/nvidia/gpus", &gpus);
+    system_list(DRIVER_GPUS, &gpus);
     int before = 0;
     bool listed = false;
     for (size_t i = 0; i < gpus.count; i++) {

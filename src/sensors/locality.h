@@ -16,6 +16,9 @@ struct pcie_place pcie_place_of(const struct device *device);
 // Whether the driver has an NVSwitch on this machine's PCI bus.
 bool node_has_nvswitch(void);
 
+// The GPUs that the driver lists; 0 when unknown.
+size_t driver_gpu_count(void);
+
 // The place of the GPU among the driver's, in PCI order, as NVML would number it; or -1.
 int node_index_by_address(const struct device *device);
 

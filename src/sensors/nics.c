@@ -2,6 +2,7 @@
 
 #include "core/allocate.h"
 #include "core/clock.h"
+#include "sensors/locality.h"
 #include "sensors/system_files.h"
 #include "sensors/system_text.h"
 
@@ -202,6 +203,8 @@ static void compare_with_like_ports(struct port_search *search, struct node_port
             }
         }
     }
+    port->like_ports_at_usual_rate =
+        count_like_ports(search, found->kind, port->usual_bytes_per_second);
 }
 
 // Of equally near ports, those that carry the GPUs' traffic are of the kind that has the most
@@ -235,7 +238,7 @@ void nics_read(const struct device *device, struct gpu_nics *nics) {
         compare_with_like_ports(search, found);
         best = serves_better(found, best) ? found : best;
     }
-    *nics = (struct gpu_nics){.read_at = clock_seconds()};
+    *nics = (struct gpu_nics){.node_gpus = driver_gpu_count(), .read_at = clock_seconds()};
     EACH_PORT(found, search) {
         if (!serves_better(best, found) && nics->count < GPU_NICS_LIMIT) {
             read_counters(found);

@@ -26,7 +26,7 @@ struct nic_port {
 
     // Like ports are in the same place on the node's cards of the same model. This one is among
     // them.
-    size_t like_ports, like_ports_active;
+    size_t like_ports, like_ports_active, like_ports_at_usual_rate;
     double usual_bytes_per_second; // that more than half of the active ones reach; else NaN
 };
 
@@ -35,6 +35,7 @@ enum { GPU_NICS_LIMIT = 16 };
 struct gpu_nics {
     struct nic_port ports[GPU_NICS_LIMIT];
     size_t count;
+    size_t node_gpus;    // 0 when unknown
     size_t first_choice; // GPUs that share their nearest ports each have another
     double read_at;      // by clock_seconds
 };

@@ -83,6 +83,7 @@ def test_nvlink_5_is_counted_on_every_link(gpubench, growth, code, exit_status):
     [
         ("gpus=3,nics,nic-down@1", {1: "nic-down"}, FAIL),
         ("gpus=3,nics,nic-down@1,extra-nic=storage", {1: "nic-down"}, FAIL),
+        ("gpus=3,nics,nic-down@1,flat-pci", each("nic-down"), FAIL),
         ("gpus=3,nics,nic-gbps@2=200", {2: "nic-slow"}, FAIL),
         ("gpus=3,nics,nic-gbps@2=800", {}, PASS),
         ("gpus=4,nics,nic-down@1,nic-down@3", {}, PASS),
@@ -100,7 +101,8 @@ def test_a_bad_nic_is_held_against_the_gpu_that_it_serves(gpubench, sim, expecte
 
 @pytest.mark.parametrize("nics", ["nics=0", "nics=1"])
 @pytest.mark.parametrize(
-    "kind", ["uncabled", "disabled", "management", "virtual", "firmware", "efa"]
+    "kind",
+    ["uncabled", "spare", "slow-spare", "disabled", "management", "virtual", "firmware", "efa"],
 )
 def test_ports_that_are_not_the_gpu_s_concern_raise_nothing(gpubench, kind, nics):
     assert named(gpubench, "health --strict", f"gpus=2,{nics},extra-nic@0={kind}", PASS) == {}

@@ -18,6 +18,8 @@ struct nic_kind {
 static const struct nic_kind COMPUTE = {"", "COMPUTE", "InfiniBand", "5: LinkUp", 0, true, false};
 static const struct nic_kind EXTRA_KINDS[] = {
     {"uncabled", "COMPUTE", "InfiniBand", "2: Polling", 1, false, false},
+    {"spare", "COMPUTE", "InfiniBand", "2: Polling", 0, false, false},
+    {"slow-spare", "COMPUTE", "InfiniBand", "5: LinkUp", 0, true, false},
     {"disabled", "FRONT", "Ethernet", "3: Disabled", 1, false, true},
     {"no-carrier", "FRONT", "Ethernet", "3: Disabled", 0, false, true},
     {"management", "FRONT", "Ethernet", "5: LinkUp", 0, true, true},
