@@ -94,6 +94,7 @@ class Cluster:
     def configure(self, settings="", **faults):
         """Writes gpubench.conf, and gives each node its faults: node1="bad-sm@1=2"."""
         paths = f"GPUBENCH={self.folder}/gpubench\nREPORTS={self.folder}/reports\n"
+        paths += f"DRIVER_GPUS={self.folder}/gpus\n"  # and not this machine's own
         (self.folder / "gpubench.conf").write_text(paths + settings)
         for node in NODES:
             (self.folder / f"{node}.sim").write_text(f",{faults[node]}" if node in faults else "")

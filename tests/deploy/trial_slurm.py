@@ -4,6 +4,7 @@ import contextlib
 
 import pytest
 from cluster import Cluster
+from test_hooks import list_driver_gpus, uuid_of
 from test_slurm import BAD_SM, sweep, work_on_node1
 
 
@@ -57,6 +58,35 @@ def test_a_job_does_not_start_with_one_of_its_gpus_gone(start):
     cluster.configure(node1="gpus=1")
     assert not work_on_node1(cluster, gpus=2)[0]
     assert cluster.node("node1")[0] == "drained" and "gpu-missing" in cluster.node("node1")[1]
+
+
+def test_a_card_that_was_only_partly_wiped_drains_the_node(start):
+    cluster = start()
+    ran, reports = work_on_node1(
+        cluster, gpus=1, work="echo ,memory-mib=1100,used-mib=1096 > node1.sim"
+    )
+    assert ran and reports["epilog"]["status"] == "incomplete"
+    state, reason = cluster.node("node1")
+    assert state == "drained" and reason.startswith("gpubench epilog: ")
+    assert "INCOMPLETE" in reason and reports["epilog"]["devices"][0]["uuid"] in reason
+
+
+def test_a_job_does_not_start_after_a_check_that_did_not_finish(start):
+    cluster = start()
+    cluster.configure("PROLOG_COMMAND=(health --timeout 1s)", node1="nvml-hang=3")
+    assert not work_on_node1(cluster, gpus=1)[0]
+    assert cluster.node("node1")[0] == "drained" and "INCOMPLETE" in cluster.node("node1")[1]
+
+
+def test_slurms_numbers_are_turned_into_uuids(start):
+    cluster = start()
+    list_driver_gpus(cluster.folder, [1, 0])
+    cluster.configure("GPU_ORDER=(0 1)")
+    _, reports = work_on_node1(cluster, gpus=1)
+    assert [report["devices"][0]["uuid"] for report in reports.values()] == [uuid_of(1)] * 2
+    cluster.configure()
+    assert work_on_node1(cluster, gpus=1) == (False, {})
+    assert "set GPU_ORDER" in cluster.node("node1")[1]
 
 
 def test_a_sweep_expects_the_gpus_that_it_asked_for(start):
