@@ -57,12 +57,12 @@ static void note_variant(struct fleet_card *card, char *key, time_t started) {
     free(key);
 }
 
-// Which pairs a GPU is in depends on its node, and the commands that read a card's records differ
-// only in name.
+// Which pairs a GPU is in depends on its node, the commands that read a card's records differ only
+// in name, and a user's own kernel is no test of the GPU.
 static void note_test(struct fleet_card *card, const struct result *result, time_t started) {
     const struct workload *workload = workload_find(result->workload);
     if ((workload && (workload->needs_other_gpus || workload->without_context)) ||
-        result_variant(result)->on_host) {
+        result_variant(result)->on_host || value_get(result->params, PARAM_KERNEL)) {
         return;
     }
     const char *precision = value_get_text(result->params, PARAM_PRECISION);

@@ -4,6 +4,7 @@
 #include "fleet/cards.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 // A loss near the tolerance leaves a few GPUs just inside it.
 static const double SHARE_THAT_IS_ALL = 0.75;
@@ -29,10 +30,18 @@ static void count_changes(struct change_log *log, const char *uuid, struct chang
     value_free(changes);
 }
 
+static const char *version_of(const struct fleet_card *card) {
+    return card->setup.settings[VERSION_TRAIT].text;
+}
+
 struct change_log changes_open(const struct map *cards, const struct map *baseline) {
-    struct change_log log = {.cards = cards, .baseline = baseline};
+    struct change_log log = {.cards = cards, .baseline = baseline, .newest_version = ""};
     for (size_t i = 0; i < cards->count; i++) {
         count_changes(&log, cards->entries[i].key, (struct change_counts){.gpus = 1});
+        const char *version = version_of(cards->entries[i].item);
+        if (strverscmp(version, log.newest_version) > 0) {
+            log.newest_version = version;
+        }
     }
     return log;
 }
@@ -55,6 +64,15 @@ bool changes_explain(const struct change_log *log, const char *uuid, char **text
     }
     value_free(changes);
     return is_cause;
+}
+
+bool changes_explain_version(const struct change_log *log, const char *uuid, char **text) {
+    const struct fleet_card *card = map_find(log->cards, uuid);
+    if (!card || strcmp(version_of(card), log->newest_version) == 0) {
+        return false;
+    }
+    text_append(text, "; it ran gpubench %s, and others %s", version_of(card), log->newest_version);
+    return true;
 }
 
 struct value *changes_list(const struct change_log *log) {

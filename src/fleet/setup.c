@@ -54,8 +54,7 @@ static const struct trait TRAITS[] = {
     {FINDING_ODD_ECC_MODE, "ECC mode", read_ecc_mode},
 };
 
-enum { VERSION_TRAIT = COUNT_OF(TRAITS) };
-_Static_assert(VERSION_TRAIT + 1 == TRAIT_COUNT, "a setup holds each trait, and then the version");
+_Static_assert(COUNT_OF(TRAITS) == VERSION_TRAIT, "a setup holds each trait, and then the version");
 
 struct setup setup_of(const struct device *device, const char *version) {
     struct setup setup;

@@ -3,7 +3,7 @@
 
 #include "fleet/collection.h"
 
-enum { TRAIT_COUNT = 7 };
+enum { TRAIT_COUNT = 7, VERSION_TRAIT = TRAIT_COUNT - 1 };
 
 struct setting {
     char text[48]; // "" where it is unknown

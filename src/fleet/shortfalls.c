@@ -86,6 +86,15 @@ static void describe(char **text, const struct shortfall *shortfall) {
     }
 }
 
+static bool blames_software(char **text, const struct shortfall *shortfall,
+                            const struct change_log *changes) {
+    const char *uuid = shortfall->verdict->device;
+    bool is_software = changes_explain(changes, uuid, text);
+    is_software |=
+        shortfall->code == FINDING_OUTLIER && changes_explain_version(changes, uuid, text);
+    return is_software || shortfall->worst->is_by_other_variant;
+}
+
 static void mark_results(const struct shortfall *shortfall, enum action action) {
     for (size_t i = 0; i < shortfall->count; i++) {
         const struct miss *miss = &shortfall->misses[i];
@@ -115,8 +124,7 @@ static void give_finding(const struct shortfall *shortfall, const struct slow_no
                     device_number(collection_device(circumstances->collection, told->verdict)));
     }
     describe(&text, told);
-    if (is_slow(told) && (changes_explain(circumstances->changes, told->verdict->device, &text) ||
-                          told->worst->is_by_other_variant)) {
+    if (is_slow(told) && blames_software(&text, told, circumstances->changes)) {
         action = ACTION_FIX_SOFTWARE;
     }
     mark_results(shortfall, action);

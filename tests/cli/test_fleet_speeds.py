@@ -110,6 +110,12 @@ def test_what_changed_is_blamed_when_all_slowed_with_it(compare, change, words, 
     assert {f["action"] for r in report["results"] for f in r.get("findings", [])} == {action}
 
 
+def test_a_gpu_behind_a_newer_gpubench_is_not_sent_for_a_reset(compare):
+    report = compare([make_report(0), make_report(1, 2e12, version="0.10.0")], expect=1)
+    verdict = report["verdicts"][0]
+    assert verdict["action"] == "fix-software" and "0.1.0, and others 0.10.0" in verdict["reason"]
+
+
 def test_a_change_is_printed_although_nothing_slowed(gpubench, tmp_path):
     now = make_node(0, 2)
     now["devices"][0]["driver"] = "590.44.01"
