@@ -1,1 +1,0 @@
-$(BUILD)/sim/src/workloads/probe/memory_kernels.cu.o: private SIM_FLAGS += -include tests/sim/cycles.cuh
