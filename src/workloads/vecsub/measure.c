@@ -1,6 +1,7 @@
 // Runs, times and checks each variant of vecsub.
 #include "core/clock.h"
 #include "core/elements.h"
+#include "core/parallel.h"
 #include "core/random.h"
 #include "gpu/timing.h"
 #include "workloads/vecsub/vecsub.h"
@@ -51,15 +52,21 @@ static bool allocate_vectors(struct subtraction *work) {
     return true;
 }
 
-static bool make_inputs(const struct subtraction *work) {
-    uint64_t a_key = random_key(work->run->job->seed, 0);
-    uint64_t b_key = random_key(work->run->job->seed, 1);
-    for (uint64_t first = 0; first < work->length; first += CHUNK) {
+static void make_input_range(void *context, uint64_t begin, uint64_t end) {
+    const struct subtraction *work = context;
+    const uint64_t a_key = random_key(work->run->job->seed, 0);
+    const uint64_t b_key = random_key(work->run->job->seed, 1);
+    for (uint64_t i = begin; i < end; i++) {
+        work->host.a[i] = random_float(a_key, i);
+        work->host.b[i] = random_float(b_key, i);
+    }
+}
+
+static bool make_inputs(struct subtraction *work) {
+    const uint64_t band = 16 * MIB;
+    for (uint64_t first = 0; first < work->length; first += band) {
         TRY(run_continues(work->run));
-        for (uint64_t i = first; i < min_u64(first + CHUNK, work->length); i++) {
-            work->host.a[i] = random_float(a_key, i);
-            work->host.b[i] = random_float(b_key, i);
-        }
+        parallel_for(first, min_u64(first + band, work->length), 2, make_input_range, work);
     }
     return true;
 }
