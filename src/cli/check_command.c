@@ -119,6 +119,7 @@ static int check(const struct invocation *invocation, struct error *error) {
 const struct command check_command = {
     .name = "check",
     .summary = "a short mix of the workloads, and one verdict for each GPU",
+    .group = GROUP_VERDICTS,
     .draws_seed = true,
     .description =
         "Tests all chosen GPUs at once: sensors, memory, every arithmetic unit, products in every "

@@ -42,6 +42,7 @@ struct invocation {
 struct command {
     const char *name;
     const char *summary;
+    enum command_group group;
     const char *description;
     const char *arguments; // the bare arguments in the usage line; NULL where it takes none
     const struct example *examples;

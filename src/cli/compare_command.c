@@ -76,6 +76,7 @@ static const struct option_spec options[] = {
 const struct command compare_command = {
     .name = "compare",
     .summary = "find failed GPUs, slow GPUs and regressions in saved runs",
+    .group = GROUP_SAVED_RUNS,
     .description =
         "Reads saved runs and prints a work list. It names each GPU that failed, that is slower "
         "than others of its model or than in the baseline, that is missing, that was tested less "

@@ -177,6 +177,7 @@ static int completion_main(const struct invocation *invocation, struct error *er
 const struct command completion_command = {
     .name = "completion",
     .summary = "print a completion script for bash or zsh",
+    .group = GROUP_SET_UP,
     .description = "Prints a script that completes commands, options and their values. make "
                    "install puts both scripts where the shells find them.",
     .arguments = "SHELL",

@@ -343,6 +343,7 @@ static const struct option_spec options[] = {
 const struct command grade_command = {
     .name = "grade",
     .summary = "check and time a class's kernels, into one CSV file",
+    .group = GROUP_LABS,
     .description =
         "Runs `WORKLOAD --kernel` on every .cu file in FOLDER and below it. Each gets a row with "
         "its grade: pass, too-slow, wrong, crashed, does-not-compile or not-graded. The exit "

@@ -3,13 +3,24 @@
 #include "cli/commands.h"
 #include "report/text/wrap.h"
 
+static const char *const GROUP_HEADINGS[] = {
+    [GROUP_VERDICTS] = "Start here",           [GROUP_TESTS] = "Test one part",
+    [GROUP_LABS] = "Solve, measure and learn", [GROUP_SAVED_RUNS] = "Work with saved runs",
+    [GROUP_SET_UP] = "Set up a shell",
+};
+
 void help_overview(FILE *stream) {
     fputs("Usage: gpubench COMMAND [OPTION...]\n"
           "Shows whether a GPU is clean, correct and as fast as it should be.\n\n"
-          "Commands:\n",
+          "Commands:",
           stream);
     struct command command;
+    const char *heading = NULL;
     for (size_t i = 0; command_at(i, &command); i++) {
+        if (heading != GROUP_HEADINGS[command.group]) {
+            heading = GROUP_HEADINGS[command.group];
+            fprintf(stream, "\n %s\n", heading);
+        }
         fprintf(stream, "  %-16s%s\n", command.name, command.summary);
     }
     fputs("\nExamples:\n"

@@ -193,6 +193,7 @@ static int manual_main(const struct invocation *invocation, struct error *error)
 const struct command manual_command = {
     .name = "manual",
     .summary = "print the man page",
+    .group = GROUP_SET_UP,
     .description = "Prints the man page, in roff. make install puts it where man finds it.",
     .examples = (const struct example[]){{"manual | man -l -", "read it"}, {0}},
     .without_report = true,

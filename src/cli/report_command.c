@@ -39,6 +39,7 @@ static const struct option_spec options[] = {
 const struct command report_command = {
     .name = "report",
     .summary = "draw saved runs again, in any format",
+    .group = GROUP_SAVED_RUNS,
     .description =
         "Reads reports that were saved as JSON and draws them as one, with no GPU. A folder stands "
         "for the *.json files under it, and - for standard input. The exit status is that of the "

@@ -66,6 +66,7 @@ struct command command_of_workload(const struct workload *workload) {
     return (struct command){
         .name = workload->name,
         .summary = workload->summary,
+        .group = workload->group,
         .description = workload->description,
         .arguments = workload->argument,
         .examples = workload->examples,

@@ -10,8 +10,8 @@ TUNED = ("vecsub", "--variant", "tuned")
 
 
 def commands(gpubench):
-    listing = gpubench("--help").out.split("Commands:\n")[1].split("\n\n")[0]
-    return [line.split()[0] for line in listing.splitlines()]
+    listing = gpubench("--help").out.split("Commands:\n")[1].split("Examples:")[0]
+    return re.findall(r"^  (\S+)", listing, re.MULTILINE)
 
 
 def test_every_command_of_the_contract_has_help_with_examples(gpubench):
@@ -20,6 +20,7 @@ def test_every_command_of_the_contract_has_help_with_examples(gpubench):
         *("scrub", "memtest", "matmul-stress", "gaussian", "matadd-managed", "vecsub"),
         *("bandwidth", "check", "info", "report", "compare"),
     }
+    assert names[:2] == ["check", "health"] and "sensors" not in names
     for name in names:
         text = gpubench(name, "--help").out
         assert text.startswith(f"Usage: gpubench {name} ")

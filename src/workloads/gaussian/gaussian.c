@@ -223,6 +223,7 @@ static double seconds_needed(const struct job *job, const struct trial *trial) {
 const struct workload gaussian_workload = {
     .name = "gaussian",
     .summary = "solve Ax = b",
+    .group = GROUP_LABS,
     .description =
         "Solves a dense linear system of up to 131072 equations by Gaussian elimination. The "
         "system is generated, and solved in fp32 by default, or it comes from a file, and is "

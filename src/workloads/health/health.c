@@ -97,6 +97,7 @@ static double first_step_seconds(const struct job *job, const struct trial *tria
 const struct workload health_workload = {
     .name = "health",
     .summary = "a verdict from the card's own records, with no load",
+    .group = GROUP_VERDICTS,
     .description =
         "Reads what the driver and the card have recorded: the recovery action, remapped rows and "
         "retired pages, ECC errors, temperatures and slowdowns, the power limit, NVLink and its "

@@ -38,6 +38,7 @@ static bool run_info(struct run *run, struct trial *const *trials, size_t count)
 const struct workload info_workload = {
     .name = "info",
     .summary = "what each GPU is, and its sensors",
+    .group = GROUP_VERDICTS,
     .description = "Shows each GPU's identity, memory, clocks and launch limits, the driver's "
                    "version, and one reading of its sensors. It makes no context, so it works on "
                    "a card that is busy or full. It tests nothing: `check` does.",

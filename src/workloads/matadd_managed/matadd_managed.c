@@ -137,6 +137,7 @@ static double seconds_needed(const struct job *job, const struct trial *trial) {
 const struct workload matadd_managed_workload = {
     .name = "matadd-managed",
     .summary = "matrix addition in unified memory",
+    .group = GROUP_LABS,
     .description =
         "Computes C = A + B with the matrices brought to the GPU in several ways, times each phase "
         "of each, and says what zeroing C on the host changes. Every pass is checked exactly "

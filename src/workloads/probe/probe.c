@@ -101,6 +101,7 @@ static bool run_probe(struct run *run, struct trial *const *trials, size_t count
 const struct workload probe_workload = {
     .name = "probe",
     .summary = "the card's ceilings: arithmetic, caches, latencies",
+    .group = GROUP_LABS,
     .description =
         "Measures the peak rate of each number format, the bandwidth and latency of shared memory, "
         "L1, L2 and main memory, and the cost of a launch. It takes a few seconds, and checks the "

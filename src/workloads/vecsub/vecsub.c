@@ -164,6 +164,7 @@ static double seconds_needed(const struct job *job, const struct trial *trial) {
 const struct workload vecsub_workload = {
     .name = "vecsub",
     .summary = "vector subtraction under several partitions",
+    .group = GROUP_LABS,
     .description =
         "Computes c = a - b with the vector shared out among blocks in several ways, and shows "
         "what each way costs. Every element is compared exactly with the CPU's and must be "
