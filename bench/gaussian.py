@@ -1,7 +1,8 @@
-"""gaussian against cuSOLVER's getrf and getrs, on the same random systems in the same process.
+"""gaussian against cuSOLVER's getrf and getrs, and against its mixed-precision DHgesv.
 
-Both times are medians with the data resident. The backward error is that of each side's own answer.
-Sizes that do not fit the card are left out.
+All solve the same random systems. Times are medians with the data resident, and ours includes any
+refinement. The backward error is that of each side's own answer. Sizes that do not fit the card are
+left out.
 """
 
 from collections.abc import Iterable, Iterator
@@ -10,30 +11,32 @@ from typing import Any
 from bench.harness import Bench, Row
 
 SPEED_TARGETS = {
-    1024: 2.2,
-    2048: 2.2,
-    4096: 2.2,
-    8192: 2.2,
-    16384: 1.5,
-    24576: 1.2,
-    32768: 1.2,
-    49152: 1.1,
+    1024: {"fp32": 2.4, "fp64": 2.3},
+    2048: {"fp32": 2.8, "fp64": 2.5},
+    4096: {"fp32": 3.1, "fp64": 2.6},
+    8192: {"fp32": 2.4, "fp64": 2.4},
+    16384: {"fp32": 2.8, "fp64": 2.1},
+    32768: {"fp32": 3.2, "fp64": 2.4},
 }
+DHGESV_TARGETS = {8192: 3, 16384: 5, 32768: 5}
+PLAIN_SIZE, PLAIN_TARGET = 32768, 1.2  # `check` and the fallback use the plain solver
 ROUND_NEIGHBOURS = {20001: 20480, 30011: 30720}  # the next multiple of 1024
-LARGEST_SIZE, LARGEST_TERAFLOPS = 65536, 42
+LARGEST_SIZE, LARGEST_TERAFLOPS = 65536, 105
 ELEMENT_BYTES = {"fp32": 4, "fp64": 8}
 MIB = 2**20
 
 Result = dict[str, Any]
 
 
-def allowed_bytes(size: int, precision: str) -> float:
-    return 1.1 * size * size * ELEMENT_BYTES[precision] + 256 * MIB
+def allowed_bytes(size: int, precision: str, *, mixed: bool) -> float:
+    """Mixed keeps an fp32 copy of the matrix."""
+    matrix = size * size * ELEMENT_BYTES[precision]
+    return 1.1 * matrix + (4 * size * size + 1024 * MIB if mixed else 256 * MIB)
 
 
 def solve(bench: Bench, variants: str, sizes: Iterable[int], precision: str) -> list[Result]:
     memory = bench.device["memory_bytes"]
-    fitting = ",".join(str(size) for size in sizes if allowed_bytes(size, "fp64") < memory)
+    fitting = ",".join(str(n) for n in sizes if allowed_bytes(n, "fp64", mixed=True) < memory)
     if not fitting:
         return []
     choices = ("--variant", variants, "--size", fitting, "--precision", precision)
@@ -60,10 +63,19 @@ def rate(result: Result) -> str:
     return f"{teraflops(result):.1f} TFLOP/s"
 
 
-def speed_row(ours: Result, peer: Result) -> Row:
-    claim = f"gaussian {name(ours)}, speed over cuSOLVER's"
-    target = SPEED_TARGETS[ours["params"]["size"]]
+def speed_row(ours: Result, peer: Result, target: float) -> Row:
+    claim = f"gaussian {ours['variant']} {name(ours)}, speed over cuSOLVER's"
     return Row(claim, milliseconds(ours), milliseconds(peer), seconds(peer) / seconds(ours), target)
+
+
+def dhgesv_row(bench: Bench, ours: Result) -> Row:
+    size = ours["params"]["size"]
+    peer = bench.program("bench/dhgesv", size, ours["params"]["seed"])
+    outcome = "gave up" if peer["steps"] < 0 else f"{peer['steps']} steps"
+    claim = f"gaussian {ours['variant']} {name(ours)}, speed over DHgesv's"
+    theirs = f"{peer['solve_seconds'] * 1e3:.2f} ms, {outcome}"
+    ratio = peer["solve_seconds"] / seconds(ours)
+    return Row(claim, milliseconds(ours), theirs, ratio, DHGESV_TARGETS[size])
 
 
 def error_row(ours: Result, peer: Result) -> Row:
@@ -74,8 +86,10 @@ def error_row(ours: Result, peer: Result) -> Row:
 
 def memory_row(ours: Result) -> Row:
     taken = ours["metrics"]["device_bytes"] / MIB
-    allowed = allowed_bytes(ours["params"]["size"], ours["params"]["precision"]) / MIB
-    claim = f"gaussian, device memory over 1.1 matrices and 256 MiB at its worst ({name(ours)})"
+    params = ours["params"]
+    mixed = ours["variant"] == "mixed"
+    allowed = allowed_bytes(params["size"], params["precision"], mixed=mixed) / MIB
+    claim = f"gaussian {ours['variant']}, device memory over its allowance at worst ({name(ours)})"
     return Row(claim, f"{taken:.0f} MiB", f"{allowed:.0f} MiB", taken / allowed, 1, at_most=True)
 
 
@@ -92,18 +106,29 @@ def ragged_rows(results: list[Result]) -> Iterator[Row]:
 def measure(bench: Bench) -> Iterator[Row]:
     raced = solve(bench, "auto,cusolver", SPEED_TARGETS, "all")
     pairs = list(zip(raced[::2], raced[1::2], strict=True))
-    yield from (speed_row(*pair) for pair in pairs)
+    for ours, peer in pairs:
+        params = ours["params"]
+        yield speed_row(ours, peer, SPEED_TARGETS[params["size"]][params["precision"]])
+    in_fp64 = [pair for pair in pairs if pair[0]["params"]["precision"] == "fp64"]
+    for ours, _ in in_fp64:
+        if ours["params"]["size"] in DHGESV_TARGETS:
+            yield dhgesv_row(bench, ours)
+
+    plain = solve(bench, "cluster", [PLAIN_SIZE], "fp64")
+    peers = {name(peer): peer for _, peer in pairs}
+    yield from (speed_row(ours, peers[name(ours)], PLAIN_TARGET) for ours in plain)
 
     largest = solve(bench, "auto", [LARGEST_SIZE], "fp64")
     for ours in largest:
-        claim = f"gaussian {name(ours)}, TFLOP/s"
+        claim = f"gaussian {name(ours)}, effective TFLOP/s"
         yield Row(claim, milliseconds(ours), "", teraflops(ours), LARGEST_TERAFLOPS)
 
     ragged = solve(bench, "auto", [*ROUND_NEIGHBOURS, *ROUND_NEIGHBOURS.values()], "all")
     yield from ragged_rows(ragged)
 
     yield max((error_row(*pair) for pair in pairs), key=lambda row: row.figure)
-    yield max(map(memory_row, raced[::2] + largest + ragged), key=lambda row: row.figure)
+    for results in (raced[::2] + largest + ragged, plain):
+        yield from sorted(map(memory_row, results), key=lambda row: row.figure)[-1:]
 
     ours, peer = solve(bench, "blocked,cusolver", [4096], "fp32")
     claim = f"gaussian blocked {name(ours)}, time over cuSOLVER's"

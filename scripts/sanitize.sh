@@ -14,6 +14,8 @@ commands=(
     'gaussian --matrix random --size 140 --precision fp32 --variant cluster'
     'gaussian --matrix random --size 140 --precision fp64 --variant cluster'
     'gaussian --matrix random --size 140 --precision all --variant blocked'
+    'gaussian --matrix random --size 300 --precision fp64 --variant mixed'
+    'gaussian --file data/springs.mtx --rhs data/springs-load.mtx'
     'gaussian --size 70 --variant fan'
     'matmul-stress --size 130 --duration 1ms --memory 4M --variant wgmma'
     'matmul-stress --size 130 --duration 1ms --memory 4M --variant mma'

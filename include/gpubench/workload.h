@@ -136,6 +136,8 @@ struct workload {
     bool (*prepare)(struct job *job, struct error *error);
     // Optional, in the parent, for each trial: refuses what is wrong on any GPU.
     bool (*validate)(const struct job *job, const struct trial *trial, struct error *error);
+    // Optional, in the parent, once the whole run has passed: writes the workload's own files.
+    bool (*deliver)(const struct job *job, struct error *error);
     // Optional: frees what `prepare` took, whether or not it succeeded.
     void (*release)(struct job *job);
     // Optional: a generous bound on a trial's time beyond its duration, for the default timeout.

@@ -4,6 +4,7 @@
 #include "core/clock.h"
 #include "core/output_file.h"
 #include "core/thread.h"
+#include "gpubench/workload.h"
 #include "run/signals.h"
 
 #include <errno.h>
@@ -20,6 +21,7 @@ static const double LEAST_SECONDS = 0.3;
 static const double SECONDS_FOR_A_DISK = 5;
 
 struct destination {
+    const struct job *job; // if it delivers that job's own files
     const char *path;
     int descriptor;
     char *text;
@@ -40,7 +42,10 @@ static void *write_destination(void *context) {
     struct stat file;
     it->is_stream = (it->path ? stat(it->path, &file) : fstat(it->descriptor, &file)) == 0 &&
                     !S_ISREG(file.st_mode);
-    if (it->is_stream && it->files_only) {
+    if (it->job) {
+        it->is_stream = true; // as far as we know
+        it->written = it->job->workload->deliver(it->job, &it->error);
+    } else if (it->is_stream && it->files_only) {
         it->written = true;
     } else if (it->path) {
         it->written = output_file_write(it->path, put_text, it, &it->error);
@@ -53,6 +58,14 @@ static void *write_destination(void *context) {
     return NULL;
 }
 
+static struct destination *begin_writing(struct destination *it) {
+    it->has_thread = thread_start(&it->thread, write_destination, it);
+    if (!it->has_thread) {
+        write_destination(it);
+    }
+    return it;
+}
+
 struct destination *destination_start(struct destination_place place, char *text, size_t length) {
     struct destination *it = must_allocate(1, sizeof *it);
     it->path = place.path;
@@ -60,11 +73,13 @@ struct destination *destination_start(struct destination_place place, char *text
     it->files_only = place.files_only;
     it->text = text;
     it->length = length;
-    it->has_thread = thread_start(&it->thread, write_destination, it);
-    if (!it->has_thread) {
-        write_destination(it);
-    }
-    return it;
+    return begin_writing(it);
+}
+
+struct destination *destination_deliver(const struct job *job) {
+    struct destination *it = must_allocate(1, sizeof *it);
+    it->job = job;
+    return begin_writing(it);
 }
 
 bool destination_has_ended(const struct destination *destination) {
@@ -85,7 +100,9 @@ bool destination_finish(struct destination *destination, struct error *error) {
         pthread_detach(destination->thread);
         return FAIL(error, ERROR_CANNOT_RUN,
                     "cannot write %.400s: it blocked, as a pipe does that nobody reads",
-                    destination->path ? destination->path : "standard output");
+                    destination->job    ? "the answer"
+                    : destination->path ? destination->path
+                                        : "standard output");
     }
     if (destination->has_thread) {
         pthread_join(destination->thread, NULL);

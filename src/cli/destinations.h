@@ -15,6 +15,10 @@ struct destination_place {
 // Takes over `text`, and starts to write it.
 struct destination *destination_start(struct destination_place place, char *text, size_t length);
 
+// Starts the `deliver` of the job's workload.
+struct job;
+struct destination *destination_deliver(const struct job *job);
+
 bool destination_has_ended(const struct destination *destination);
 
 // Waits until `deadline` (by clock_seconds; 0 for none), or a moment past a signal.

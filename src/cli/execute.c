@@ -7,6 +7,7 @@
 #include "check/require.h"
 #include "check/speed.h"
 #include "check/verdicts.h"
+#include "cli/destinations.h"
 #include "cli/kept_reports.h"
 #include "cli/output.h"
 #include "cli/reproduce.h"
@@ -135,11 +136,28 @@ static int conclude(struct report *report, int signal, struct error *error) {
     return status_exit_code(status);
 }
 
+static void deliver(const struct execution *execution, struct report *report) {
+    const struct plan *plan = execution->plan;
+    for (size_t i = 0; i < plan->job_count && report->status == STATUS_PASS; i++) {
+        if (plan->jobs[i].workload->deliver) {
+            struct destination *destination = destination_deliver(&plan->jobs[i]);
+            struct error error;
+            destination_wait(destination, execution->output.deadline);
+            if (!destination_finish(destination, &error)) {
+                STATUS_RAISE(report, STATUS_ERROR, "%s", error.message);
+            }
+        }
+    }
+}
+
 static int write_report(const struct execution *execution, struct outcome *outcome,
                         struct error *error) {
     struct report *report = judge(execution, outcome);
     if (outcome->output_lost) {
         STATUS_RAISE(report, STATUS_ERROR, "cannot write standard output: nobody reads it");
+    }
+    if (!outcome->signal) {
+        deliver(execution, report);
     }
     int code = conclude(report, outcome->signal, error);
     if (!output_write(&execution->output, report, error) && report->status != STATUS_FAIL &&

@@ -10,6 +10,12 @@ def random_system(n, seed=1):
     return a.astype(np.float32).astype(float), b.astype(np.float32).astype(float)
 
 
+def with_singular_values(values, seed=2):
+    generator = np.random.default_rng(seed)
+    left, right = (np.linalg.qr(generator.normal(size=(len(values),) * 2))[0] for _ in "lr")
+    return left * values @ right
+
+
 def write_table(folder, a, b=None):
     path = folder / "system.txt"
     np.savetxt(path, a if b is None else np.column_stack([a, b]), "%.17g")

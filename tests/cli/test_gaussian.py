@@ -1,5 +1,6 @@
 """gaussian: answers judged by numpy and scipy, and the blame for those that cannot be had."""
 
+import os
 import re
 
 import numpy as np
@@ -49,9 +50,9 @@ def test_rodinias_system_is_the_one_that_rodinia_defines(gpubench, tmp_path, var
 
 
 @pytest.mark.gpu_only
-@pytest.mark.parametrize("variant", ["auto", "blocked"])
+@pytest.mark.parametrize("variant", ["auto", "blocked", "mixed"])
 def test_generated_systems_of_every_panel_height_are_right(gpubench, variant):
-    sizes = "1,2,31,33,129,1000,4097" + (",8200,16400" if variant == "auto" else "")
+    sizes = "1,2,31,33,129,1000,4097" + ("" if variant == "blocked" else ",8200,16400,20001")
     arguments = ("--matrix", "random", "-s", sizes, "--precision", "all", "--variant", variant)
     for result in gpubench.json("gaussian", *arguments).results:
         assert result["metrics"]["residual"] <= result["metrics"]["residual_limit"]
@@ -123,6 +124,32 @@ def test_an_injected_fault_fails_and_writes_no_solution(
 
 
 @on_simulator
+@pytest.mark.parametrize(
+    ("sim", "options"),
+    [
+        ("xid=48", ""),
+        ("gpus=2,bad-sm@1=0", "--device all"),
+        ("new-ecc-corrected=1000", "--strict"),
+        ("", "--require gaussian.solve_seconds<=1e-12"),
+        ("", "--expect-gpus 2"),
+    ],
+)
+def test_a_run_that_fails_for_any_cause_writes_no_solution(gpubench, tmp_path, sim, options):
+    path = tmp_path / "x.txt"
+    path.write_text("earlier")
+    arguments = ("gaussian", "-s", 8, "-q", *options.split(), "--solution")
+    gpubench(*arguments, path, sim=sim, expect=1)
+    assert path.read_text() == "earlier"
+    assert gpubench(*arguments, "-", sim=sim, expect=1).out == ""
+
+
+def test_a_solution_that_nobody_reads_does_not_outlast_the_timeout(gpubench, tmp_path):
+    os.mkfifo(tmp_path / "x")
+    arguments = ("-s", 8, "--solution", tmp_path / "x", "--timeout", 3 if gpubench.simulated else 8)
+    assert "blocked" in gpubench.json("gaussian", *arguments, expect=3).report["reason"]
+
+
+@on_simulator
 @pytest.mark.parametrize("variant", ["blocked", "fan"])
 def test_a_gpu_that_repeats_its_wrong_answer_fails_and_the_file_is_not_blamed(gpubench, variant):
     for system in (("-s", 40), ("-f", ROOT / "data/small.txt")):
@@ -164,14 +191,6 @@ def test_values_beyond_fp32_are_bad_input_with_advice(gpubench, table):
     refusal = gpubench("gaussian", "-f", "-", "--precision", "fp32", stdin=table, expect=2).err
     assert "range of fp32" in refusal and "--precision fp64" in refusal
     gpubench("gaussian", "-f", "-", stdin=table)
-
-
-def test_an_ill_conditioned_matrix_warns_and_passes(gpubench, tmp_path):
-    result = gpubench.json("gaussian", "-f", write_table(tmp_path, scipy.linalg.hilbert(13))).result
-    assert "no correct digits" in result["warnings"][0]
-    assert (
-        gpubench.json("gaussian", "-f", write_table(tmp_path, np.eye(3))).result["warnings"] == []
-    )
 
 
 def test_growth_under_partial_pivoting_is_the_matrixs_fault(gpubench, tmp_path):

@@ -8,7 +8,7 @@ import scipy.io
 import scipy.linalg
 from harness import ROOT
 from scipy.linalg import lapack
-from systems import random_system, solve, write_table
+from systems import random_system, solve, with_singular_values, write_table
 
 N = 12
 all_variants = pytest.mark.parametrize(
@@ -16,6 +16,7 @@ all_variants = pytest.mark.parametrize(
     [
         "blocked",
         "fan",
+        "mixed",
         *(pytest.param(name, marks=pytest.mark.gpu_only) for name in ("auto", "cusolver")),
     ],
 )
@@ -30,12 +31,6 @@ def exact_solution(a, b):
         rows = [[v - row[j] * t for v, t in zip(row, top, strict=True)] for row in rows]
         rows[j] = top
     return np.array([float(row[-1]) for row in rows])
-
-
-def with_singular_values(values, seed=2):
-    generator = np.random.default_rng(seed)
-    left, right = (np.linalg.qr(generator.normal(size=(len(values),) * 2))[0] for _ in "lr")
-    return left * values @ right
 
 
 def hard_matrices(digits):
@@ -60,7 +55,7 @@ def test_the_error_is_within_ten_times_gesvxs_and_within_the_bound(
 ):
     real, gesvx = (np.float64, lapack.dgesvx) if digits == 16 else (np.float32, lapack.sgesvx)
     a = hard_matrices(digits)[kind].astype(real)
-    b = (a @ random_system(len(a))[1]).astype(real)
+    b = (a @ (random_system(len(a))[1] / np.abs(a).max(axis=0))).astype(real)
     path = write_table(tmp_path, a, b)
     result, x = solve(gpubench, tmp_path, "-f", path, "--precision", precision)
     exact = exact_solution(a.astype(float), b.astype(float))
@@ -109,6 +104,7 @@ def singular_systems():
         "a sum of rows": ([[5, 7, 9], [6, 9, 2], [11, 16, 11]], [1, 1, 0]),
         "many solutions": ([[5, 7, 9], [6, 9, 2], [11, 16, 11]], [21, 17, 38]),
         "only as written": (np.arange(1, 10).reshape(3, 3) / 10, [1, 2, 4]),
+        "as written, with a b of zero": (np.arange(1, 10).reshape(3, 3) / 10, [0, 0, 0]),
         "a rounded product": (a[:, 1:] @ np.sqrt(np.abs(a[1:])), b),
         "ill-conditioned too": (pascal, b),
         "growth without pivoting": (tiny_pivot, tiny_pivot.sum(axis=1)),
@@ -131,13 +127,47 @@ def test_a_matrix_that_only_fp32_cannot_tell_from_a_singular_one_says_so(gpubenc
     assert gpubench.json("gaussian", "-f", "-", **table).result["warnings"] == []
 
 
-def test_no_correct_digits_is_said_under_quiet_and_never_held_against_the_gpu(gpubench, tmp_path):
-    path = write_table(tmp_path, scipy.linalg.hilbert(14))
+@pytest.mark.parametrize(
+    ("a", "precision"),
+    [
+        (scipy.linalg.hilbert(12), "fp64"),
+        (scipy.linalg.hilbert(14), "fp64"),
+        (with_singular_values(np.logspace(0, -17, 40)), "fp64"),
+        (scipy.linalg.hilbert(9), "fp32"),
+    ],
+)
+def test_an_x_that_refinement_cannot_confirm_is_refused_and_not_written(
+    gpubench, tmp_path, a, precision
+):
+    path = write_table(tmp_path, a, a @ random_system(len(a))[1])
+    arguments = ("-f", path, "--precision", precision, "--solution", tmp_path / "x.txt")
+    outcome = gpubench("gaussian", *arguments, expect=2)
+    assert "is singular" in outcome.err and f"precision of {precision}" in outcome.err
+    assert outcome.out == ""
+    assert not (tmp_path / "x.txt").exists()
+
+
+def test_an_unknown_that_the_rounding_of_b_drowns_is_refused(gpubench, tmp_path):
+    a = hard_matrices(16)["columns"]
+    path = write_table(tmp_path, a, a @ random_system(N)[1])
+    assert "cannot confirm x" in gpubench("gaussian", "-f", path, expect=2).err
+
+
+def test_a_loose_bound_is_said_under_quiet_and_never_held_against_the_gpu(gpubench, tmp_path):
+    a = with_singular_values([1] * 36 + [1e-14])
+    path = write_table(tmp_path, a, a @ random_system(37)[1])
     outcome = gpubench.json("gaussian", "-f", path, "--quiet", "--strict")
-    assert "no correct digits" in outcome.err
-    assert "solution-inaccurate" in [finding["code"] for finding in outcome.result["findings"]]
-    path = write_table(tmp_path, scipy.linalg.hilbert(10))
-    assert "digits" not in gpubench("gaussian", "-f", path, "--quiet").err
+    assert "ill-conditioned" in outcome.err
+    assert [finding["code"] for finding in outcome.result["findings"]] == ["solution-inaccurate"]
+
+
+def test_an_ill_conditioned_system_that_refinement_confirms_passes(gpubench, tmp_path):
+    steep = np.eye(24) - 10 * np.triu(np.ones((24, 24)), 1)
+    for a, most_rcond in ((scipy.linalg.hilbert(10), 1e-13), (steep, 1e-20)):
+        b = random_system(len(a))[1]
+        result, x = solve(gpubench, tmp_path, "-f", write_table(tmp_path, a, b), "--strict")
+        assert x == pytest.approx(exact_solution(a, b), rel=1e-12)
+        assert result["metrics"]["equilibrated_rcond"] < most_rcond
 
 
 @pytest.mark.parametrize("name", ["x.txt", "x.csv", "x.npy", "x.mtx"])
@@ -166,6 +196,28 @@ def test_more_right_hand_sides_take_no_more_factorisations(gpubench, tmp_path):
         for column, rhs in (([b], ()), ([], ("--rhs", tmp_path / "b.npy")))
     )
     assert one.count("cudaStreamWaitEvent") == five.count("cudaStreamWaitEvent") > 0
+
+
+@pytest.mark.gpu_only
+@pytest.mark.parametrize("variant", ["auto", "mixed", "cusolver"])
+def test_more_right_hand_sides_than_are_refined_at_once(gpubench, tmp_path, variant):
+    a = random_system(301)[0]
+    b = np.random.default_rng(4).normal(size=(301, 600)) * np.logspace(-100, 100, 600)
+    np.save(tmp_path / "b.npy", b)
+    arguments = ("-f", write_table(tmp_path, a), "--rhs", tmp_path / "b.npy", "--variant", variant)
+    result, x = solve(gpubench, tmp_path, *arguments)
+    errors = np.abs(x - np.linalg.solve(a, b)).max(axis=0) / np.abs(x).max(axis=0)
+    assert errors.max() < result["metrics"]["forward_error_bound"] < 1e-9
+
+
+@pytest.mark.parametrize("form", [(), ("--quiet",), ("--format", "line")])
+def test_the_verdict_line_says_when_the_file_gave_no_b(gpubench, form):
+    without, given = (
+        gpubench("gaussian", "-f", "-", *form, stdin=table).out.splitlines()[-1]
+        for table in ("2 1\n1 3\n", "2 1 4\n1 3 7\n")
+    )
+    assert "PASS" in without and "no right-hand side, so b = A times ones" in without
+    assert "right-hand side" not in given
 
 
 def test_the_total_includes_the_reading_and_the_refinement(gpubench, tmp_path):

@@ -6,6 +6,7 @@ find and what replaces it. Where the text occurs several times, a third item say
 
 BARRIER = "__syncthreads();"
 LU = "test_gaussian.py"
+REFINEMENT = "test_gaussian_mixed.py test_gaussian_answers.py"
 PRODUCTS = "test_matmul_stress.py test_gaussian.py"
 MEMORY = "test_scrub.py test_memtest.py"
 
@@ -131,25 +132,39 @@ BREAKS = {
         (BARRIER, "", 1),
         ("__syncwarp();", ""),
     ),
-    "linalg/lu/substitution.cuh": (
-        LU,
-        ("column < row && row < triangle.order", "column <= row && row < triangle.order"),
-        (BARRIER, "", 0),
-        (BARRIER, "", 1),
-    ),
     "linalg/lu/laswp_trsm.cu": (
         LU,
+        ("column < row && row < panel.width", "column <= row && row < panel.width"),
         ("a[moves.from[j] * stride] = dropping[i];", ""),
         (BARRIER, "", 2),
+        (BARRIER, "", 3),
+        (BARRIER, "", 4),
     ),
     "linalg/lu/triangular.cu": (
         LU,
-        ("rhs[own_row] = remainder;", ""),
-        (BARRIER, ""),
+        ("x[s] += change;", ""),
+        ("lane_index() > step", "lane_index() > step + 1"),
+        (BARRIER, "", 0),
+        (BARRIER, "", 1),
     ),
-    "linalg/lu/pivots.cu": (
+    "linalg/lu/vectors.cu": (
         LU,
-        ("sum = warp_sum(sum);", "sum = 0;"),
-        ("lu_index(&factors, j, j)", "lu_index(&factors, j, j + 1)"),
+        ("from[vectors.rows ? vectors.rows[i] : i]", "from[i]"),
+        ("lu_index(&factors, i, i)", "lu_index(&factors, i, i + 1)"),
+    ),
+    "linalg/lu/split.cu": (
+        LU,
+        ("third == low_third ? low : high", "third == low_third ? vector_of<__half>{} : high"),
+        ("split.scaling->largest_bits = 0;", ""),
+    ),
+    "linalg/solve/residual.cu": (
+        REFINEMENT,
+        ("lost += minus_product(-product, a, x);", ""),
+        ("job.first_row + top + i", "top + i"),
+    ),
+    "linalg/solve/vectors.cu": (
+        REFINEMENT,
+        ("x[i] -= change;", "x[i] += change;"),
+        ("batch.weights[i] = weight;", ""),
     ),
 }

@@ -6,7 +6,7 @@ import sys
 import pytest
 from breaks import BREAKS
 
-UNIT_TESTS = ("build/test_gemm", "build/test_kernels", "build/test_lu")
+UNIT_TESTS = ("build/test_gemm", "build/test_kernels", "build/test_lu", "build/test_solve")
 CASES = [
     pytest.param(name, tests, change, id=f"{name}-{number}")
     for name, (tests, *changes) in BREAKS.items()

@@ -27,7 +27,7 @@ CARDS = {
 
 
 @pytest.fixture(params=CARDS)
-def check(request):
+def reduced(request):
     card = request.param
     family, formats = CARDS[card]
     if family not in BINARIES:
@@ -36,10 +36,10 @@ def check(request):
     if int(subprocess.check_output(query, text=True).replace(".", "")) < int(family):
         pytest.skip(f"this GPU is older than sm_{family}")
 
-    def run(*arguments, expect):
+    def run(command, *arguments, expect):
         gpubench = Gpubench(BINARIES[family], simulated=False)
         outcome = gpubench.json(
-            "check", "-d", 0, *arguments, env={"GPUBENCH_CARD": card}, expect=None
+            command, "-d", 0, *arguments, env={"GPUBENCH_CARD": card}, expect=None
         )
         if "less shared memory than the card" in outcome.err:
             pytest.skip(f"this GPU has less shared memory than {card}")
@@ -55,14 +55,25 @@ def products(results, status):
     return [r for r in results if r["workload"] == "matmul-stress" and r["status"] == status]
 
 
-def test_check_passes_with_every_format_that_the_card_has(check):
-    results, formats = check(expect=0)
+def test_check_passes_with_every_format_that_the_card_has(reduced):
+    results, formats = reduced("check", expect=0)
     assert {r["params"]["precision"] for r in products(results, "pass")} >= formats
     assert "wgmma" not in {r["variant"] for r in results}
     assert "pass" in {r["status"] for r in results if r["workload"] == "gaussian"}
 
 
-def test_an_injected_fault_fails_it(check):
-    results, _ = check("--inject-fault", expect=1)
+def test_an_injected_fault_fails_it(reduced):
+    results, _ = reduced("check", "--inject-fault", expect=1)
     failed = {r["workload"] for r in results if r["status"] == "fail"}
     assert failed >= {"memtest", "coretest", "matmul-stress", "gaussian", "scrub"}
+
+
+def test_mixed_solves_on_every_card_with_tensor_cores(reduced, request):
+    if "fp16" not in CARDS[request.node.callspec.params["reduced"]][1]:
+        pytest.skip("it has none")
+    systems = ("--matrix", "random", "-s", "1001,4100", "--precision", "all")
+    results, _ = reduced("gaussian", *systems, "--variant", "mixed", expect=0)
+    assert len(results) == 4
+    for result in results:
+        assert result["details"]["fell_back"] is False
+        assert result["metrics"]["unrefined_residual"] < 3e-6

@@ -15,11 +15,11 @@ static void assert_fails(enum system_kind kind, int n, double factor) {
     struct solve_attempt attempt = {
         .run = &run,
         .result = &result,
-        .solver = {.plan.method = LU_CUSOLVER, // which has the widest limit
+        .solver = {.lu.plan.method = LU_CUSOLVER, // which has the widest limit
                    .matrix.precision = PRECISION_FP32},
     };
     assert_true(gpu_describe(&gpu, 0) && gpu_open(&gpu));
-    assert_true(system_generate(&gpu, kind, n, 1, &attempt.system));
+    assert_true(system_generate(&gpu, kind, PRECISION_FP32, n, 1, &attempt.system));
     assert_true(gpu_allocate_host(&gpu, &attempt.x, n * sizeof(double)));
     for (int i = 0; i < n; i++) {
         attempt.x[i] = factor * attempt.system.solution[i];

@@ -2,6 +2,7 @@
 // the same factors.
 #include "unit.h"
 
+#include "linalg/lu/lu.h"
 #include "linalg/lu/methods.h"
 #include "workloads/gaussian/generate.h"
 
@@ -24,12 +25,12 @@ static bool always(void *context) {
     return true;
 }
 
-static double element(int row, int column) {
-    return random_float(random_row_key(SEED, row), column);
+static double element(const struct lu_solver *solver, int row, int column) {
+    return random_entry(solver->matrix.precision, random_row_key(SEED, row), column);
 }
 
-static double solution(int i) {
-    return random_solution(random_key(SEED, 0), i);
+static double solution(const struct lu_solver *solver, int i) {
+    return random_solution(solver->matrix.precision, random_key(SEED, 0), i);
 }
 
 static struct lu_solver solved(struct lu_plan plan) {
@@ -46,18 +47,20 @@ static void assert_solves_again(const struct lu_solver *solver, bool transposed,
     double vector[MAX_N] = {0};
     for (int i = 0; i < n; i++) {
         for (int j = 0; j < n; j++) {
-            vector[i] += (transposed ? element(j, i) : element(i, j)) * solution(j);
+            vector[i] +=
+                (transposed ? element(solver, j, i) : element(solver, i, j)) * solution(solver, j);
         }
     }
-    assert_true(lu_getrs(solver, transposed, vector));
+    assert_true(lu_prepare_getrs(solver) && lu_getrs_host(solver, transposed, vector));
     for (int i = 0; i < n; i++) {
-        assert_true(fabs(vector[i] - solution(i)) < tolerance);
+        assert_true(fabs(vector[i] - solution(solver, i)) < tolerance);
     }
 }
 
 static void assert_right(const struct lu_solver *solver, double tolerance) {
     for (int i = 0; i < solver->matrix.n; i++) {
-        assert_true(fabs(lu_get(solver->matrix.precision, solver->x, i) - solution(i)) < tolerance);
+        assert_true(fabs(lu_get(solver->matrix.precision, solver->x, i) - solution(solver, i)) <
+                    tolerance);
     }
     assert_solves_again(solver, false, tolerance);
     assert_solves_again(solver, true, tolerance);
@@ -77,13 +80,14 @@ TEST(one_outer_block_may_be_the_whole_matrix) {
 }
 
 // Small whole numbers keep every step exact.
-TEST(a_triangle_of_several_groups_of_unknowns_is_solved_exactly) {
-    enum { N = 2048 + 37 };
+TEST(a_triangle_of_several_strips_is_solved_exactly) {
+    enum { N = 3 * 128 + 37 };
     struct lu_solver solver;
     float *rhs = NULL;
     assert_true(lu_make(
         &gpu, &(struct lu_plan){.method = LU_FAN, .precision = PRECISION_FP32, .n = N}, &solver));
     assert_true(gpu_allocate(&gpu, &rhs, N * sizeof *rhs));
+    assert_true(gpu_fill(&gpu, solver.matrix.values, 0, lu_matrix_bytes(&solver.matrix)));
     for (int i = 0; i < N; i++) {
         float *row = lu_element(&solver.matrix, i, 0);
         rhs[i] = 0;
@@ -92,8 +96,9 @@ TEST(a_triangle_of_several_groups_of_unknowns_is_solved_exactly) {
             rhs[i] += row[j] * (float)(j % 7 + 1);
         }
     }
-    assert_int_equal(lu_launch_triangular(&solver.matrix, LU_UPPER, rhs, 1, solver.x, gpu.stream),
-                     cudaSuccess);
+    assert_int_equal(
+        lu_launch_triangular(&solver.matrix, LU_UPPER, 1, rhs, 1, solver.x, gpu.stream),
+        cudaSuccess);
     for (int i = 0; i < N; i++) {
         assert_true(lu_get(PRECISION_FP32, solver.x, i) == i % 7 + 1);
     }
@@ -127,7 +132,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(outer_blocks_of_two_panels_give_the_solution_and_factors_that_solve_again),
         cmocka_unit_test(one_outer_block_may_be_the_whole_matrix),
-        cmocka_unit_test(a_triangle_of_several_groups_of_unknowns_is_solved_exactly),
+        cmocka_unit_test(a_triangle_of_several_strips_is_solved_exactly),
         cmocka_unit_test(factors_made_without_pivoting_solve_again),
         cmocka_unit_test(a_pivot_that_the_gpu_corrupted_is_a_device_error_and_no_overrun),
     };

@@ -207,7 +207,8 @@ cudaError_t lu_launch_cluster_panel(const lu_panel *panel, const lu_panel_plan *
     const int rows = plan->rows_per_thread;
     auto *launcher = rows == 1   ? launch_shaped<float, 32, 1>
                      : rows == 2 ? launch_shaped<float, 32, 2>
-                                 : launch_shaped<float, 32, 4>;
+                     : rows == 4 ? launch_shaped<float, 32, 4>
+                                 : launch_shaped<float, 16, 8>;
     if (panel->matrix.precision == PRECISION_FP64 && plan->slice_width == 32) {
         launcher = rows == 1 ? launch_shaped<double, 32, 1> : launch_shaped<double, 32, 2>;
     } else if (panel->matrix.precision == PRECISION_FP64) {

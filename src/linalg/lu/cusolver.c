@@ -4,9 +4,6 @@
 #include "linalg/lu/lu.h"
 #include "linalg/lu/methods.h"
 
-// The library that goes with the toolkit of the build.
-#define CUSOLVER_FILE (CUDART_VERSION >= 13000 ? "libcusolver.so.12" : "libcusolver.so.11")
-
 static struct cusolver_api api;
 
 struct cusolver_state {

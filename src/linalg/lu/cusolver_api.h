@@ -6,6 +6,9 @@
 #include <library_types.h>
 #include <stdint.h>
 
+// The library that goes with the toolkit of the build.
+#define CUSOLVER_FILE (CUDART_VERSION >= 13000 ? "libcusolver.so.12" : "libcusolver.so.11")
+
 struct cusolverDnContext;
 struct cusolverDnParams;
 

@@ -1,9 +1,12 @@
 // Row interchanges (laswp). Those of a single panel delay the next panel, so one launch makes them
 // and also turns the pivot rows into rows of U (trsm), in narrow strips that end soon.
-#include "linalg/lu/substitution.cuh"
+#include "linalg/lu/device.cuh"
 
 namespace {
 
+constexpr int THREADS = 256;
+constexpr int WARPS = THREADS / LANES;
+constexpr int SLABS = LU_PANEL_WIDTH / LANES;
 constexpr int STRIP = 16; // columns a block
 constexpr int STRIP_ROWS = THREADS / STRIP;
 constexpr int ROWS_PER_THREAD = LU_PANEL_WIDTH / STRIP_ROWS;
@@ -38,10 +41,65 @@ __device__ void plan_moves(const int *pivots, int width, row_moves &moves) {
     __syncthreads();
 }
 
+// A warp's width of L's columns, padded against bank conflicts.
+template <typename T> using slab_memory = T[LU_PANEL_WIDTH][LANES + 1];
+
+// A thread's share of a slab, on its way to shared memory. All but the strict triangle is zero.
+template <typename T> struct slab_share {
+    T values[LU_PANEL_WIDTH / WARPS];
+
+    __device__ void fetch(const lu_panel &panel, int slab) {
+        const T *top = static_cast<const T *>(panel.top);
+        const int column = slab * LANES + lane_index();
+#pragma unroll
+        for (int i = slab * LANES / WARPS; i < LU_PANEL_WIDTH / WARPS; i++) {
+            const int row = i * WARPS + warp_index();
+            values[i] =
+                column < row && row < panel.width ? top[row * LU_PANEL_WIDTH + column] : T(0);
+        }
+    }
+
+    __device__ void put(slab_memory<T> &memory, int slab) const {
+#pragma unroll
+        for (int i = slab * LANES / WARPS; i < LU_PANEL_WIDTH / WARPS; i++) {
+            memory[i * WARPS + warp_index()][lane_index()] = values[i];
+        }
+    }
+};
+
+// Each warp has COLUMNS right-hand sides, row s * LANES + lane in x[s]. No triangle is ever
+// inverted, which would cost stability.
+template <typename T, int COLUMNS>
+__device__ void substitute(const lu_panel &panel, slab_memory<T> &memory, slab_share<T> &first_slab,
+                           T (&x)[SLABS][COLUMNS]) {
+#pragma unroll
+    for (int slab = 0; slab < SLABS; slab++) {
+        if (slab * LANES >= panel.width) {
+            break;
+        }
+        __syncthreads();
+        first_slab.put(memory, slab);
+        __syncthreads();
+        first_slab.fetch(panel, slab + 1);
+#pragma unroll 8
+        for (int step = 0; step < LANES; step++) {
+#pragma unroll
+            for (int column = 0; column < COLUMNS; column++) {
+                const T known = __shfl_sync(WHOLE_WARP, x[slab][column], step);
+#pragma unroll
+                for (int s = slab; s < SLABS; s++) {
+                    x[s][column] =
+                        minus_product(x[s][column], memory[s * LANES + lane_index()][step], known);
+                }
+            }
+        }
+    }
+}
+
 // Solves L X = `rows` for the block's strip. Thread (i, c) holds rows i, i + STRIP_ROWS... of
 // column c, which suits memory; substitution wants a column across a warp.
 template <typename T>
-__device__ void trsm_strip(const lower_triangle<T> &lower, slab_share<T> &first_slab,
+__device__ void trsm_strip(const lu_panel &panel, slab_share<T> &first_slab,
                            T (&rows)[ROWS_PER_THREAD]) {
     constexpr int COLUMNS = STRIP / WARPS;
     __shared__ slab_memory<T> memory;
@@ -61,8 +119,7 @@ __device__ void trsm_strip(const lower_triangle<T> &lower, slab_share<T> &first_
     for (int i = 0; i < ROWS_PER_THREAD; i++) {
         x[i / COLUMNS][i % COLUMNS] = by_warp(i);
     }
-    const T unscaled[SLABS] = {1, 1, 1, 1};
-    substitute(lower, memory, first_slab, true, unscaled, x);
+    substitute(panel, memory, first_slab, x);
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < ROWS_PER_THREAD; i++) {
@@ -84,10 +141,9 @@ __global__ void __launch_bounds__(THREADS) laswp_trsm(lu_panel panel, int begin,
     const bool solves = column >= panel.width && column < solve_end - panel.first;
     const bool in_panel = column >= 0 && column < panel.width;
     const T *top = static_cast<const T *>(panel.top);
-    const lower_triangle<T> lower = {top, LU_PANEL_WIDTH, 1, panel.width, true};
     slab_share<T> first_slab = {};
     if (solves) {
-        first_slab.fetch(lower, 0);
+        first_slab.fetch(panel, 0);
     }
     plan_moves(panel.pivots, panel.width, moves);
 
@@ -106,7 +162,7 @@ __global__ void __launch_bounds__(THREADS) laswp_trsm(lu_panel panel, int begin,
     }
     __syncthreads();
     if (solves) {
-        trsm_strip(lower, first_slab, rising);
+        trsm_strip(panel, first_slab, rising);
     }
 #pragma unroll
     for (int i = 0; i < ROWS_PER_THREAD; i++) {

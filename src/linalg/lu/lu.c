@@ -26,18 +26,18 @@ enum lu_method lu_best_method(const struct device *device) {
     return has_clusters(device) ? LU_CLUSTER : LU_BLOCKED;
 }
 
+uint64_t lu_bytes(const struct device *device, const struct lu_plan *plan) {
+    const struct lu_matrix matrix = lu_row_major(plan->precision, plan->n);
+    return lu_matrix_bytes(&matrix) + lu_blocked_split_bytes(device, plan, matrix.side);
+}
+
 bool lu_make(struct gpu *gpu, const struct lu_plan *plan, struct lu_solver *solver) {
-    const int side = (int)round_up(plan->n, LU_SIDE_STEP);
-    const bool column_major = plan->method == LU_CUSOLVER;
     *solver = (struct lu_solver){
-        .gpu = gpu,
-        .plan = *plan,
-        .matrix = {.precision = plan->precision,
-                   .n = plan->n,
-                   .side = side,
-                   .row_stride = column_major ? 1 : side + LU_SIDE_STEP,
-                   .column_stride = column_major ? side : 1},
-    };
+        .gpu = gpu, .plan = *plan, .matrix = lu_row_major(plan->precision, plan->n)};
+    if (plan->method == LU_CUSOLVER) {
+        solver->matrix.row_stride = 1;
+        solver->matrix.column_stride = solver->matrix.side;
+    }
     TRY(gpu_allocate(gpu, &solver->matrix.values, lu_matrix_bytes(&solver->matrix)));
     TRY(gpu_allocate(gpu, &solver->x, plan->n * precision_bytes(plan->precision)));
     TRY(lu_getrs_make(solver));
@@ -56,13 +56,18 @@ static bool fan_factor(struct lu_solver *solver) {
     return true;
 }
 
+bool lu_factor(struct lu_solver *solver) {
+    return solver->plan.method == LU_FAN ? fan_factor(solver) : lu_blocked_factor(solver);
+}
+
 bool lu_solve(struct lu_solver *solver) {
     if (solver->plan.method == LU_CUSOLVER) {
         return lu_cusolver_solve(solver);
     }
-    TRY(solver->plan.method == LU_FAN ? fan_factor(solver) : lu_blocked_factor(solver));
+    TRY(lu_factor(solver));
     const struct lu_matrix *matrix = &solver->matrix;
     void *reduced_b = lu_element(matrix, 0, matrix->side);
-    return GPU_OK(solver->gpu, lu_launch_triangular(matrix, LU_UPPER, reduced_b, matrix->row_stride,
-                                                    solver->x, solver->gpu->stream));
+    return GPU_OK(solver->gpu,
+                  lu_launch_triangular(matrix, LU_UPPER, 1, reduced_b, matrix->row_stride,
+                                       solver->x, solver->gpu->stream));
 }

@@ -8,6 +8,7 @@ C_API_BEGIN
 
 MUST_CHECK bool lu_getrs_make(struct lu_solver *solver);
 MUST_CHECK bool lu_blocked_make(struct lu_solver *solver);
+uint64_t lu_blocked_split_bytes(const struct device *device, const struct lu_plan *plan, int side);
 MUST_CHECK bool lu_blocked_factor(struct lu_solver *solver);
 MUST_CHECK bool lu_cusolver_make(struct lu_solver *solver);
 MUST_CHECK bool lu_cusolver_solve(struct lu_solver *solver);
@@ -82,13 +83,44 @@ cudaError_t lu_launch_trsm(const struct lu_matrix *matrix, struct lu_columns pan
 
 enum lu_triangle { LU_LOWER, LU_UPPER, LU_UPPER_TRANSPOSED, LU_LOWER_TRANSPOSED };
 
-// Solves with one triangle of the factors. It overwrites `rhs`, which must not be `x`.
+// Solves with one triangle of the factors, for so many vectors that lie `side` elements apart.
+// `rhs` must not be `x`.
 cudaError_t lu_launch_triangular(const struct lu_matrix *factors, enum lu_triangle triangle,
-                                 void *rhs, int64_t rhs_stride, void *x, cudaStream_t stream);
-
-struct lu_pivot;
-cudaError_t lu_launch_pivot_sums(const struct lu_matrix *factors, struct lu_pivot *pivots,
+                                 int vectors, const void *rhs, int64_t rhs_stride, void *x,
                                  cudaStream_t stream);
+
+// Vectors of `side` elements in the factors' precision, each scaled by a power of two.
+struct lu_vectors {
+    int count;
+    void *values;
+    int *exponents;
+    const int *rows; // element i belongs to element rows[i] of the doubles; NULL keeps the order
+};
+
+cudaError_t lu_launch_gather(const struct lu_matrix *factors, const struct lu_vectors *vectors,
+                             const double *from, cudaStream_t stream);
+cudaError_t lu_launch_scatter(const struct lu_matrix *factors, const struct lu_vectors *vectors,
+                              double *to, cudaStream_t stream);
+cudaError_t lu_launch_copy_diagonal(const struct lu_matrix *factors, double *to,
+                                    cudaStream_t stream);
+
+enum { LU_SPLIT_TERMS = 3 };
+
+struct lu_split_scaling {
+    int largest_bits;    // of U's largest magnitude
+    float product_scale; // undoes the scaling of both operands
+};
+
+// The fp16 operands of an update: L's rows and U's columns, each LU_SPLIT_TERMS times as long.
+struct lu_split {
+    void *lower, *upper;
+    struct lu_split_scaling *scaling;
+};
+
+// `factored` is whole panels, and the rows are those from its end up to `end_row`.
+cudaError_t lu_launch_split(const struct lu_matrix *matrix, struct lu_columns factored, int end_row,
+                            struct lu_columns columns, const struct lu_split *split,
+                            cudaStream_t stream);
 
 static inline void *lu_element(const struct lu_matrix *matrix, int row, int column) {
     return (char *)matrix->values +

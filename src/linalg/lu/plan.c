@@ -8,8 +8,8 @@ static const struct {
     int slice_width, rows_per_thread;
 } REGISTER_SHAPES[] = {
     {PRECISION_FP32, 32, 1}, {PRECISION_FP32, 32, 2}, {PRECISION_FP32, 32, 4},
-    {PRECISION_FP64, 32, 1}, {PRECISION_FP64, 32, 2}, {PRECISION_FP64, 16, 2},
-    {PRECISION_FP64, 16, 4},
+    {PRECISION_FP32, 16, 8}, {PRECISION_FP64, 32, 1}, {PRECISION_FP64, 32, 2},
+    {PRECISION_FP64, 16, 2}, {PRECISION_FP64, 16, 4},
 };
 
 struct lu_panel_plan lu_plan_panel(const struct device *device, int cluster_blocks,
@@ -54,7 +54,10 @@ struct lu_panel_plan lu_plan_panel(const struct device *device, int cluster_bloc
 int lu_plan_block_width(const struct device *device, enum precision precision, int rows) {
     static const uint64_t FP32_DOUBLINGS[] = {520000, 1100000, 4400000};
     static const uint64_t FP64_DOUBLINGS[] = {250000, 600000, 1500000};
-    const uint64_t *doublings = precision == PRECISION_FP64 ? FP64_DOUBLINGS : FP32_DOUBLINGS;
+    static const uint64_t SPLIT_DOUBLINGS[] = {200000, 800000, 2500000};
+    const uint64_t *doublings = precision == PRECISION_FP64   ? FP64_DOUBLINGS
+                                : precision == PRECISION_FP32 ? FP32_DOUBLINGS
+                                                              : SPLIT_DOUBLINGS;
     const uint64_t elements_per_sm = (uint64_t)rows * rows / device->sm_count;
     int width = LU_PANEL_WIDTH;
     for (size_t i = 0; i < COUNT_OF(FP64_DOUBLINGS) && elements_per_sm > doublings[i]; i++) {
@@ -63,11 +66,18 @@ int lu_plan_block_width(const struct device *device, enum precision precision, i
     return width;
 }
 
+bool lu_plan_split_pays(const struct device *device, int rows, int columns, int depth) {
+    const uint64_t LEAST_PRODUCTS_PER_SM = 6000000;
+    return min_u64(rows, columns) > LU_PANEL_WIDTH &&
+           (uint64_t)rows * columns * depth >= LEAST_PRODUCTS_PER_SM * device->sm_count;
+}
+
 int lu_plan_update_rows(const struct device *device, int slowdown, int rows, int columns,
                         int depth) {
     const uint64_t FP32_FLOPS_PER_SM = UINT64_C(16) << 30;
     const uint64_t TILE_ROWS = 128;
     const uint64_t flops = UINT64_C(2) * rows * columns * depth;
-    const uint64_t launches = divide_up(flops * slowdown, FP32_FLOPS_PER_SM * device->sm_count);
+    const uint64_t launches =
+        divide_up(flops * max_u64(slowdown, 1), FP32_FLOPS_PER_SM * device->sm_count);
     return (int)round_up(divide_up(rows, max_u64(launches, 1)), TILE_ROWS);
 }

@@ -43,8 +43,11 @@ struct lu_panel_plan lu_plan_panel(const struct device *device, int cluster_bloc
                                    enum precision precision, int rows);
 
 // The columns of the next outer block, which is the depth of its trailing update, when `rows` rows
-// are left. It is a whole number of panels.
+// are left. It is a whole number of panels. `precision` is that of the products: fp16 if split.
 int lu_plan_block_width(const struct device *device, enum precision precision, int rows);
+
+// Whether an fp32 update is large enough to win back the time that splitting its operands takes.
+bool lu_plan_split_pays(const struct device *device, int rows, int columns, int depth);
 
 // How many of the `rows` of a trailing update go in one launch. A kernel cannot be cancelled, and a
 // display's watchdog ends one that takes seconds, so each is kept to tens of milliseconds.

@@ -23,6 +23,13 @@ HOST_AND_DEVICE int64_t lu_index(const struct lu_matrix *matrix, int64_t row, in
     return row * matrix->row_stride + column * matrix->column_stride;
 }
 
+// With no values yet.
+static inline struct lu_matrix lu_row_major(enum precision precision, int n) {
+    const int side = (int)round_up(n, LU_SIDE_STEP);
+    const struct lu_matrix matrix = {precision, n, side, side + LU_SIDE_STEP, 1, NULL};
+    return matrix;
+}
+
 // An element of a host array in fp32 or fp64.
 static inline double lu_get(enum precision precision, const void *values, int64_t index) {
     return precision == PRECISION_FP64 ? ((const double *)values)[index]
@@ -42,6 +49,10 @@ struct lu_plan {
     enum precision precision;
     int n;
     int block_width; // of the outer blocks, a multiple of 128; 0 leaves it to lu_plan_block_width
+    // For cluster and blocked in fp32: updates run on the fp16 tensor cores, and b is left alone.
+    bool splits_updates;
+    int fp64_slowdown; // the card's rate of fp32 over that of fp64, which keeps launches short
+    int vectors;       // the most that lu_getrs takes at once; 0 means 1
     unsigned fan1_threads;
     unsigned fan2_columns, fan2_rows;
     // Asked between launches; false ends the solve with the error that it recorded.

@@ -15,6 +15,7 @@ static const double MODERATE_RATIO = 0.1;
 struct scaling_pass {
     const struct linear_system *file;
     struct equilibration *scaling;
+    double *row_sums; // the 1-norm of each row of R A
 };
 
 static void find_row_maxima(void *context, uint64_t begin, uint64_t end) {
@@ -49,9 +50,13 @@ static void sum_rows(void *context, uint64_t begin, uint64_t end) {
     const struct scaling_pass *pass = context;
     for (uint64_t i = begin; i < end; i++) {
         double sum = 0;
+        double unscaled = 0;
         for (uint64_t j = 0; j < pass->file->n; j++) {
-            sum += fabs(equilibrated_entry(pass->file, pass->scaling, i, j));
+            const double size = fabs(pass->file->a[i * pass->file->n + j]) * pass->scaling->rows[i];
+            sum += size * pass->scaling->columns[j];
+            unscaled += size;
         }
+        pass->row_sums[i] = unscaled;
         pass->scaling->row_norms[i] = sum;
     }
 }
@@ -75,11 +80,11 @@ static bool choose_scales(double *maxima, uint64_t n) {
 bool equilibrate(const struct linear_system *file, struct equilibration *scaling,
                  struct error *error) {
     const uint64_t n = file->n;
-    double *vectors = host_allocate(3 * n * sizeof(double), error);
+    double *vectors = host_allocate(4 * n * sizeof(double), error);
     TRY(vectors);
     *scaling = (struct equilibration){
         .rows = vectors, .columns = vectors + n, .row_norms = vectors + 2 * n};
-    struct scaling_pass pass = {file, scaling};
+    struct scaling_pass pass = {file, scaling, vectors + 3 * n};
     parallel_for(0, n, n, find_row_maxima, &pass);
     for (uint64_t i = 0; i < n; i++) {
         scaling->largest = fmax(scaling->largest, scaling->rows[i]);
@@ -88,6 +93,9 @@ bool equilibrate(const struct linear_system *file, struct equilibration *scaling
     parallel_for(0, n, n, find_column_maxima, &pass);
     scaling->columns_scaled = choose_scales(scaling->columns, n);
     parallel_for(0, n, n, sum_rows, &pass);
+    for (uint64_t i = 0; i < n; i++) {
+        scaling->norm = fmaxl(scaling->norm, (long double)pass.row_sums[i] / scaling->rows[i]);
+    }
     return true;
 }
 

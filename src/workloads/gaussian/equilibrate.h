@@ -8,6 +8,7 @@ struct equilibration {
     double *rows, *columns; // the diagonals of R and C; ones where no scaling is called for
     bool rows_scaled, columns_scaled;
     double *row_norms; // the 1-norm of each row of R A C
+    long double norm;  // A's, in the infinity norm
     double largest;    // the magnitude of A's largest entry
 };
 

@@ -5,6 +5,7 @@
 #include "gpubench/scale.h"
 
 #include <string.h>
+#include <sys/mman.h>
 
 #define GAUSSIAN_DEFAULT_SIZE BY_BUILD("1024", "96")
 #define SLOWEST_HOST_ENTRIES_PER_SECOND BY_BUILD(2e8, 1e5)
@@ -84,8 +85,11 @@ static const struct option_spec options[] = {
 };
 
 static const struct variant variants[] = {
-    [GAUSSIAN_AUTO] = {"auto", "cluster where the card has it, else blocked", .ignores_shape = true,
-                       .stands_for_another = true},
+    [GAUSSIAN_AUTO] = {"auto", "the fastest of mixed, cluster and blocked that fits",
+                       .ignores_shape = true, .stands_for_another = true},
+    [GAUSSIAN_MIXED] = {"mixed",
+                        "factor on the tensor cores, and refine to the precision asked for",
+                        .on_request = true, .ignores_shape = true},
     [GAUSSIAN_CLUSTER] = {"cluster", "blocked, with each panel in one thread-block cluster (sm_90)",
                           .on_request = true, .ignores_shape = true},
     [GAUSSIAN_BLOCKED] = {"blocked", "blocked LU with partial pivoting, for any GPU",
@@ -103,25 +107,31 @@ static const struct metric metrics[] = {
     {"load_seconds", "load", UNIT_SECONDS, BETTER_LOWER, METRIC_PHASE,
      "copying a file's system to the device, or generating the system there"},
     {"solve_seconds", "solve", UNIT_SECONDS, BETTER_LOWER, METRIC_COLUMN | METRIC_PHASE,
-     "the median time to factor and solve, with the data on the device"},
+     "the median time to factor and solve, with the data on the device; for mixed it includes the "
+     "refinement"},
     {"download_seconds", "download", UNIT_SECONDS, BETTER_LOWER, METRIC_PHASE, "copying x back"},
     {"refine_seconds", "refine", UNIT_SECONDS, BETTER_LOWER, METRIC_PHASE,
      "refining a file's x, solving for further columns of b, and bounding the error"},
     {"total_seconds", "total", UNIT_SECONDS, BETTER_LOWER, METRIC_COLUMN,
      "reading, loading, solving, downloading and refining"},
-    {"flops_per_second", "rate", UNIT_FLOPS_PER_SECOND, BETTER_HIGHER,
-     METRIC_COLUMN | METRIC_HEADLINE, "2n^3/3 + 2n^2 operations over the time to solve"},
+    {"flops_per_second", "effective rate", UNIT_FLOPS_PER_SECOND, BETTER_HIGHER,
+     METRIC_COLUMN | METRIC_HEADLINE,
+     "an effective rate: the 2n^3/3 + 2n^2 operations of a plain solve over the time to solve"},
     {"residual", "residual", UNIT_NUMBER, BETTER_LOWER, METRIC_COLUMN,
      "the backward error, |Ax - b| / (|A| |x| + |b|), in the infinity norm"},
     {"residual_limit", "residual limit", UNIT_NUMBER, BETTER_NEITHER, 0,
      "what the residual was held to"},
+    {"unrefined_residual", "unrefined residual", UNIT_NUMBER, BETTER_LOWER, 0,
+     "for mixed, the residual before refinement, which judges the factors"},
+    {"unrefined_residual_limit", "unrefined limit", UNIT_NUMBER, BETTER_NEITHER, 0,
+     "what the unrefined residual was held to"},
     {"backward_error", "backward error", UNIT_NUMBER, BETTER_LOWER, 0,
      "for a file, the componentwise backward error: the largest |Ax - b| / (|A| |x| + |b|) of any "
      "row"},
     {"forward_error_bound", "error bound", UNIT_NUMBER, BETTER_LOWER, METRIC_COLUMN,
      "for a file, a bound on |x - x*| / |x|, where x* is the exact solution"},
     {"refinement_steps", "steps", UNIT_COUNT, BETTER_NEITHER, 0,
-     "for a file, the steps of iterative refinement"},
+     "for mixed and for a file, the steps of refinement"},
     {"forward_error", "error", UNIT_NUMBER, BETTER_LOWER, METRIC_COLUMN,
      "|x - x*| / |x*|, where the solution x* is known"},
     {"forward_error_limit", "error limit", UNIT_NUMBER, BETTER_NEITHER, 0,
@@ -167,15 +177,42 @@ static bool prepare_file(struct job *job, struct error *error) {
     return true;
 }
 
-static bool prepare(struct job *job, struct error *error) {
+// It stays mapped to the end, since a write that blocked may still be reading it.
+static bool share_answer(struct gaussian_settings *settings, struct error *error) {
+    const struct linear_system *file = &settings->file;
+    const uint64_t count = settings->path ? file->n * file->rhs_count : SYSTEM_ORDER_LIMIT;
+    void *memory = mmap(NULL, sizeof *settings->answer + count * sizeof(double),
+                        PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED) {
+        return FAIL(error, ERROR_NO_ROOM, "out of host memory for the solution");
+    }
+    settings->answer = memory;
+    return true;
+}
+
+static bool deliver(const struct job *job, struct error *error) {
     const struct gaussian_settings *settings = job->settings;
+    if (!settings->answer) {
+        return true;
+    }
+    if (settings->answer->n == 0) {
+        return FAIL(error, ERROR_CANNOT_RUN, "the first GPU gave no solution to write");
+    }
+    const struct solution solution = {settings->answer->x, settings->answer->n,
+                                      settings->path ? settings->file.rhs_count : 1};
+    return solution_write(settings->solution_path, &solution, error);
+}
+
+static bool prepare(struct job *job, struct error *error) {
+    struct gaussian_settings *settings = job->settings;
     if (!settings->path && (settings->rhs_path || settings->labels != LABELS_AUTO)) {
         return FAIL(error, ERROR_INPUT, "%s needs a matrix: give --file too",
                     settings->rhs_path ? "--rhs" : "--labels");
     }
     job->takes_stdout = settings->solution_path && strcmp(settings->solution_path, "-") == 0;
     TRY(!settings->path || prepare_file(job, error));
-    return !settings->solution_path || solution_try(settings->solution_path, error);
+    return !settings->solution_path ||
+           (solution_try(settings->solution_path, error) && share_answer(settings, error));
 }
 
 static bool validate(const struct job *job, const struct trial *trial, struct error *error) {
@@ -201,6 +238,7 @@ static void release(struct job *job) {
 static bool supports(const struct device *device, const struct job *job, const struct trial *trial,
                      struct error *error) {
     (void)job;
+    TRY(trial->variant != GAUSSIAN_MIXED || solver_mixed_available(device, error));
     return lu_method_available(device, gaussian_method(device, trial->variant), trial->precision,
                                error);
 }
@@ -229,7 +267,8 @@ const struct workload gaussian_workload = {
         "system is generated, and solved in fp32 by default, or it comes from a file, and is "
         "solved in fp64. "
         "The host checks every answer. A file's system is also scaled, its answer is refined, and "
-        "the report gives a bound on the error. A singular system is refused with exit status 2. "
+        "the report gives a bound on the error. A system that is singular, or whose answer "
+        "refinement cannot confirm, is refused with exit status 2. "
         "A fault in your file is never held against the GPU.",
     .examples = examples,
     .options = options,
@@ -245,6 +284,7 @@ const struct workload gaussian_workload = {
     .inject_help = "the index of an unknown",
     .prepare = prepare,
     .validate = validate,
+    .deliver = deliver,
     .release = release,
     .seconds_needed = seconds_needed,
     .supports = supports,

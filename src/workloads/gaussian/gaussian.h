@@ -1,12 +1,12 @@
 // What the files of the gaussian workload share.
 #pragma once
 
+#include "linalg/solve/solver.h"
 #include "workloads/gaussian/system.h"
-
-#include <float.h>
 
 enum gaussian_variant {
     GAUSSIAN_AUTO,
+    GAUSSIAN_MIXED,
     GAUSSIAN_CLUSTER,
     GAUSSIAN_BLOCKED,
     GAUSSIAN_FAN,
@@ -22,6 +22,12 @@ struct file_facts {
     double stored_rounding; // the forward error that its few digits account for
 };
 
+// For --solution, in memory that the first GPU's worker shares with the parent.
+struct shared_answer {
+    uint64_t n; // 0 until x is there
+    double x[];
+};
+
 struct gaussian_settings {
     const char *path, *rhs_path, *solution_path;
     int matrix; // enum system_kind
@@ -31,6 +37,7 @@ struct gaussian_settings {
     bool verbose;
     struct linear_system file;
     struct file_facts facts;
+    struct shared_answer *answer;
 };
 
 // One trial's solver, system and answer.
@@ -39,20 +46,18 @@ struct solve_attempt {
     const struct gaussian_settings *settings;
     struct trial *trial;
     struct result *result; // the trial's
-    struct lu_solver solver;
+    struct linear_solver solver;
     struct system system;
     double *x;           // for each right-hand side in turn
+    double *unrefined;   // the first, as the factors alone gave it
+    bool falls_back;     // a sound GPU could not refine the mixed solver's answer
     uint64_t mismatches; // unknowns whose bits differed from one solve to another
     struct solve_errors errors;
     double refine_seconds;
 };
 
 static inline enum precision precision_of(const struct solve_attempt *attempt) {
-    return attempt->solver.matrix.precision;
-}
-
-static inline double roundoff(const struct solve_attempt *attempt) {
-    return (precision_of(attempt) == PRECISION_FP64 ? DBL_EPSILON : FLT_EPSILON) / 2;
+    return attempt->system.precision;
 }
 
 static inline uint64_t rhs_count(const struct solve_attempt *attempt) {
@@ -69,10 +74,12 @@ MUST_CHECK bool input_fits_fp32(const struct gaussian_settings *settings, struct
 // solve.c
 MUST_CHECK bool gaussian_run(struct run *run, struct trial *const *trials, size_t count);
 
+// plan.c
 enum lu_method gaussian_method(const struct device *device, enum gaussian_variant variant);
 
-// fit.c: lowers the plan's n until the system fits in free memory and in about so many seconds.
-MUST_CHECK bool fit_plan(struct run *run, double seconds, struct lu_plan *plan);
+// Chooses the size under --fit, and what `auto` stands for.
+MUST_CHECK bool gaussian_plan(struct run *run, const struct trial *trial, struct lu_plan *plan,
+                              bool *mixed);
 
 // show.c: notes for the reader of a small system.
 MUST_CHECK bool show_factors(const struct solve_attempt *attempt);

@@ -7,6 +7,7 @@ constexpr int ROWS_PER_BLOCK = 4;
 
 // A warp makes a row.
 template <typename T> __global__ void generate(lu_matrix matrix, bool random, uint64_t seed) {
+    constexpr precision PRECISION = sizeof(T) == sizeof(double) ? PRECISION_FP64 : PRECISION_FP32;
     T *a = static_cast<T *>(matrix.values);
     const int row = static_cast<int>(blockIdx.x) * ROWS_PER_BLOCK + warp_index();
     const uint64_t row_key = random_row_key(seed, row);
@@ -15,8 +16,9 @@ template <typename T> __global__ void generate(lu_matrix matrix, bool random, ui
     for (int column = lane_index(); column < matrix.side; column += LANES) {
         double value = row == column ? 1 : 0;
         if (row < matrix.n && column < matrix.n) {
-            value = random ? random_float(row_key, column) : rodinia_entry(abs(row - column));
-            b += value * random_solution(solution_key, column);
+            value = random ? random_entry(PRECISION, row_key, column)
+                           : rodinia_entry(abs(row - column));
+            b += value * random_solution(PRECISION, solution_key, column);
         }
         a[lu_index(&matrix, row, column)] = static_cast<T>(value);
     }

@@ -19,11 +19,21 @@ HOST_AND_DEVICE uint64_t random_row_key(uint64_t seed, int row) {
     return random_key(seed, 1 + (uint64_t)row);
 }
 
-// From 0.5 to 1 in size, so that every unknown weighs in the residual, and of so few bits that
-// b = A x is exact in fp64 in any order of summing.
-HOST_AND_DEVICE double random_solution(uint64_t solution_key, int index) {
+// Uniform on [-1, 1), with as many bits as the precision holds. Fewer would flatter a solver that
+// rounds the matrix to fp32.
+HOST_AND_DEVICE double random_entry(enum precision precision, uint64_t row_key, int column) {
+    const uint64_t kept = UINT64_MAX << (precision == PRECISION_FP64 ? 10 : 40);
+    const uint64_t bits = random_bits(row_key, (uint64_t)column) & kept;
+    return (double)(int64_t)(bits ^ (UINT64_C(1) << 63)) * 0x1p-63;
+}
+
+// From 0.5 to 1 in size, so that every unknown weighs in the residual. In fp32 it has so few bits
+// that b = A x is exact in fp64, in any order of summing.
+HOST_AND_DEVICE double random_solution(enum precision precision, uint64_t solution_key, int index) {
     const uint64_t bits = random_bits(solution_key, (uint64_t)index);
-    return (bits >> 63 ? -1 : 1) * (double)(128 + bits % 128) / 256;
+    const double size = precision == PRECISION_FP64 ? (double)(bits % (UINT64_C(1) << 52)) * 0x1p-53
+                                                    : (double)(bits % 128) / 256;
+    return (bits >> 63 ? -1 : 1) * (0.5 + size);
 }
 
 // Fills the whole of `matrix`, its padding too.

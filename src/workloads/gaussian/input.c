@@ -15,7 +15,7 @@ static bool judge_stored_solution(const struct linear_system *file, struct file_
     const struct system system = {
         .kind = SYSTEM_FILE, .n = (int)file->n, .file = file, .scaling = &facts->scaling};
     struct solve_errors errors;
-    TRY(system_measure(NULL, &system, 0, file->solution, &errors));
+    TRY(system_measure(NULL, &system, file->solution, &errors));
     const double largest = largest_magnitude(file->solution, file->n);
     facts->stored_residual = errors.residual;
     facts->stored_rounding =

@@ -5,7 +5,6 @@
 
 #define GAUSSIAN_BAND_BYTES BY_BUILD(32 * MIB, 16 * KIB)
 
-// A line is a row of a row-major matrix, or a column of a column-major one.
 struct band {
     const struct system *system;
     const struct lu_matrix *matrix;
@@ -41,11 +40,13 @@ static void fill_lines(void *context, uint64_t begin, uint64_t end) {
 }
 
 bool system_from_file(struct gpu *gpu, const struct linear_system *file,
-                      const struct equilibration *scaling, struct system *system) {
+                      const struct equilibration *scaling, enum precision precision,
+                      struct system *system) {
     const uint64_t n = file->n;
     const uint64_t longest_line = (n + 2 * (uint64_t)LU_SIDE_STEP) * sizeof(double);
     *system = (struct system){
         .kind = SYSTEM_FILE,
+        .precision = precision,
         .n = (int)n,
         .file = file,
         .scaling = scaling,
@@ -55,8 +56,11 @@ bool system_from_file(struct gpu *gpu, const struct linear_system *file,
                     longest_line),
     };
     TRY(gpu_allocate_pinned(gpu, &system->band, system->band_bytes) &&
-        gpu_allocate_host(gpu, &system->scaled_b, n * sizeof(double)));
-    equilibrate_rhs(file, scaling, 0, system->scaled_b);
+        gpu_allocate_host(gpu, &system->scaled_b, file->rhs_count * n * sizeof(double)) &&
+        gpu_allocate_host(gpu, &system->b_exponents, file->rhs_count * sizeof(int)));
+    for (uint64_t k = 0; k < file->rhs_count; k++) {
+        system->b_exponents[k] = equilibrate_rhs(file, scaling, k, system->scaled_b + k * n);
+    }
     if (file->rhs_origin == RHS_ROW_SUMS) {
         double *ones = NULL;
         TRY(gpu_allocate_host(gpu, &ones, n * sizeof(double)));
@@ -68,20 +72,26 @@ bool system_from_file(struct gpu *gpu, const struct linear_system *file,
     return true;
 }
 
+bool system_load_lines(struct gpu *gpu, const struct system *system, const struct lu_matrix *matrix,
+                       uint64_t first, uint64_t count) {
+    const uint64_t line_bytes = line_length(matrix) * precision_bytes(matrix->precision);
+    const uint64_t lines_in_band = system->band_bytes / line_bytes;
+    for (uint64_t done = 0; done < count; done += lines_in_band) {
+        const uint64_t lines = min_u64(lines_in_band, count - done);
+        struct band band = {.system = system, .matrix = matrix, .first_line = first + done};
+        TRY(gpu_continues(gpu));
+        parallel_for(band.first_line, band.first_line + lines, line_length(matrix), fill_lines,
+                     &band);
+        TRY(gpu_copy(gpu, (char *)matrix->values + done * line_bytes, system->band,
+                     lines * line_bytes));
+    }
+    return true;
+}
+
 bool system_load(struct gpu *gpu, const struct system *system, const struct lu_matrix *matrix) {
     if (system->kind != SYSTEM_FILE) {
         return GPU_OK(gpu, generate_system(matrix, system->kind, system->seed, gpu->stream));
     }
     const uint64_t line_bytes = line_length(matrix) * precision_bytes(matrix->precision);
-    const uint64_t lines = lu_matrix_bytes(matrix) / line_bytes;
-    const uint64_t lines_in_band = system->band_bytes / line_bytes;
-    struct band band = {.system = system, .matrix = matrix};
-    for (; band.first_line < lines; band.first_line += lines_in_band) {
-        const uint64_t end = min_u64(band.first_line + lines_in_band, lines);
-        TRY(gpu_continues(gpu));
-        parallel_for(band.first_line, end, line_length(matrix), fill_lines, &band);
-        TRY(gpu_copy(gpu, (char *)matrix->values + band.first_line * line_bytes, system->band,
-                     (end - band.first_line) * line_bytes));
-    }
-    return true;
+    return system_load_lines(gpu, system, matrix, 0, lu_matrix_bytes(matrix) / line_bytes);
 }

@@ -33,7 +33,7 @@ void show_solution(const struct solve_attempt *attempt) {
 // The strict lower triangle, or the upper one and perhaps b.
 static void show_triangle(const struct solve_attempt *attempt, const void *factors,
                           const char *title, bool lower, bool with_b) {
-    const struct lu_matrix *matrix = &attempt->solver.matrix;
+    const struct lu_matrix *matrix = &attempt->solver.lu.matrix;
     char *text = must_copy_text(title);
     for (int i = 0; i < matrix->n; i++) {
         text_append(&text, "\n");
@@ -50,7 +50,7 @@ static void show_triangle(const struct solve_attempt *attempt, const void *facto
 
 static bool show_row_order(const struct solve_attempt *attempt) {
     int rows[LARGEST_SHOWN_FACTORS];
-    TRY(lu_read_row_order(&attempt->solver, rows));
+    TRY(lu_read_row_order(&attempt->solver.lu, rows));
     char *text = must_copy_text("Pivoting took the rows in this order:");
     for (int i = 0; i < attempt->system.n; i++) {
         text_append(&text, " %d", rows[i] + 1);
@@ -79,7 +79,7 @@ static void show_scaling(const struct solve_attempt *attempt) {
     if (system->scaling->columns_scaled) {
         show_scales(attempt, "The columns were", system->scaling->columns);
     }
-    const int exponent = equilibrate_rhs(system->file, system->scaling, 0, system->scaled_b);
+    const int exponent = system->b_exponents[0];
     if (exponent != 0) {
         result_note(attempt->result, "b was also multiplied by 2^%d.", exponent);
     }
@@ -87,7 +87,7 @@ static void show_scaling(const struct solve_attempt *attempt) {
 
 bool show_factors(const struct solve_attempt *attempt) {
     struct gpu *gpu = attempt->run->gpu;
-    const struct lu_matrix *matrix = &attempt->solver.matrix;
+    const struct lu_matrix *matrix = &attempt->solver.lu.matrix;
     if (matrix->n > LARGEST_SHOWN_FACTORS) {
         result_note(attempt->result, "--verbose shows the factors of up to %d equations.",
                     LARGEST_SHOWN_FACTORS);
@@ -97,8 +97,8 @@ bool show_factors(const struct solve_attempt *attempt) {
     TRY(gpu_allocate_host(gpu, &factors, lu_matrix_bytes(matrix)) &&
         gpu_copy(gpu, factors, matrix->values, lu_matrix_bytes(matrix)));
     show_scaling(attempt);
-    TRY(attempt->solver.plan.method == LU_FAN || show_row_order(attempt));
-    const bool keeps_b = attempt->solver.plan.method != LU_CUSOLVER;
+    TRY(attempt->solver.lu.plan.method == LU_FAN || show_row_order(attempt));
+    const bool keeps_b = attempt->solver.lu.plan.method != LU_CUSOLVER && !attempt->solver.mixed;
     show_triangle(attempt, factors, "Multipliers:", true, false);
     show_triangle(attempt, factors, keeps_b ? "Reduced matrix and b:" : "Reduced matrix:", false,
                   keeps_b);

@@ -17,51 +17,30 @@ static const double FILE_REPEAT_SECONDS = 0.03;
 struct repeated_solves {
     struct solve_attempt *attempt;
     size_t solves;
-    char *first, *latest; // answers as the device holds them
+    double *first_x, *first_unrefined;
     struct stopwatch load, download;
     uint64_t free_bytes; // once the first solve has loaded its kernels
 };
 
-static bool still_wanted(void *run) {
-    return run_continues(run);
-}
-
-enum lu_method gaussian_method(const struct device *device, enum gaussian_variant variant) {
-    static const enum lu_method methods[] = {[GAUSSIAN_CLUSTER] = LU_CLUSTER,
-                                             [GAUSSIAN_BLOCKED] = LU_BLOCKED,
-                                             [GAUSSIAN_FAN] = LU_FAN,
-                                             [GAUSSIAN_CUSOLVER] = LU_CUSOLVER};
-    return variant == GAUSSIAN_AUTO ? lu_best_method(device) : methods[variant];
-}
-
-static bool set_up(struct solve_attempt *attempt, const struct trial *trial) {
-    struct run *run = attempt->run;
-    struct gpu *gpu = run->gpu;
+static bool make_system(struct solve_attempt *attempt, const struct lu_plan *plan) {
+    struct gpu *gpu = attempt->run->gpu;
     const struct gaussian_settings *settings = attempt->settings;
-    struct lu_plan plan = {
-        .method = gaussian_method(&gpu->device, trial->variant),
-        .precision = trial->precision,
-        .n = (int)trial->size.x,
-        .fan1_threads = (unsigned)settings->fan1_block,
-        .fan2_columns = (unsigned)trial->shape.x,
-        .fan2_rows = (unsigned)trial->shape.y,
-        .continues = still_wanted,
-        .context = run,
-    };
-    if (settings->fit_seconds > 0) {
-        TRY(fit_plan(run, settings->fit_seconds, &plan));
-        value_set(attempt->result->params, PARAM_SIZE, value_integer(plan.n));
+    struct system *system = &attempt->system;
+    TRY(settings->path ? system_from_file(gpu, &settings->file, &settings->facts.scaling,
+                                          plan->precision, system)
+                       : system_generate(gpu, settings->matrix, plan->precision, plan->n,
+                                         attempt->run->job->seed, system));
+    return gpu_allocate_host(gpu, &attempt->x, rhs_count(attempt) * plan->n * sizeof(double)) &&
+           gpu_allocate_host(gpu, &attempt->unrefined, plan->n * sizeof(double));
+}
+
+static void name_variant(const struct solve_attempt *attempt) {
+    const enum lu_method method = attempt->solver.lu.plan.method;
+    if (method == LU_CLUSTER || method == LU_BLOCKED) {
+        const int plain = method == LU_CLUSTER ? GAUSSIAN_CLUSTER : GAUSSIAN_BLOCKED;
+        const int ran = attempt->solver.mixed ? GAUSSIAN_MIXED : plain;
+        result_set_variant(attempt->result, attempt->run->job->workload->variants[ran].name);
     }
-    TRY(lu_make(gpu, &plan, &attempt->solver));
-    if (attempt->solver.plan.method == LU_CLUSTER || attempt->solver.plan.method == LU_BLOCKED) {
-        const int ran =
-            attempt->solver.plan.method == LU_CLUSTER ? GAUSSIAN_CLUSTER : GAUSSIAN_BLOCKED;
-        result_set_variant(attempt->result, run->job->workload->variants[ran].name);
-    }
-    TRY(settings->path
-            ? system_from_file(gpu, &settings->file, &settings->facts.scaling, &attempt->system)
-            : system_generate(gpu, settings->matrix, plan.n, run->job->seed, &attempt->system));
-    return gpu_allocate_host(gpu, &attempt->x, rhs_count(attempt) * plan.n * sizeof(double));
 }
 
 static void report_remarks(const struct remarks *remarks, struct result *result) {
@@ -89,70 +68,81 @@ static void describe_input(const struct solve_attempt *attempt) {
         value_set(params, "rhs_count", value_integer((int64_t)rhs_count(attempt)));
     }
     report_remarks(&settings->file.remarks, attempt->result);
-    if (attempt->solver.plan.method == LU_FAN) {
+    if (attempt->trial->variant == GAUSSIAN_FAN) {
         value_set(params, "fan1_block", value_integer((int64_t)settings->fan1_block));
     }
     if (settings->path && settings->file.rhs_origin == RHS_ROW_SUMS) {
-        result_note(attempt->result, "The file has no right-hand side, so b = A times ones and "
-                                     "the solution is all ones. --rhs FILE gives another b.");
+        result_remark(attempt->result, "the file has no right-hand side, so b = A times ones");
+        result_note(attempt->result,
+                    "With b = A times ones the solution is all ones. --rhs FILE gives another b.");
     }
 }
 
-static void record_mismatch(struct solve_attempt *attempt, int index, uint64_t first,
-                            uint64_t latest) {
-    const int digits = 2 * (int)precision_bytes(attempt->solver.matrix.precision);
-    struct value *fault = value_record();
-    value_set(fault, "index", value_integer(index));
-    value_set(fault, "expected", value_format("0x%0*" PRIx64, digits, first));
-    value_set(fault, "actual", value_format("0x%0*" PRIx64, digits, latest));
-    result_fault(attempt->result, fault);
-    attempt->mismatches++;
+static uint64_t bits_in(enum precision precision, double value) {
+    const union {
+        float narrow;
+        uint32_t bits;
+    } fp32 = {(float)value};
+    const union {
+        double wide;
+        uint64_t bits;
+    } fp64 = {value};
+    return precision == PRECISION_FP64 ? fp64.bits : fp32.bits;
 }
 
-// Every method is deterministic, so each answer must have the first one's bits. That ties every
-// timed solve to the one that is checked, and catches faults too small for any residual.
-static bool fetch_answer(struct repeated_solves *repeats) {
-    struct solve_attempt *attempt = repeats->attempt;
-    struct gpu *gpu = attempt->run->gpu;
-    const int n = attempt->system.n;
-    const size_t size = precision_bytes(attempt->solver.matrix.precision);
-    TRY(stopwatch_start(gpu, &repeats->download) &&
-        gpu_copy(gpu, repeats->latest, attempt->solver.x, n * size) &&
-        stopwatch_stop(gpu, &repeats->download));
-    if (repeats->solves == 1) {
-        memcpy(repeats->first, repeats->latest, n * size);
-    }
+static void compare_answers(struct solve_attempt *attempt, const double *first,
+                            const double *latest) {
+    const enum precision precision = precision_of(attempt);
+    const int digits = 2 * (int)precision_bytes(precision);
     if (attempt->mismatches > 0) {
-        return true;
+        return;
     }
-    for (int i = 0; i < n; i++) {
-        uint64_t first = 0;
-        uint64_t latest = 0;
-        memcpy(&first, repeats->first + i * size, size);
-        memcpy(&latest, repeats->latest + i * size, size);
-        if (first != latest) {
-            record_mismatch(attempt, i, first, latest);
+    for (int i = 0; i < attempt->system.n; i++) {
+        const uint64_t expected = bits_in(precision, first[i]);
+        const uint64_t actual = bits_in(precision, latest[i]);
+        if (expected != actual) {
+            struct value *fault = value_record();
+            value_set(fault, "index", value_integer(i));
+            value_set(fault, "expected", value_format("0x%0*" PRIx64, digits, expected));
+            value_set(fault, "actual", value_format("0x%0*" PRIx64, digits, actual));
+            result_fault(attempt->result, fault);
+            attempt->mismatches++;
         }
     }
     if (attempt->mismatches > 0) {
         result_judge(attempt->result, STATUS_FAIL,
                      "solving the same system again changed %" PRIu64 " of its %d unknowns",
-                     attempt->mismatches, n);
+                     attempt->mismatches, attempt->system.n);
         run_publish(attempt->run, attempt->trial);
     }
+}
+
+// Every method is deterministic, so each answer must have the first one's bits, before refinement
+// too. That ties every timed solve to the one that is checked, and catches faults too small for any
+// residual.
+static bool fetch_answer(struct repeated_solves *repeats) {
+    struct solve_attempt *attempt = repeats->attempt;
+    struct gpu *gpu = attempt->run->gpu;
+    TRY(stopwatch_start(gpu, &repeats->download) &&
+        solver_take_answer(&attempt->solver, attempt->x, attempt->unrefined) &&
+        stopwatch_stop(gpu, &repeats->download));
+    if (repeats->solves == 1) {
+        memcpy(repeats->first_x, attempt->x, attempt->system.n * sizeof(double));
+        memcpy(repeats->first_unrefined, attempt->unrefined, attempt->system.n * sizeof(double));
+    }
+    compare_answers(attempt, repeats->first_unrefined, attempt->unrefined);
+    compare_answers(attempt, repeats->first_x, attempt->x);
     return true;
 }
 
 static bool reload(struct gpu *gpu, void *context) {
     struct repeated_solves *repeats = context;
     const struct solve_attempt *attempt = repeats->attempt;
-    const struct lu_solver *solver = &attempt->solver;
-    const uint64_t x_bytes = solver->matrix.n * precision_bytes(solver->matrix.precision);
     uint64_t total_bytes = 0;
     TRY(repeats->solves == 0 || fetch_answer(repeats));
     TRY(repeats->solves != 1 || gpu_memory(gpu, &repeats->free_bytes, &total_bytes));
-    return gpu_fill(gpu, solver->x, POISON_BYTE, x_bytes) && stopwatch_start(gpu, &repeats->load) &&
-           system_load(gpu, &attempt->system, &solver->matrix) &&
+    return stopwatch_start(gpu, &repeats->load) &&
+           system_load(gpu, &attempt->system, &attempt->solver.matrix) &&
            stopwatch_stop(gpu, &repeats->load);
 }
 
@@ -160,15 +150,14 @@ static bool queue_solve(struct gpu *gpu, void *context) {
     (void)gpu;
     struct repeated_solves *repeats = context;
     repeats->solves++;
-    return lu_solve(&repeats->attempt->solver);
+    return solver_run(&repeats->attempt->solver);
 }
 
-// Flips the sign of one unknown.
-static bool inject_fault(const struct solve_attempt *attempt) {
-    const size_t size = precision_bytes(attempt->solver.matrix.precision);
+static bool solve_with_fault(struct repeated_solves *repeats) {
+    struct solve_attempt *attempt = repeats->attempt;
     const uint64_t index = injection_place(&attempt->run->job->inject, attempt->system.n);
-    char *top_word = (char *)attempt->solver.x + (index + 1) * size - sizeof(uint32_t);
-    return gpu_flip_bits(attempt->run->gpu, top_word, UINT32_C(1) << 31);
+    return reload(attempt->run->gpu, repeats) &&
+           solver_run_with_fault(&attempt->solver, (int)index);
 }
 
 struct solve_costs {
@@ -186,16 +175,13 @@ static bool solve_repeatedly(struct solve_attempt *attempt, struct solve_costs *
                                     .context = &repeats,
                                     .repeats = GAUSSIAN_TIMED_REPEATS,
                                     .max_seconds = attempt->system.file ? FILE_REPEAT_SECONDS : 0};
-    TRY(gpu_allocate_host(gpu, &repeats.first, n * sizeof(double)) &&
-        gpu_allocate_host(gpu, &repeats.latest, n * sizeof(double)) &&
+    TRY(gpu_allocate_host(gpu, &repeats.first_x, n * sizeof(double)) &&
+        gpu_allocate_host(gpu, &repeats.first_unrefined, n * sizeof(double)) &&
         stopwatch_make(gpu, &repeats.load) && stopwatch_make(gpu, &repeats.download));
     TRY(gpu_time(gpu, &work, &costs->solve));
     costs->free_bytes_during = repeats.free_bytes;
-    TRY(!attempt->run->job->inject.wanted || inject_fault(attempt));
+    TRY(!attempt->run->job->inject.wanted || solve_with_fault(&repeats));
     TRY(fetch_answer(&repeats));
-    for (int i = 0; i < n; i++) {
-        attempt->x[i] = lu_get(attempt->solver.matrix.precision, repeats.latest, i);
-    }
     return stopwatch_read(gpu, &repeats.load, &costs->load) &&
            stopwatch_read(gpu, &repeats.download, &costs->download);
 }
@@ -223,34 +209,72 @@ static void report_speed(const struct solve_attempt *attempt, const struct solve
     result_metric(result, "flops_per_byte", flops / (2 * bytes));
 }
 
+static bool solve_and_judge(struct solve_attempt *attempt, struct solve_costs *costs) {
+    struct run *run = attempt->run;
+    run_phase(run, "solving %d equations", attempt->system.n);
+    TRY(solve_repeatedly(attempt, costs));
+    TRY(!attempt->settings->verbose || show_factors(attempt));
+    run_phase(run, "checking the solution");
+    run_progress(run, 0.5);
+    if (!accuracy_judge(attempt)) {
+        if (run->gpu->error.kind == ERROR_INPUT) {
+            remarks_append_warnings(&attempt->settings->file.remarks, &run->gpu->error);
+        }
+        return false;
+    }
+    return true;
+}
+
+// The time that mixed took stays in the figure.
+static bool fall_back(struct solve_attempt *attempt, const struct lu_plan *plan,
+                      struct solve_costs *costs) {
+    const struct solve_costs mixed = *costs;
+    result_note(attempt->result,
+                "Refinement could not make up for the factors from the tensor cores, as happens "
+                "when a matrix is ill-conditioned. So mixed fell back to a plain solve in %s.",
+                precision_name(plan->precision));
+    attempt->falls_back = false;
+    TRY(solver_make(attempt->run->gpu, plan, false, &attempt->solver) &&
+        solve_and_judge(attempt, costs));
+    costs->solve.median += mixed.solve.median;
+    costs->load += mixed.load;
+    costs->free_bytes_during = min_u64(costs->free_bytes_during, mixed.free_bytes_during);
+    return true;
+}
+
 static bool run_trial(struct run *run, struct trial *trial) {
+    struct gpu *gpu = run->gpu;
     const struct gaussian_settings *settings = run->job->settings;
     struct solve_attempt attempt = {
         .run = run, .settings = settings, .trial = trial, .result = &trial->result};
     struct solve_costs costs;
+    struct lu_plan plan;
+    bool mixed = false;
     uint64_t total_bytes = 0;
-    TRY(gpu_memory(run->gpu, &costs.free_bytes_before, &total_bytes));
-    TRY(set_up(&attempt, trial));
+    TRY(gpu_memory(gpu, &costs.free_bytes_before, &total_bytes) &&
+        gaussian_plan(run, trial, &plan, &mixed) && make_system(&attempt, &plan));
+    value_set(attempt.result->params, PARAM_SIZE, value_integer(plan.n));
+    const size_t mark = gpu_mark(gpu);
+    TRY(solver_make(gpu, &plan, mixed, &attempt.solver));
+    name_variant(&attempt);
     describe_input(&attempt);
-    run_phase(run, "solving %d equations", attempt.system.n);
-    TRY(solve_repeatedly(&attempt, &costs));
-    TRY(!settings->verbose || show_factors(&attempt));
-    run_phase(run, "checking the solution");
-    run_progress(run, 0.5);
-    if (!accuracy_judge(&attempt)) {
-        if (run->gpu->error.kind == ERROR_INPUT) {
-            remarks_append_warnings(&settings->file.remarks, &run->gpu->error);
-        }
-        return false;
+    TRY(solve_and_judge(&attempt, &costs));
+    if (mixed) {
+        value_set(attempt.result->details, "fell_back", value_bool(attempt.falls_back));
+    }
+    if (attempt.falls_back) {
+        TRY(gpu_release_to(gpu, mark) && fall_back(&attempt, &plan, &costs));
     }
     if (attempt.result->status != STATUS_PASS) {
         return true;
     }
     report_speed(&attempt, &costs);
     show_solution(&attempt);
-    const struct solution solution = {attempt.x, attempt.system.n, rhs_count(&attempt)};
-    return !settings->solution_path || !run->first_gpu ||
-           solution_write(settings->solution_path, &solution, &run->gpu->error);
+    if (settings->answer && run->first_gpu) {
+        memcpy(settings->answer->x, attempt.x, rhs_count(&attempt) * plan.n * sizeof(double));
+        settings->answer->n = plan.n;
+    }
+    return true;
 }
 
 bool gaussian_run(struct run *run, struct trial *const *trials, size_t count) {

@@ -16,16 +16,16 @@ static void rodinia_solution(double *x, int n) {
     x[0] = x[n - 1] = 1 / (n == 1 ? diagonal : diagonal + neighbour);
 }
 
-bool system_generate(struct gpu *gpu, enum system_kind kind, int n, uint64_t seed,
-                     struct system *system) {
-    *system = (struct system){.kind = kind, .n = n, .seed = seed};
+bool system_generate(struct gpu *gpu, enum system_kind kind, enum precision precision, int n,
+                     uint64_t seed, struct system *system) {
+    *system = (struct system){.kind = kind, .precision = precision, .n = n, .seed = seed};
     double *solution = NULL;
     TRY(gpu_allocate_host(gpu, &solution, n * sizeof(double)) &&
         gpu_allocate_host(gpu, &system->diagonals, n * sizeof(double[2])));
     system->solution = solution;
     if (kind == SYSTEM_RANDOM) {
         for (int i = 0; i < n; i++) {
-            solution[i] = random_solution(random_key(seed, 0), i);
+            solution[i] = random_solution(precision, random_key(seed, 0), i);
         }
         return true;
     }
@@ -36,26 +36,12 @@ bool system_generate(struct gpu *gpu, enum system_kind kind, int n, uint64_t see
     return true;
 }
 
-void fill_with_noise(double *values, int count) {
-    for (int i = 0; i < count; i++) {
-        values[i] = ldexp((double)(int64_t)random_bits(0, i), -63);
-    }
-}
-
-double largest_magnitude(const double *values, uint64_t count) {
-    double largest = 0;
-    for (uint64_t i = 0; i < count; i++) {
-        largest = larger(largest, fabs(values[i]));
-    }
-    return largest;
-}
-
 // The power of two that brings `largest` near 1, so that sums neither overflow nor vanish.
 static int scaling_exponent(double largest) {
     return isfinite(largest) ? -ilogb(fmax(largest, DBL_MIN)) : 0;
 }
 
-static double forward_error(const struct system *system, const double *x) {
+double system_forward_error(const struct system *system, const double *x) {
     if (!system->solution) {
         return NAN;
     }
@@ -83,7 +69,6 @@ struct row_sums {
 struct residual_sums {
     const struct system *system;
     const double *x;
-    uint64_t rhs_index;
     double a_scale, x_scale;
     struct row_sums *rows;
 };
@@ -93,7 +78,7 @@ static struct row_sums sum_random_row(const struct residual_sums *measurement, i
     const uint64_t key = random_row_key(system->seed, i);
     struct row_sums sums = {0};
     for (int j = 0; j < system->n; j++) {
-        const double entry = random_float(key, j);
+        const double entry = random_entry(system->precision, key, j);
         sums.product += entry * (measurement->x[j] * measurement->x_scale);
         sums.magnitude += fabs(entry);
         sums.b += entry * system->solution[j];
@@ -105,8 +90,7 @@ static struct row_sums sum_stored_row(const struct residual_sums *measurement, i
     const struct system *system = measurement->system;
     const int64_t n = system->n;
     const double *row = system->file ? system->file->a + i * n : system->diagonals + n - i;
-    struct row_sums sums = {.b =
-                                system->file ? system->file->b[measurement->rhs_index * n + i] : 1};
+    struct row_sums sums = {.b = system->file ? system->file->b[i] : 1};
     for (int j = 0; j < n; j++) {
         const double entry = row[j] * measurement->a_scale;
         sums.product += entry * (measurement->x[j] * measurement->x_scale);
@@ -124,15 +108,14 @@ static void sum_rows(void *context, uint64_t begin, uint64_t end) {
     }
 }
 
-bool system_measure(struct run *run, const struct system *system, uint64_t rhs_index,
-                    const double *x, struct solve_errors *errors) {
+bool system_measure(struct run *run, const struct system *system, const double *x,
+                    struct solve_errors *errors) {
     const int n = system->n;
     const double x_norm = largest_magnitude(x, n);
     const int x_exponent = scaling_exponent(x_norm);
     const int a_exponent = system->file ? scaling_exponent(system->scaling->largest) : 0;
     struct residual_sums measurement = {.system = system,
                                         .x = x,
-                                        .rhs_index = rhs_index,
                                         .a_scale = ldexp(1, a_exponent),
                                         .x_scale = ldexp(1, x_exponent),
                                         .rows = must_allocate(n, sizeof(struct row_sums))};
@@ -150,7 +133,7 @@ bool system_measure(struct run *run, const struct system *system, uint64_t rhs_i
     free(measurement.rows);
     *errors = (struct solve_errors){
         .residual = relative(residual, a_norm * (x_norm * measurement.x_scale) + b_norm),
-        .forward = forward_error(system, x),
+        .forward = system_forward_error(system, x),
         .norm = fmin(a_norm / measurement.a_scale, DBL_MAX),
     };
     return summed;

@@ -1,29 +1,9 @@
-// What finished factors say of the matrix: the norm of its inverse, by Hager's and Higham's
-// estimator as in LAPACK's lacn2, and its pivots.
-#include "linalg/lu/condition.h"
-
-#include "linalg/lu/methods.h"
+// The norm of a matrix's inverse, by Hager's and Higham's estimator as in LAPACK's lacn2.
+#include "linalg/solve/condition.h"
 
 #include <math.h>
 
 enum { MAX_CLIMBS = 4 };
-
-bool lu_solve_any_size(const struct lu_solver *solver, bool transposed, double *vector) {
-    const int n = solver->matrix.n;
-    double largest = 0;
-    for (int i = 0; i < n; i++) {
-        largest = fmax(largest, fabs(vector[i]));
-    }
-    const int exponent = largest > 0 && isfinite(largest) ? ilogb(largest) : 0;
-    for (int i = 0; i < n; i++) {
-        vector[i] = ldexp(vector[i], -exponent);
-    }
-    TRY(lu_getrs(solver, transposed, vector));
-    for (int i = 0; i < n; i++) {
-        vector[i] = ldexp(vector[i], exponent);
-    }
-    return true;
-}
 
 // Of the matrix M = diag(left) A^-1 diag(right).
 struct estimator {
@@ -41,7 +21,7 @@ static void weigh(const struct estimator *estimator, const double *weights) {
 
 static bool multiply(const struct estimator *estimator, bool transposed) {
     weigh(estimator, transposed ? estimator->left : estimator->right);
-    TRY(lu_solve_any_size(estimator->solver, transposed, estimator->vector));
+    TRY(lu_getrs_host(estimator->solver, transposed, estimator->vector));
     weigh(estimator, transposed ? estimator->right : estimator->left);
     return true;
 }
@@ -74,8 +54,8 @@ static bool turn_uphill(const struct estimator *estimator) {
     return true;
 }
 
-bool lu_estimate_inverse_norm(const struct lu_solver *solver, const double *left,
-                              const double *right, double *norm) {
+bool estimate_inverse_norm(const struct lu_solver *solver, const double *left, const double *right,
+                           double *norm) {
     const int n = solver->matrix.n;
     struct estimator estimator = {.solver = solver, .left = left, .right = right, .n = n};
     TRY(gpu_allocate_host(solver->gpu, &estimator.vector, n * sizeof(double)));
@@ -96,19 +76,10 @@ bool lu_estimate_inverse_norm(const struct lu_solver *solver, const double *left
     return raise_bound(&estimator, norm);
 }
 
-bool lu_estimate_rcond(const struct lu_solver *solver, double norm, double *rcond) {
+bool estimate_rcond(const struct lu_solver *solver, double norm, double *rcond) {
     double inverse_norm = 0;
-    TRY(lu_estimate_inverse_norm(solver, NULL, NULL, &inverse_norm));
+    TRY(estimate_inverse_norm(solver, NULL, NULL, &inverse_norm));
     const double condition = norm * inverse_norm;
     *rcond = isfinite(condition) ? 1 / fmax(condition, 1) : 0;
     return true;
-}
-
-bool lu_read_pivots(const struct lu_solver *solver, struct lu_pivot *pivots) {
-    struct gpu *gpu = solver->gpu;
-    const uint64_t bytes = solver->matrix.n * sizeof *pivots;
-    struct lu_pivot *on_device = NULL;
-    TRY(gpu_allocate(gpu, &on_device, bytes));
-    GPU_TRY(gpu, lu_launch_pivot_sums(&solver->matrix, on_device, gpu->stream));
-    return gpu_copy(gpu, pivots, on_device, bytes);
 }
