@@ -415,6 +415,62 @@ groups:
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "The GPU is still joining its NVLink fabric, within ten minutes of the driver's load."
+      - alert: GpubenchNetWrongData
+        expr: 'gpubench_finding{code="net-wrong-data",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "Data that NCCL carried between GPUs arrived wrong."
+      - alert: GpubenchNetHang
+        expr: 'gpubench_finding{code="net-hang",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "A transfer by NCCL never ended, or gave an error."
+      - alert: GpubenchNodeLost
+        expr: 'gpubench_finding{code="node-lost",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "A node, or its worker on one GPU, stalled or died while the network was tested."
+      - alert: GpubenchNcclMismatch
+        expr: 'gpubench_finding{code="nccl-mismatch",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "The node has another version of NCCL or gpubench than most nodes of the job, or other options."
+      - alert: GpubenchNetSlow
+        expr: 'gpubench_finding{code="net-slow",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "Transfers by NCCL are much slower than on the other rails and nodes, or than the NIC allows."
+      - alert: GpubenchNetPath
+        expr: 'gpubench_finding{code="net-path",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "Transfers between two GPUs are slow or never end, though each works with others. Look at the switches between them."
+      - alert: GpubenchNetSockets
+        expr: 'gpubench_finding{code="net-sockets",allowed=""}'
+        for: 0m
+        labels: {severity: critical}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "NCCL fell back to TCP sockets, though there are RDMA NICs."
+      - alert: GpubenchNetUnsteady
+        expr: 'gpubench_finding{code="net-unsteady",allowed=""}'
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
+          description: "A transfer by NCCL was slow or stalled, and worked when it was tried again."
       - alert: GpubenchNicDown
         expr: 'gpubench_finding{code="nic-down",allowed=""}'
         for: 0m
@@ -617,7 +673,7 @@ groups:
         labels: {severity: critical}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "A node of the baseline gave no report."
+          description: "A node of the baseline gave no report, or a node of the job missed the roll call."
       - alert: GpubenchGpuAbsent
         expr: 'gpubench_finding{code="gpu-absent",allowed=""}'
         for: 0m
@@ -738,7 +794,7 @@ groups:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "The ECC mode differs from that of most GPUs of this model."
       - alert: GpubenchOtherFinding
-        expr: 'gpubench_finding{code!~"wrong-data|gpu-fault|gpu-hang|could-not-run|too-little-memory|gpu-busy|not-finished|kernel-wrong|kernel-fault|kernel-slow|partly-covered|test-remark|partial-load|records-not-shown|speed-not-shown|peer-links-not-shown|not-shown|nothing-shown|remap-failed|memory-unrepairable|sram-errors|retired-pages-full|remap-pending|retirement-pending|ecc-uncorrectable|rows-remapped-many|ecc-corrected-many|ecc-corrected|gpu-lost|reboot-required|reset-required|inforom-corrupt|xid-reset|xid-contained|xid-logged|xid-program|xid-notice|nvml-no-answer|nvml-error|overheated|thermal-slowdown|power-brake|hardware-slowdown|power-cable|too-warm|thermal-throttling|brief-slowdown|power-limit-lowered|pcie-very-narrow|pcie-narrow|pcie-slow|pcie-replays|nvlink-down|xid-nvlink|fabric-down|fabric-unhealthy|nvswitch-fatal|nvlink-unused|nvlink-errors|xid-nvlink-unit|fabric-recovery|fabric-starting|nic-down|nic-slow|nic-failing|nic-errors|peer-wrong-data|peer-data-lost|peer-no-access|peer-unreachable|peer-slow|peer-uneven|input-ambiguous|solution-inaccurate|gpu-missing|wrong-model|time-shared|requirement-missed|memory-slow|arithmetic-slow|memory-below-normal|arithmetic-below-normal|sm-slow|clock-below-normal|clock-low|run-failed|speed-missing|outlier|regression|getting-slower|speed-drifting|errors-growing|node-absent|gpu-absent|gpu-replaced|fleet-partial|odd-digest|digests-differ|too-scattered|over-tolerance|under-tested|work-missing|stale-report|odd-gpu-count|memory-shrank|odd-sm-count|odd-driver|odd-vbios|odd-power-limit|odd-ecc-mode",allowed=""}'
+        expr: 'gpubench_finding{code!~"wrong-data|gpu-fault|gpu-hang|could-not-run|too-little-memory|gpu-busy|not-finished|kernel-wrong|kernel-fault|kernel-slow|partly-covered|test-remark|partial-load|records-not-shown|speed-not-shown|peer-links-not-shown|not-shown|nothing-shown|remap-failed|memory-unrepairable|sram-errors|retired-pages-full|remap-pending|retirement-pending|ecc-uncorrectable|rows-remapped-many|ecc-corrected-many|ecc-corrected|gpu-lost|reboot-required|reset-required|inforom-corrupt|xid-reset|xid-contained|xid-logged|xid-program|xid-notice|nvml-no-answer|nvml-error|overheated|thermal-slowdown|power-brake|hardware-slowdown|power-cable|too-warm|thermal-throttling|brief-slowdown|power-limit-lowered|pcie-very-narrow|pcie-narrow|pcie-slow|pcie-replays|nvlink-down|xid-nvlink|fabric-down|fabric-unhealthy|nvswitch-fatal|nvlink-unused|nvlink-errors|xid-nvlink-unit|fabric-recovery|fabric-starting|net-wrong-data|net-hang|node-lost|nccl-mismatch|net-slow|net-path|net-sockets|net-unsteady|nic-down|nic-slow|nic-failing|nic-errors|peer-wrong-data|peer-data-lost|peer-no-access|peer-unreachable|peer-slow|peer-uneven|input-ambiguous|solution-inaccurate|gpu-missing|wrong-model|time-shared|requirement-missed|memory-slow|arithmetic-slow|memory-below-normal|arithmetic-below-normal|sm-slow|clock-below-normal|clock-low|run-failed|speed-missing|outlier|regression|getting-slower|speed-drifting|errors-growing|node-absent|gpu-absent|gpu-replaced|fleet-partial|odd-digest|digests-differ|too-scattered|over-tolerance|under-tested|work-missing|stale-report|odd-gpu-count|memory-shrank|odd-sm-count|odd-driver|odd-vbios|odd-power-limit|odd-ecc-mode",allowed=""}'
         for: 0m
         labels: {severity: warning}
         annotations:

@@ -9,6 +9,8 @@
 #include "gpubench/precision.h"
 #include "gpubench/result.h"
 
+struct cluster;
+struct cluster_settings;
 struct gpu;
 struct run;
 
@@ -75,7 +77,8 @@ struct job {
     bool even_if_busy;
     const struct value *words; // its options, to run it again
     const struct policy *policy;
-    bool loopback;        // `prepare` may set it: the first GPU gets two workers, and no other any
+    bool loopback; // `prepare` may set it: the first GPU gets two workers, and no other any
+    struct cluster_settings *cluster; // `prepare` sets it for work that spans nodes
     bool takes_stdout;    // `prepare` may set it: the report then goes to standard error
     bool draws_charts;    // one of the outputs is HTML
     bool in_check;        // a step of `check`, where the user cannot be asked for a size
@@ -151,6 +154,9 @@ struct workload {
     // Optional, in the worker, before any trial runs: false with ERROR_UNSUPPORTED and the reason.
     bool (*supports)(const struct device *device, const struct job *job, const struct trial *trial,
                      struct error *error);
+    // For work that spans nodes (cluster.h), in the parent at rank 0: directs every worker, and
+    // fills in their results.
+    void (*coordinate)(struct cluster *cluster);
     // In the worker. False leaves the cause in gpu->error, which goes to each unfinished trial.
     // What it took through `gpu` is released afterwards.
     bool (*run)(struct run *run, struct trial *const *trials, size_t count);

@@ -1,5 +1,6 @@
 #include "cli/execute.h"
 
+#include "check/cluster_verdicts.h"
 #include "check/evidence.h"
 #include "check/model.h"
 #include "check/node_nvlinks.h"
@@ -13,6 +14,7 @@
 #include "cli/reproduce.h"
 #include "core/allocate.h"
 #include "core/clock.h"
+#include "run/group/cluster_run.h"
 #include "run/selection.h"
 #include "run/signals.h"
 #include "run/supervisor.h"
@@ -150,18 +152,12 @@ static void deliver(const struct execution *execution, struct report *report) {
     }
 }
 
-static int write_report(const struct execution *execution, struct outcome *outcome,
+// Takes over the report, and returns the exit status.
+static int write_report(const struct execution *execution, struct report *report, int signal,
                         struct error *error) {
-    struct report *report = judge(execution, outcome);
-    if (outcome->output_lost) {
-        STATUS_RAISE(report, STATUS_ERROR, "cannot write standard output: nobody reads it");
-    }
-    if (!outcome->signal) {
-        deliver(execution, report);
-    }
-    int code = conclude(report, outcome->signal, error);
+    int code = conclude(report, signal, error);
     if (!output_write(&execution->output, report, error) && report->status != STATUS_FAIL &&
-        !outcome->signal) {
+        !signal) {
         code = signals_caught() ? EXIT_SIGNAL_BASE + signals_caught() : EXIT_CANNOT_RUN;
     }
     if (execution->output.files.count == 0 &&
@@ -169,6 +165,68 @@ static int write_report(const struct execution *execution, struct outcome *outco
         report_keep(report, execution->invocation->command->name);
     }
     record_free(&report_type, report);
+    return code;
+}
+
+static int run_on_this_node(struct execution *execution, struct error *error) {
+    struct outcome outcome = {0};
+    int code = EXIT_BAD_INPUT;
+    supervise(execution->plan, &outcome, write_so_far, execution);
+    if (input_was_good(&outcome, error)) {
+        struct report *report = judge(execution, &outcome);
+        if (outcome.output_lost) {
+            STATUS_RAISE(report, STATUS_ERROR, "cannot write standard output: nobody reads it");
+        }
+        if (!outcome.signal) {
+            deliver(execution, report);
+        }
+        code = write_report(execution, report, outcome.signal, error);
+    }
+    outcome_free(&outcome, execution->plan);
+    return code;
+}
+
+static struct report *report_one_node(struct outcome *outcome, void *context) {
+    const struct execution *execution = context;
+    struct report *report = record_copy(&report_type, execution->heading);
+    report_add_outcome(report, execution->plan, outcome);
+    judge_gpu_count(outcome, execution->invocation->run.expected_gpus, report);
+    return report;
+}
+
+static int conclude_cluster(struct cluster *cluster, bool to_files, void *context,
+                            struct error *error) {
+    struct execution *execution = context;
+    const struct plan *plan = execution->plan;
+    for (size_t rank = 0; rank < cluster->node_count; rank++) {
+        struct report *part = cluster->nodes[rank].report;
+        requirements_apply(&execution->invocation->run.requirements,
+                           (struct job_list){plan->jobs, plan->job_count}, part);
+        judge_evidence(part, execution->must_show);
+        report_conclude(part, plan->policy, execution->left_out);
+        add_reproducing_commands(execution->invocation, part);
+    }
+    struct report *report = record_copy(&report_type, execution->heading);
+    report->seconds = clock_seconds() - execution->start;
+    report_gather_nodes(report, cluster, plan->policy);
+    execution->output.files.count *= to_files;
+    return write_report(execution, report, signals_caught(), error);
+}
+
+// Only rank 0 tries the --output files, whose folder the other nodes may not have.
+static int run_on_cluster(struct execution *execution, struct error *error) {
+    const struct cluster_hooks hooks = {report_one_node, conclude_cluster, execution};
+    struct output_settings output = execution->output;
+    struct placement placement;
+    bool ready = placement_find(execution->plan->jobs, &placement, error);
+    output.files.count *= placement.rank == 0;
+    int code = ready && output_validate(&output, error)
+                   ? cluster_run(execution->plan, &placement, hooks, error)
+                   : exit_code_for(error);
+    if (placement.rank > 0) {
+        output_leave_to_another();
+    }
+    value_free(placement.hosts);
     return code;
 }
 
@@ -180,7 +238,9 @@ int execute(const struct invocation *invocation, struct plan *plan, const struct
         plan->jobs[i].draws_charts = output_draws_charts(&invocation->output);
     }
     plan->roof_probe = &roof_probe;
-    plan->devices = invocation->run.devices;
+    const struct cluster_settings *cluster = plan->jobs->cluster;
+    const bool wants_one_gpu = cluster && cluster->loopback && !invocation->run.devices_typed;
+    plan->devices = wants_one_gpu ? "0" : invocation->run.devices;
     plan->shows_rows = level;
     plan->quiet = invocation->output.quiet;
     plan->timeout =
@@ -193,7 +253,7 @@ int execute(const struct invocation *invocation, struct plan *plan, const struct
                             (struct job_list){plan->jobs, plan->job_count}, error)) {
         return exit_code_for(error);
     }
-    if (!output_validate(&invocation->output, error)) {
+    if (!cluster && !output_validate(&invocation->output, error)) {
         return exit_code_for(error);
     }
 
@@ -209,11 +269,7 @@ int execute(const struct invocation *invocation, struct plan *plan, const struct
     execution.output.deadline = plan->deadline;
     text_assign(&execution.heading->level, level ? level_names[level - levels] : NULL);
     execution.output.to_standard_error = plan->jobs->takes_stdout;
-    struct outcome outcome = {0};
-    supervise(plan, &outcome, write_so_far, &execution);
-    int code = input_was_good(&outcome, error) ? write_report(&execution, &outcome, error)
-                                               : EXIT_BAD_INPUT;
-    outcome_free(&outcome, plan);
+    int code = cluster ? run_on_cluster(&execution, error) : run_on_this_node(&execution, error);
     record_free(&report_type, execution.heading);
     return code;
 }

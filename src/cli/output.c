@@ -192,6 +192,10 @@ bool output_write(const struct output_settings *output, const struct report *rep
     return false;
 }
 
+void output_leave_to_another(void) {
+    output_has_begun = true;
+}
+
 void output_write_failure(const struct invocation *invocation, const char *reason) {
     struct error ignored;
     const struct format *format = NULL;

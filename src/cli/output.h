@@ -17,6 +17,9 @@ MUST_CHECK bool output_write(const struct output_settings *output, const struct 
 // Starts to replace each --output that is a regular file, and does not wait.
 void output_write_so_far(const struct output_settings *output, const struct report *report);
 
+// Another process writes this run's report, so output_write_failure writes nothing.
+void output_leave_to_another(void);
+
 // Where a command could not run at all and has written nothing, gives standard output a report
 // with no results, unless it is text.
 void output_write_failure(const struct invocation *invocation, const char *reason);

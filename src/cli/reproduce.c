@@ -33,13 +33,14 @@ static bool needs_other_gpus(const struct report *report, const struct verdict *
 }
 
 void add_reproducing_commands(const struct invocation *invocation, struct report *report) {
+    const struct workload *workload = invocation->command->workload;
     LIST_EACH(verdict, report->verdicts) {
         if (verdict->status != STATUS_FAIL) {
             continue;
         }
         const struct device *device = report_device(report, verdict->device, NULL);
         verdict->reproduce = must_format("gpubench %s --device", invocation->command->name);
-        if (needs_other_gpus(report, verdict)) {
+        if (needs_other_gpus(report, verdict) || (workload && workload->coordinate)) {
             append_quoted(&verdict->reproduce, invocation->run.devices);
         } else if (device->name[0]) {
             append_quoted(&verdict->reproduce, device->uuid);

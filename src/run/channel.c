@@ -1,13 +1,16 @@
-// Both ends are the same program, so structs travel as they lie in memory.
+// Structs travel as they lie in memory: they have no padding, and CUDA's hosts are little-endian.
 #include "run/channel.h"
 
 #include "core/allocate.h"
 #include "core/output_file.h"
 
 #include <errno.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
+
+enum { DEPTH_LIMIT = 32 };
 
 struct header {
     uint64_t kind, number, bytes;
@@ -50,35 +53,67 @@ static void pack(struct bytes *bytes, const struct value *value) {
     }
 }
 
-static char *unpack_text(const char **cursor, size_t bytes) {
-    char *text = bytes ? must_copy_text(*cursor) : NULL;
-    *cursor += bytes;
-    return text;
+struct unread {
+    const char *next;
+    size_t count;
+};
+
+// NULL where there are too few.
+static const char *take_bytes(struct unread *unread, uint64_t count) {
+    if (count > unread->count) {
+        return NULL;
+    }
+    unread->next += count;
+    unread->count -= count;
+    return unread->next - count;
 }
 
-static struct value *unpack(const char **cursor) {
+static bool unpack_text(struct unread *unread, uint64_t bytes, bool wanted, char **text) {
+    const char *start = take_bytes(unread, bytes);
+    const bool is_text = start && bytes > 0 && start[bytes - 1] == 0;
+    *text = is_text && wanted ? must_copy_text(start) : NULL;
+    return is_text || (bytes == 0 && !wanted);
+}
+
+// NULL for anything that the functions of gpubench/value.h could not have made.
+static struct value *unpack(struct unread *unread, bool named, unsigned depth) {
     struct packed_value packed;
-    memcpy(&packed, *cursor, sizeof packed);
-    *cursor += sizeof packed;
+    const char *start = take_bytes(unread, sizeof packed);
+    if (!start || depth > DEPTH_LIMIT) {
+        return NULL;
+    }
+    memcpy(&packed, start, sizeof packed);
     struct value *value = value_null();
-    value->kind = (enum value_kind)packed.kind;
+    value->kind = packed.kind <= VALUE_RECORD ? (enum value_kind)packed.kind : VALUE_NULL;
     value->integer = packed.integer;
     value->real = packed.real;
-    value->name = unpack_text(cursor, packed.name_bytes);
-    value->text = unpack_text(cursor, packed.text_bytes);
-    for (size_t i = 0; i < packed.count; i++) {
-        value_append(value, unpack(cursor));
+    bool sound = value->kind == packed.kind && isfinite(packed.real) &&
+                 (packed.count == 0 || value->kind >= VALUE_LIST) &&
+                 unpack_text(unread, packed.name_bytes, named, &value->name) &&
+                 unpack_text(unread, packed.text_bytes, value->kind == VALUE_TEXT, &value->text);
+    while (sound && value->count < packed.count) {
+        struct value *child = unpack(unread, value->kind == VALUE_RECORD, depth + 1);
+        sound = child && value_append(value, child);
+    }
+    if (!sound) {
+        value_free(value);
+        return NULL;
     }
     return value;
 }
 
-void channel_send(int pipe, enum message_kind kind, size_t number, const struct value *value) {
+void channel_pack(struct bytes *bytes, uint64_t kind, size_t number, const struct value *value) {
+    const size_t start = bytes->count;
     struct header header = {kind, number, 0};
+    put(bytes, &header, sizeof header);
+    pack(bytes, value);
+    header.bytes = bytes->count - start;
+    memcpy(bytes->data + start, &header, sizeof header);
+}
+
+void channel_send(int pipe, enum message_kind kind, size_t number, const struct value *value) {
     struct bytes bytes = {0};
-    put(&bytes, &header, sizeof header);
-    pack(&bytes, value);
-    header.bytes = bytes.count;
-    memcpy(bytes.data, &header, sizeof header);
+    channel_pack(&bytes, kind, number, value);
     if (!write_all(pipe, bytes.data, bytes.count)) {
         _exit(EXIT_FAILURE); // the supervisor has gone
     }
@@ -89,21 +124,25 @@ bool channel_fill(int pipe, struct bytes *inbox) {
     reserve(inbox, 64 * KIB);
     ssize_t count = read(pipe, inbox->data + inbox->count, 64 * KIB);
     inbox->count += count > 0 ? (size_t)count : 0;
-    return count > 0 || (count < 0 && errno == EINTR);
+    return count > 0 || (count < 0 && (errno == EINTR || errno == EAGAIN));
 }
 
-bool channel_take(struct bytes *inbox, struct message *message) {
+bool channel_take(struct bytes *inbox, size_t bytes_limit, struct message *message) {
     struct header header;
     if (inbox->count < sizeof header) {
         return false;
     }
     memcpy(&header, inbox->data, sizeof header);
+    *message = (struct message){header.kind, header.number, NULL};
+    if (header.bytes < sizeof header || header.bytes > bytes_limit) {
+        return true;
+    }
     if (inbox->count < header.bytes) {
         return false;
     }
-    const char *cursor = inbox->data + sizeof header;
-    *message = (struct message){(enum message_kind)header.kind, header.number, unpack(&cursor)};
+    struct unread unread = {inbox->data + sizeof header, header.bytes - sizeof header};
+    message->value = unpack(&unread, false, 0);
     inbox->count -= header.bytes;
-    memmove(inbox->data, cursor, inbox->count);
+    memmove(inbox->data, inbox->data + header.bytes, inbox->count);
     return true;
 }

@@ -2,23 +2,19 @@
 
 #include "core/allocate.h"
 #include "core/clock.h"
-#include "run/channel.h"
-#include "run/progress.h"
-#include "run/relay.h"
+#include "run/children.h"
 #include "run/signals.h"
-#include "run/stall.h"
 #include "run/worker.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <math.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -26,40 +22,12 @@
 static const double GRACE_SECONDS = 1.5;
 // Kept back from the timeout for killing workers and writing the report.
 static const double CLOSING_SECONDS = 0.2;
-
-struct child {
-    pid_t pid; // 0 once it is reaped or given up
-    int pipe;  // -1 once it has ended
-    struct bytes inbox;
-    struct worker_state *state;
-    struct gpu_outcome *gpu;
-    double kill_at; // its own, since a signal can go to one worker alone
-    double killed_at;
-    struct stall stall;
-};
-
-struct supervisor {
-    const struct plan *plan;
-    struct outcome *outcome;
-    struct node *node;
-    struct child children[MAX_GPUS];
-    struct progress progress;
-    struct relay relays[RELAY_COUNT];
-    double stop_at, kill_at;
-};
-
-// The first cause stands, but a stop gives way to anything worse.
-#define BLAME(child, ...)                                                                          \
-    do {                                                                                           \
-        struct error *trouble = &(child)->gpu->trouble;                                            \
-        if (trouble->kind == ERROR_NONE || trouble->kind == ERROR_STOPPED) {                       \
-            error_record(trouble, __VA_ARGS__);                                                    \
-        }                                                                                          \
-    } while (0)
+// A worker that is replaced has this long to let go of its GPU.
+static const double RESTART_SECONDS = 5;
 
 static bool fork_worker(const struct supervisor *supervisor, struct child *child) {
     int ends[2];
-    if (pipe2(ends, O_CLOEXEC) != 0) {
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) != 0) {
         return false;
     }
     pid_t parent = getpid();
@@ -76,22 +44,38 @@ static bool fork_worker(const struct supervisor *supervisor, struct child *child
         exit(EXIT_SUCCESS);
     }
     close(ends[1]);
+    if (supervisor->orders_ended) {
+        shutdown(ends[0], SHUT_WR);
+    }
     child->pipe = ends[0];
     child->pid = pid > 0 ? pid : 0;
     return pid > 0;
 }
 
-static void start_worker(struct supervisor *supervisor, int index) {
-    size_t place = supervisor->outcome->gpu_count++;
-    struct gpu_outcome *gpu = &supervisor->outcome->gpus[place];
+static void start_child(struct supervisor *supervisor, size_t place) {
     struct child *child = &supervisor->children[place];
-    gpu->index = index;
-    gpu->slots = must_allocate(plan_trial_count(supervisor->plan), sizeof *gpu->slots);
-    *child = (struct child){.pipe = -1, .gpu = gpu, .kill_at = INFINITY};
+    *child =
+        (struct child){.pipe = -1, .gpu = &supervisor->outcome->gpus[place], .kill_at = INFINITY};
     child->state = supervisor->node ? &supervisor->node->workers[place] : NULL;
     if (!child->state || !fork_worker(supervisor, child)) {
         BLAME(child, ERROR_CANNOT_RUN, "cannot start a worker: %s", strerror(errno));
     }
+}
+
+static void start_worker(struct supervisor *supervisor, int index) {
+    size_t place = supervisor->outcome->gpu_count++;
+    struct gpu_outcome *gpu = &supervisor->outcome->gpus[place];
+    gpu->index = index;
+    gpu->slots = must_allocate(plan_trial_count(supervisor->plan), sizeof *gpu->slots);
+    start_child(supervisor, place);
+}
+
+static void release_child(struct child *child) {
+    if (child->pipe >= 0) {
+        close(child->pipe);
+    }
+    free(child->inbox.data);
+    value_free(child->reply);
 }
 
 static int gpu_label(const struct supervisor *supervisor, const struct gpu_outcome *gpu) {
@@ -109,7 +93,7 @@ static void show_row(struct supervisor *supervisor, const struct gpu_outcome *gp
 // Takes over the message's value.
 static void receive(struct supervisor *supervisor, struct child *child, struct message message) {
     struct gpu_outcome *gpu = child->gpu;
-    switch (message.kind) {
+    switch ((enum message_kind)message.kind) {
     case MESSAGE_CHOSEN:
         supervisor->outcome->visible_gpus = (int)message.number;
         gpu->index = (int)message.value->first->integer;
@@ -143,6 +127,16 @@ static void receive(struct supervisor *supervisor, struct child *child, struct m
         record_free(&verdict_type, gpu->verdict);
         gpu->verdict = record_decode(&verdict_type, message.value, &gpu->trouble);
         return;
+    case MESSAGE_ORDER:
+        break;
+    case MESSAGE_REPLY:
+        child->takes_orders = child->killed_at == 0;
+        child->busy = false;
+        if (child->takes_orders && message.value->kind == VALUE_RECORD) {
+            child->reply = message.value;
+            return;
+        }
+        break;
     case MESSAGE_FAILURE:
         BLAME(child, (enum error_kind)message.number, "%s", message.value->text);
         break;
@@ -156,15 +150,15 @@ static void listen_to(struct supervisor *supervisor, struct child *child) {
         child->pipe = -1;
     }
     struct message message;
-    while (channel_take(&child->inbox, &message)) {
+    while (channel_take(&child->inbox, SIZE_MAX, &message) && message.value) {
         receive(supervisor, child, message);
     }
 }
 
-static void wait_for_messages(struct supervisor *supervisor) {
+static void wait_for_messages(struct supervisor *supervisor, struct pollfd other,
+                              int milliseconds) {
     size_t count = supervisor->outcome->gpu_count;
-    struct pollfd pipes[MAX_GPUS + RELAY_COUNT];
-    int milliseconds = 20;
+    struct pollfd pipes[MAX_GPUS + RELAY_COUNT + 1];
     for (size_t i = 0; i < count; i++) {
         const struct child *child = &supervisor->children[i];
         pipes[i] = (struct pollfd){.fd = child->pipe, .events = POLLIN};
@@ -173,7 +167,8 @@ static void wait_for_messages(struct supervisor *supervisor) {
     for (size_t i = 0; i < RELAY_COUNT; i++) {
         pipes[count + i] = relay_wanted(&supervisor->relays[i]);
     }
-    poll(pipes, count + RELAY_COUNT, milliseconds);
+    pipes[count + RELAY_COUNT] = other;
+    poll(pipes, count + RELAY_COUNT + 1, milliseconds);
     for (size_t i = 0; i < RELAY_COUNT; i++) {
         relay_copy(&supervisor->relays[i]);
     }
@@ -190,6 +185,10 @@ static void reap(struct child *child) {
         return;
     }
     child->pid = 0;
+    if (child->restarts && !(WIFSIGNALED(status) && WTERMSIG(status) == RESTART_SIGNAL)) {
+        child->restarts = false;
+        child->killed_at = 0;
+    }
     const struct phase_text phase = worker_phase(child->state);
     if (child->state->out_of_memory) {
         BLAME(child, ERROR_CANNOT_RUN, "out of host memory");
@@ -230,13 +229,20 @@ static bool monitor(struct supervisor *supervisor, struct child *child, double n
         child->kill_at = fmin(child->kill_at, now + GRACE_SECONDS);
     }
     reap(child);
-    if (!child->pid) {
-        return false;
+    if (child->pid) {
+        kill_if_due(supervisor, child, now);
     }
-    kill_if_due(supervisor, child, now);
     // A process stuck in the driver outlasts SIGKILL until the driver lets go.
-    if (child->killed_at > 0 && now > child->killed_at + CLOSING_SECONDS / 2) {
+    const bool restarts = child->restarts && !supervisor->orders_ended;
+    if (child->pid && child->killed_at > 0 &&
+        now > child->killed_at + (restarts ? RESTART_SECONDS : CLOSING_SECONDS / 2)) {
+        kill(child->pid, SIGKILL);
         child->pid = 0;
+    }
+    if (!child->pid && restarts) {
+        release_child(child);
+        child->state->watch.waiting_since = 0;
+        start_child(supervisor, (size_t)(child - supervisor->children));
     }
     return child->pid;
 }
@@ -267,49 +273,62 @@ static void close_child(struct supervisor *supervisor, struct child *child) {
         int stop = child->state->watch.stop;
         supervisor->outcome->signal = stop > 0 ? stop : supervisor->outcome->signal;
     }
-    if (child->pipe >= 0) {
-        close(child->pipe);
-    }
-    free(child->inbox.data);
+    release_child(child);
 }
 
 static bool has_time(void *supervisor) {
     return !signals_caught() && clock_seconds() < ((struct supervisor *)supervisor)->kill_at;
 }
 
+struct supervisor *supervisor_start(const struct plan *plan, struct outcome *outcome) {
+    double kill_at = plan->deadline - fmin(CLOSING_SECONDS, plan->timeout / 10);
+    struct supervisor *supervisor = must_allocate(1, sizeof *supervisor);
+    supervisor->plan = plan;
+    supervisor->outcome = outcome;
+    supervisor->progress = progress_begin(plan->quiet);
+    supervisor->stop_at = kill_at - fmin(GRACE_SECONDS, plan->timeout / 4);
+    supervisor->kill_at = kill_at;
+    void *shared = mmap(NULL, sizeof *supervisor->node, PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    supervisor->node = shared == MAP_FAILED ? NULL : shared;
+    signal(SIGCHLD, SIG_DFL); // if it came to us ignored, workers' statuses would be lost
+    signals_note();
+    relays_open(supervisor->relays);
+    start_worker(supervisor, FIND_THE_GPUS);
+    return supervisor;
+}
+
+bool supervisor_step(struct supervisor *supervisor, struct pollfd other, int milliseconds) {
+    const struct child *last = monitor_all(supervisor);
+    if (last) {
+        progress_draw(&supervisor->progress, last->state->progress, worker_phase(last->state).text);
+        wait_for_messages(supervisor, other, milliseconds);
+    }
+    return last;
+}
+
+void supervisor_finish(struct supervisor *supervisor) {
+    struct outcome *outcome = supervisor->outcome;
+    progress_end(&supervisor->progress);
+    outcome->output_lost = !relays_close(supervisor->relays, has_time, supervisor);
+    outcome->signal = signals_caught();
+    outcome->lost_gpus = supervisor->node ? supervisor->node->lost_gpus : (struct lost_gpus){""};
+    for (size_t i = 0; i < outcome->gpu_count; i++) {
+        close_child(supervisor, &supervisor->children[i]);
+    }
+    munmap(supervisor->node, supervisor->node ? sizeof *supervisor->node : 0);
+    free(supervisor);
+}
+
 void supervise(const struct plan *plan, struct outcome *outcome,
                void (*show_so_far)(const struct outcome *, void *), void *context) {
     double show_at = clock_seconds() + LIVE_REPORT_SECONDS;
-    double kill_at = plan->deadline - fmin(CLOSING_SECONDS, plan->timeout / 10);
-    struct supervisor supervisor = {
-        .plan = plan,
-        .outcome = outcome,
-        .progress = progress_begin(plan->quiet),
-        .stop_at = kill_at - fmin(GRACE_SECONDS, plan->timeout / 4),
-        .kill_at = kill_at,
-    };
-    void *shared = mmap(NULL, sizeof *supervisor.node, PROT_READ | PROT_WRITE,
-                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    supervisor.node = shared == MAP_FAILED ? NULL : shared;
-    signal(SIGCHLD, SIG_DFL); // if it came to us ignored, workers' statuses would be lost
-    signals_note();
-    relays_open(supervisor.relays);
-    start_worker(&supervisor, FIND_THE_GPUS);
-    for (const struct child *last = monitor_all(&supervisor); last;
-         last = monitor_all(&supervisor)) {
-        progress_draw(&supervisor.progress, last->state->progress, worker_phase(last->state).text);
-        wait_for_messages(&supervisor);
+    struct supervisor *supervisor = supervisor_start(plan, outcome);
+    while (supervisor_step(supervisor, (struct pollfd){.fd = -1}, 20)) {
         if (clock_seconds() >= show_at) {
             show_at = clock_seconds() + LIVE_REPORT_SECONDS;
             show_so_far(outcome, context);
         }
     }
-    progress_end(&supervisor.progress);
-    outcome->output_lost = !relays_close(supervisor.relays, has_time, &supervisor);
-    outcome->signal = signals_caught();
-    outcome->lost_gpus = supervisor.node ? supervisor.node->lost_gpus : (struct lost_gpus){""};
-    for (size_t i = 0; i < outcome->gpu_count; i++) {
-        close_child(&supervisor, &supervisor.children[i]);
-    }
-    munmap(supervisor.node, supervisor.node ? sizeof *supervisor.node : 0);
+    supervisor_finish(supervisor);
 }

@@ -3,10 +3,15 @@
 #include "verify/fault_summary.h"
 #include "verify/sweep_kernels.h"
 
-bool payload_write(struct gpu *gpu, struct payload payload, void *buffer) {
-    const struct piece piece = {buffer, 0, payload_cells(payload)};
+bool payload_write_part(struct gpu *gpu, struct payload payload, uint64_t offset, uint64_t bytes,
+                        void *buffer) {
+    const struct piece piece = {buffer, offset / CELL_BYTES, divide_up(bytes, CELL_BYTES)};
     const struct sweep fill = {.writes = WRITES_ALL, .next = payload_pattern(payload)};
     return GPU_OK(gpu, launch_sweep(piece, &fill, NULL, gpu->stream));
+}
+
+bool payload_write(struct gpu *gpu, struct payload payload, void *buffer) {
+    return payload_write_part(gpu, payload, 0, payload.bytes, buffer);
 }
 
 bool payload_write_tail(struct gpu *gpu, struct payload payload, void *buffer) {

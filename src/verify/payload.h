@@ -28,6 +28,10 @@ HOST_AND_DEVICE uint64_t payload_cells(struct payload payload) {
 MUST_CHECK bool payload_write(struct gpu *gpu, struct payload payload, void *buffer);
 MUST_CHECK bool payload_write_tail(struct gpu *gpu, struct payload payload, void *buffer);
 
+// Writes to the start of `buffer` the whole cells that the payload has at `offset`.
+MUST_CHECK bool payload_write_part(struct gpu *gpu, struct payload payload, uint64_t offset,
+                                   uint64_t bytes, void *buffer);
+
 // Checks `buffer` on the GPU and waits for the answer. `log` is device memory for its own use.
 MUST_CHECK bool payload_check(struct gpu *gpu, struct payload payload, void *buffer,
                               struct fault_log *log, struct fault_log *found);

@@ -66,8 +66,9 @@ static bool names_gpu(const char *entry, size_t length, int gpu) {
         return (size_t)snprintf(name, sizeof name, "%d", gpu) == length &&
                memcmp(entry, name, length) == 0;
     }
-    snprintf(name, sizeof name, "%s-510000%02x-0000-4000-8000-0000000000%02x",
-             sim_setting("mig", gpu, 0) ? "MIG" : "GPU", (unsigned)gpu, (unsigned)gpu);
+    snprintf(name, sizeof name, "%s-510000%02x-%04x-4000-8000-0000000000%02x",
+             sim_setting("mig", gpu, 0) ? "MIG" : "GPU", (unsigned)gpu,
+             (uint16_t)(sim_setting("node", -1, -1) + 1), (unsigned)gpu);
     return strncmp(entry, name, length) == 0;
 }
 

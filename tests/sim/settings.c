@@ -29,6 +29,9 @@ void sim_uuid(int gpu, unsigned char uuid[16]) {
     memset(uuid, 0, 16);
     uuid[0] = 0x51;
     uuid[3] = uuid[15] = (unsigned char)gpu;
+    const int64_t node = sim_setting("node", -1, -1) + 1;
+    uuid[4] = (unsigned char)(node >> 8);
+    uuid[5] = (unsigned char)node;
     uuid[6] = 0x40;
     uuid[8] = 0x80;
 }

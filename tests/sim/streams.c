@@ -55,6 +55,11 @@ cudaError_t cudaStreamSynchronize(cudaStream_t stream) {
     return sim_check_stream(stream);
 }
 
+cudaError_t cudaStreamQuery(cudaStream_t stream) {
+    SIM_CHECK(sim_context_call(__func__));
+    return sim_check_stream(stream);
+}
+
 cudaError_t cudaDeviceSynchronize(void) {
     return sim_context_call(__func__);
 }

@@ -1,6 +1,7 @@
 // Stands between the product and library_load (the linker's --wrap): the toolkit's libraries need a
 // real GPU, and CUPTI has a stand-in.
 #include "core/library.h"
+#include "nccl.h"
 #include "nvrtc.h"
 
 #include <string.h>
@@ -19,13 +20,14 @@ bool __wrap_library_load(const char *file, const struct library_symbol *symbols,
     if (starts_with(file, "libnvrtc") && sim_setting("real-nvrtc", -1, 0)) {
         return __real_library_load(file, symbols, functions, error);
     }
-    if (sim_stand_in_for_nvrtc(file, functions)) {
+    if (sim_stand_in_for_nvrtc(file, functions) || sim_stand_in_for_nccl(file, functions)) {
         return true;
     }
     if (starts_with(file, "libcupti")) {
         return __real_library_load("libsimulated-cupti.so", symbols, functions, error);
     }
-    if (starts_with(file, "libcu") || starts_with(file, "libnvrtc")) {
+    if (starts_with(file, "libcu") || starts_with(file, "libnvrtc") ||
+        starts_with(file, "libnccl")) {
         return FAIL(error, ERROR_UNSUPPORTED, "%s needs a real GPU, and this is the simulator",
                     file);
     }

@@ -73,9 +73,9 @@ TEST(a_message_arrives_whole_however_it_is_cut) {
     struct message message;
     size_t whole = inbox.count;
     for (inbox.count = 0; inbox.count < whole; inbox.count++) {
-        assert_false(channel_take(&inbox, &message));
+        assert_false(channel_take(&inbox, SIZE_MAX, &message));
     }
-    assert_true(channel_take(&inbox, &message));
+    assert_true(channel_take(&inbox, SIZE_MAX, &message));
     assert_true(message.kind == MESSAGE_RESULT && message.number == 7 && inbox.count == 0);
     assert_true(value_equal(message.value, encoded));
     value_set(value_get(encoded, "metrics"), "rate", value_real(0.2));

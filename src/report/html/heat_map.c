@@ -10,19 +10,23 @@
 // The darkest cell still leaves its text readable, on a light page and on a dark one.
 static const double DARKEST = 0.6;
 
-static void write_figure_cell(FILE *stream, const struct result *result, struct pair_figure figure,
-                              double most) {
-    const double share = figure_of(result, figure.role) / most;
-    const bool bad = result && (status_is_trouble(result->status) || value_first(result->faults));
-    char *text = pair_cell_text(result, figure);
+void html_heat_cell(FILE *stream, double share, bool bad, const char *title, const char *text) {
     fprintf(stream, "<td%s", bad ? " class=\"fail\"" : "");
     if (share >= 0) {
         fprintf(stream, " style=\"background:rgba(37,99,217,%.2f)\"", DARKEST * share);
     }
-    if (result && result->reason) {
-        write_between(stream, " title=\"", result->reason, "\"");
+    if (title) {
+        write_between(stream, " title=\"", title, "\"");
     }
     write_between(stream, ">", text, "</td>");
+}
+
+static void write_figure_cell(FILE *stream, const struct result *result, struct pair_figure figure,
+                              double most) {
+    const bool bad = result && (status_is_trouble(result->status) || value_first(result->faults));
+    char *text = pair_cell_text(result, figure);
+    html_heat_cell(stream, figure_of(result, figure.role) / most, bad,
+                   result ? result->reason : NULL, text);
     free(text);
 }
 

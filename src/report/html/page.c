@@ -6,6 +6,7 @@
 #include "report/html/fleet.h"
 #include "report/html/grid.h"
 #include "report/html/parts.h"
+#include "report/html/rails.h"
 #include "report/html/results.h"
 #include "report/html/style.h"
 #include "report/renderers.h"
@@ -177,6 +178,7 @@ void render_html(FILE *stream, const struct report *report, struct render_style 
     write_head(stream, report, name);
     fputs("<body>\n", stream);
     write_header(stream, report, name);
+    html_rails(stream, report);
     html_grid(stream, &index);
     if (report->runs >= 0) {
         html_work_list(stream, &index);

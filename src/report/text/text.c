@@ -4,6 +4,7 @@
 #include "report/renderers.h"
 #include "report/text/merged.h"
 #include "report/text/pairs.h"
+#include "report/text/rails.h"
 #include "report/text/results.h"
 #include "report/text/verdicts.h"
 #include "report/text/wrap.h"
@@ -70,6 +71,7 @@ static bool gives_drain_reasons(const struct report *report) {
 void render_text(FILE *stream, const struct report *report, struct render_style style) {
     struct report_index index = index_open(report);
     if (report->runs >= 0) {
+        style.quiet = style.quiet || text_draw_rails(stream, report); // in place of every result
         text_draw_merged(stream, &index, style);
     } else {
         if (!style.quiet && report->simulated) {
