@@ -23,6 +23,7 @@ int nvml_count(struct nvml_card *nvml) {
 bool nvml_describe(struct nvml_card *nvml, int node_index, struct device *device) {
     nvml_device card = NULL;
     record_init(&device_type, device);
+    device->extras.absent = ~UINT64_C(1); // what only CUDA knows is left out, but for its index
     device->node_index = node_index;
     if (NODE_CALL(nvml, by_index, (unsigned)node_index, &card) != NVML_OK ||
         NODE_CALL(nvml, uuid, card, device->uuid, sizeof device->uuid) != NVML_OK) {

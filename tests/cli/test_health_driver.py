@@ -83,6 +83,7 @@ def test_a_card_s_fault_is_found_when_cuda_does_not_start(gpubench, command, sim
     report = gpubench.json(command, sim=f"fail-call=1,{sim}", expect=1).report
     assert codes(report)[1].split() == [code, "could-not-run"]
     assert report["devices"][0]["serial"] and report["devices"][0]["index"] is None
+    assert "ecc_enabled" not in report["devices"][0]
 
 
 @pytest.mark.parametrize("command", ["health", "info"])

@@ -104,7 +104,7 @@ FILE *sim_nic_open(const char *path) {
     const int gpu = nic % SIM_MAX_GPUS;
     const struct nic_kind *kind = kind_of(nic);
     const char *name = strrchr(path, '/') + 1;
-    if (!kind) {
+    if (nic < 0 || nic >= NIC_LIMIT || !kind) {
         return NULL;
     }
     if (strstr(path, "/counters/")) {

@@ -26,29 +26,32 @@ static const struct variant variants[] = {
     {0},
 };
 
+static void note_nvlinks(struct run *run, struct reading up, struct result *result) {
+    struct nvlinks links = {.known = up.value == 0};
+    if (up.value > 0) {
+        sensors_nvlinks(&run->gpu->device, &links);
+    } else if (up.value == 0) {
+        run_not_tested(run, "NVLink: this GPU has no active link");
+    }
+    record_nvlinks(&run->gpu->device, &links, result);
+}
+
 static bool run_health(struct run *run, struct trial *const *trials, size_t count) {
     (void)count;
     struct card_state state;
-    run_phase(run, "reading the sensors");
     struct gpu_nics earlier_nics;
+    run_phase(run, "reading the sensors");
     nics_read(&run->gpu->device, &earlier_nics);
     run_judge_card(run, trials[0]);
     card_state_report(&run->gpu->device, &state, &trials[0]->result);
-    struct nvlinks links = {.known = state.readings[SENSOR_NVLINKS_UP].value == 0};
-    if (state.readings[SENSOR_NVLINKS_UP].value > 0) {
-        sensors_nvlinks(&run->gpu->device, &links);
-    }
-    record_nvlinks(&run->gpu->device, &links, &trials[0]->result);
+    note_nvlinks(run, state.readings[SENSOR_NVLINKS_UP], &trials[0]->result);
     judge_nics(&earlier_nics, &state.nics, &trials[0]->result);
     if (state.nics.count > 0 && !nics_nearest(&state.nics)) {
         run_not_tested(run, "the network: no RDMA port near this GPU is active");
     }
-    if (state.readings[SENSOR_NVLINKS_UP].value == 0) {
-        run_not_tested(run, "NVLink: this GPU has no active link");
-    }
-    if (state.readings[SENSOR_INFOROM_CORRUPT].why_unknown &&
-        !sensors_why_absent(&run->gpu->device)) {
-        run_not_tested(run, "the InfoROM: %s", state.readings[SENSOR_INFOROM_CORRUPT].why_unknown);
+    const char *why_no_inforom = state.readings[SENSOR_INFOROM_CORRUPT].why_unknown;
+    if (why_no_inforom && !sensors_why_absent(&run->gpu->device)) {
+        run_not_tested(run, "the InfoROM: %s", why_no_inforom);
     }
     const char *why_unread = why_records_are_unread(&run->gpu->device, state.readings);
     if (why_unread) {
