@@ -61,7 +61,7 @@ static void note_variant(struct fleet_card *card, char *key, time_t started) {
 // in name, and a user's own kernel is no test of the GPU.
 static void note_test(struct fleet_card *card, const struct result *result, time_t started) {
     const struct workload *workload = workload_find(result->workload);
-    if ((workload && (workload->needs_other_gpus || workload->without_context)) ||
+    if (result_shows(result) & SHOWS(PEER_LINKS) || (workload && workload->without_context) ||
         result_variant(result)->on_host || value_get(result->params, PARAM_KERNEL)) {
         return;
     }

@@ -133,8 +133,8 @@ static void find_stale(const struct census *census, const struct inventory_node 
     if (is_silent && misses_a_card) {
         verdict_add_finding(
             collection_verdict(census->collection, node->host, NULL), FINDING_STALE_REPORT,
-            must_format("its latest report, %s, is of %s, and none before %s counts", node->file,
-                        day_of(node->latest).text, day_of(census->recent).text));
+            must_format("its latest report, %s, is from %s, and only runs since %s count",
+                        node->file, day_of(node->latest).text, day_of(census->recent).text));
     }
 }
 

@@ -47,14 +47,14 @@ static char *view_key(const struct report *run) {
 }
 
 // A run that was told how many GPUs to expect has judged that itself, and may be a prolog that
-// saw only one job's. A report of several runs does not say which GPUs ran together.
+// saw only one job's. A report of several runs or nodes does not say which GPUs ran together.
 static bool shows_whole_node(const struct report *run) {
     VALUE_EACH(word, run->command) {
         if (fnmatch("--expect-g*", word->text, 0) == 0) {
             return false;
         }
     }
-    return run->runs < 0;
+    return run->runs < 0 && run->devices.first && !run->devices.first->host;
 }
 
 static void add_to_view(struct node_view *view, const struct device *device, time_t started) {

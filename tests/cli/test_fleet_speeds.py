@@ -135,5 +135,6 @@ def test_a_wholly_slow_node_is_named_once(gpubench, tmp_path, slow, rows):
     quiet = gpubench("compare", folder, "-q", expect=1).out
     for text in drawn[".txt"], quiet, text_of(drawn[".html"].find(".//section[@id='work']")):
         assert text.count("node1") == rows and ("all 4 GPUs of the node" in text) == (rows == 1)
+    assert drawn[".line"].count("node1") == rows
     failed = [v for v in drawn[".json"]["verdicts"] if v["device"] and v["status"] == "fail"]
     assert len(failed) == slow

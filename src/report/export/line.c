@@ -53,7 +53,8 @@ void render_line(FILE *stream, const struct report *report, struct render_style 
     char *line = must_copy_text(drill_marks(report));
     size_t named = 0;
     for (const struct verdict **verdict = verdicts; *verdict; verdict++) {
-        if (!verdict_leading_finding(*verdict)) {
+        const struct finding *leading = verdict_leading_finding(*verdict);
+        if (!leading || is_told_of_node(&index, *verdict, leading)) {
             continue;
         }
         if (named == 0) {
