@@ -66,6 +66,8 @@ def test_arithmetic_against_like_gpus(gpubench, sim, status, codes):
         ("kernel-percent=30,slowdown=4", "pass", {"arithmetic-below-normal"}),
         ("kernel-percent=30,sm-mhz=550,slowdown=4,card=t4", "pass", set()),
         ("kernel-percent=35,sm-mhz=800,slowdown=4,card=l4", "pass", set()),
+        ("kernel-percent=45,card=rtx4090", "pass", set()),
+        ("kernel-percent=30,card=rtx4090", "pass", {"arithmetic-below-normal"}),
         ("kernel-percent=8,sm-mhz=550,slowdown=4,card=t4", "fail", {"arithmetic-slow"}),
     ],
 )

@@ -99,9 +99,13 @@ double stress_least_peak_share(const struct device *device, const struct trial *
     const bool large = min_u64(min_u64(shape.m, shape.n), shape.k) >= MATMUL_LEAST_JUDGED_SIDE;
     struct kernel_choice fastest;
     struct error ignored;
-    return large && choose_fastest(device, trial, &fastest, &ignored) && fastest.variant == kernel
-               ? SHARES[kernel]
-               : 0;
+    if (!large || !choose_fastest(device, trial, &fastest, &ignored) || fastest.variant != kernel) {
+        return 0;
+    }
+    // The lanes that 8.6 doubled are hard to feed without TMA: CUTLASS's like kernel reaches 40% of
+    // an A10's peak (NVIDIA/cutlass#941).
+    const bool starved = device->compute_capability >= 86 && device->compute_capability != 90;
+    return kernel == STRESS_TILED && starved ? 0.3 : SHARES[kernel];
 }
 
 // Compute capabilities 10 and 11 reach their full rate only through tcgen05, which ours do not use.
