@@ -26,6 +26,7 @@ bool job_of_invocation(const struct invocation *invocation, struct job *job, str
     *job = (struct job){
         .workload = invocation->command->workload,
         .settings = invocation->settings,
+        .words = invocation->work_words,
         .kernel = invocation->job.kernel,
         .argument = invocation->argument_count ? invocation->arguments[0] : NULL,
     };
@@ -93,7 +94,7 @@ static struct report *judge(const struct execution *execution, struct outcome *o
     judge_model(report, invocation->run.expected_model);
     judge_evidence(report, execution->must_show);
     report_conclude(report, plan->policy, execution->left_out);
-    add_reproducing_commands(invocation, report);
+    add_reproducing_commands(invocation, plan, report);
     return report;
 }
 
@@ -204,7 +205,7 @@ static int conclude_cluster(struct cluster *cluster, bool to_files, void *contex
                            (struct job_list){plan->jobs, plan->job_count}, part);
         judge_evidence(part, execution->must_show);
         report_conclude(part, plan->policy, execution->left_out);
-        add_reproducing_commands(execution->invocation, part);
+        add_reproducing_commands(execution->invocation, execution->plan, part);
     }
     struct report *report = record_copy(&report_type, execution->heading);
     report->seconds = clock_seconds() - execution->start;

@@ -2,6 +2,8 @@
 
 #include "core/allocate.h"
 
+#include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static void append_quoted(char **command, const char *word) {
@@ -32,14 +34,81 @@ static bool needs_other_gpus(const struct report *report, const struct verdict *
            findings_have(&verdict->findings, FINDING_ARITHMETIC_BELOW_NORMAL);
 }
 
-void add_reproducing_commands(const struct invocation *invocation, struct report *report) {
+static bool made_by(const struct result *result, const struct job *job) {
+    const double seed = value_get_number(result->params, PARAM_SEED);
+    bool made = false;
+    for (size_t i = 0; i < job->trial_count; i++) {
+        const struct variant *variant = &job->workload->variants[job->trials[i].variant];
+        made |= variant->stands_for_another || text_equal(variant->name, result->variant);
+    }
+    return made && text_equal(result->workload, job->workload->name) &&
+           (isnan(seed) || seed == (double)job->seed);
+}
+
+// The step of `check` whose result has the verdict's worst finding, or NULL.
+static const struct job *failed_step(const struct plan *plan, const struct report *report,
+                                     const struct verdict *verdict) {
+    const struct finding *worst = verdict->findings.first;
+    LIST_EACH(result, report->results) {
+        bool has_it = false;
+        LIST_EACH(finding, result->findings) {
+            has_it |= worst && text_equal(finding->code, worst->code) &&
+                      strstr(worst->text, finding->text);
+        }
+        for (size_t i = 0;
+             has_it && text_equal(result->device, verdict->device) && i < plan->job_count; i++) {
+            if (plan->jobs[i].in_check && made_by(result, &plan->jobs[i])) {
+                return &plan->jobs[i];
+            }
+        }
+    }
+    return NULL;
+}
+
+static bool starts_with(const char *text, const char *start) {
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
+// Of the options typed for `check`, a step takes those that say how it is judged.
+static bool judges_step(const char *word, const struct job *step) {
+    static const char REQUIRE[] = "--require=";
+    return starts_with(word, "--strict") || starts_with(word, "--allow=") ||
+           (starts_with(word, REQUIRE) &&
+            starts_with(word + strlen(REQUIRE), step->workload->name));
+}
+
+static void append_step(char **command, const struct job *step, const struct device *device) {
+    const struct workload *workload = step->workload;
+    bool has_duration = workload->only_in_check;
+    VALUE_EACH(word, step->words) {
+        append_quoted(command, word->text);
+        has_duration |= starts_with(word->text, "--duration=");
+    }
+    if (step->duration > 0 && !has_duration) {
+        text_append(command, " --duration=%.6gs", step->duration);
+    }
+    if (workload_has_variants(workload)) {
+        text_append(command, " --seed=%" PRIu64, step->seed);
+    }
+    if (device->integrated && workload->size_kind == SIZE_BYTES && !step->trials->size.x) {
+        text_append(command, " --size=25%%"); // what a step takes of the host's memory
+    }
+    text_append(command, "%s", step->inject.wanted ? " --inject-fault" : "");
+}
+
+void add_reproducing_commands(const struct invocation *invocation, const struct plan *plan,
+                              struct report *report) {
     const struct workload *workload = invocation->command->workload;
     LIST_EACH(verdict, report->verdicts) {
         if (verdict->status != STATUS_FAIL) {
             continue;
         }
         const struct device *device = report_device(report, verdict->device, NULL);
-        verdict->reproduce = must_format("gpubench %s --device", invocation->command->name);
+        const struct job *step = failed_step(plan, report, verdict);
+        const char *name = !step                           ? invocation->command->name
+                           : step->workload->only_in_check ? "health"
+                                                           : step->workload->name;
+        verdict->reproduce = must_format("gpubench %s --device", name);
         if (needs_other_gpus(report, verdict) || (workload && workload->coordinate)) {
             append_quoted(&verdict->reproduce, invocation->run.devices);
         } else if (device->name[0]) {
@@ -47,8 +116,13 @@ void add_reproducing_commands(const struct invocation *invocation, struct report
         } else {
             text_append(&verdict->reproduce, " %d", device->index);
         }
+        if (step) {
+            append_step(&verdict->reproduce, step, device);
+        }
         VALUE_EACH(word, invocation->work_words) {
-            append_quoted(&verdict->reproduce, word->text);
+            if (!step || judges_step(word->text, step)) {
+                append_quoted(&verdict->reproduce, word->text);
+            }
         }
     }
 }

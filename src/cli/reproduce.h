@@ -5,4 +5,5 @@
 #include "gpubench/report.h"
 
 // Gives one to each verdict that failed.
-void add_reproducing_commands(const struct invocation *invocation, struct report *report);
+void add_reproducing_commands(const struct invocation *invocation, const struct plan *plan,
+                              struct report *report);

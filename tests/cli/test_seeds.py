@@ -1,5 +1,7 @@
 """The tests that look for faults draw new data for each run; the solver and the labs do not."""
 
+import shlex
+
 import pytest
 
 pytestmark = pytest.mark.sim_only
@@ -31,3 +33,23 @@ def test_the_rounds_of_neighbouring_seeds_share_no_data(gpubench):
         set(seeds(gpubench.json(*burn, seed, sim="memory-mib=4", expect=None))) for seed in (7, 8)
     )
     assert 7 in seven and len(seven) == len(eight) == 2 and not seven & eight
+
+
+@pytest.mark.parametrize(
+    ("level", "fault", "step"),
+    [
+        ("quick", "stuck-high=8192", "memtest"),
+        ("quick", "remap-failed", "health"),
+        ("burn --duration 100ms", "wrong-instruction=fma.rn.f32,wrong-sm=1", "coretest"),
+    ],
+)
+def test_reproduce_repeats_the_step_that_failed_with_its_seed(gpubench, level, fault, step):
+    sim = f"memory-mib=4,{fault}"
+    first = gpubench.json("check", "--strict", "--level", *level.split(), sim=sim, expect=1)
+    (verdict,) = first.report["verdicts"]
+    _, *arguments = shlex.split(verdict["reproduce"])
+    again = gpubench.json(*arguments, sim=sim, expect=1)
+    assert (
+        arguments[0] == step and "--strict" in arguments and set(seeds(again)) <= set(seeds(first))
+    )
+    assert again.report["verdicts"][0]["findings"][0]["code"] == verdict["findings"][0]["code"]
