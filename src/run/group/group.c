@@ -16,6 +16,7 @@ static const double LONGEST_SILENCE_SECONDS = 20;
 static const double LATEST_ARRIVAL_SECONDS = 120;
 static const double STOPPING_SECONDS = 0.3;
 
+enum { GROUPS_IN_A_JOB_BITS = 16 };
 enum { COUNT_BITS = 32, REASON_BYTES = sizeof (struct mailbox){0}.reason_for_leaving };
 
 struct communicator {
@@ -46,7 +47,8 @@ struct communicator *group_join(struct run *run) {
         .own = own,
         .rank = (size_t)(worker.state - worker.node->workers),
         .size = worker.node->worker_count,
-        .number = own->joined + 1,
+        // By the job first, since one card may skip a job that the others run.
+        .number = max_u64(own->joined, (uint64_t)worker.state->job << GROUPS_IN_A_JOB_BITS) + 1,
         .joined_at = clock_seconds(),
         .silence_seconds = fmin(quarter, LONGEST_SILENCE_SECONDS),
         .arrival_seconds = fmin(quarter, LATEST_ARRIVAL_SECONDS),
@@ -54,7 +56,7 @@ struct communicator *group_join(struct run *run) {
     for (size_t rank = 0; rank < group.size; rank++) {
         own->sent[rank] = group.number << COUNT_BITS;
     }
-    if (group.number == 1) {
+    if (own->joined == 0) {
         char *host = origin_host();
         snprintf(own->identity.host, sizeof own->identity.host, "%s", host);
         memcpy(own->identity.uuid, run->gpu->device.uuid, sizeof own->identity.uuid);
