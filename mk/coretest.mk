@@ -20,7 +20,7 @@ $(BUILD)/gpubench-planted: $(PLANTED_OBJECTS) $(BUILD)/flags/link
 planted: $(BUILD)/gpubench-planted
 
 planted-test:
-	+$(Q)$(MAKE) bench TOPICS=planted
+	+$(Q)$(MAKE) bench TOPICS="planted planted_step"
 
 # The binary may be for any CPU, but must have code for sm_90.
 machine-code-test: test-tools

@@ -95,6 +95,21 @@ static bool same_size(const struct trial *a, const struct trial *b) {
            a->size.share == b->size.share;
 }
 
+// A job also has the time of the next one where this card cannot run that, so a burn is no shorter.
+static double seconds_of(const struct job *job) {
+    const struct job *next = job + 1;
+    if (job->duration == 0 || next == worker.plan->jobs + worker.plan->job_count) {
+        return job->duration;
+    }
+    for (size_t i = 0; i < next->trial_count; i++) {
+        struct error ignored;
+        if (supported(next, &next->trials[i], &ignored)) {
+            return job->duration;
+        }
+    }
+    return job->duration + next->duration;
+}
+
 // Settles the trials that the card cannot run, and lists the others.
 static size_t list_runnable(struct run *run, struct trial **runnable) {
     const struct job *job = run->job;
@@ -112,7 +127,7 @@ static size_t list_runnable(struct run *run, struct trial **runnable) {
         }
     }
     for (size_t i = 0; i < count; i++) {
-        runnable[i]->seconds = job->duration / (double)count;
+        runnable[i]->seconds = seconds_of(job) / (double)count;
     }
     return count;
 }

@@ -52,7 +52,9 @@ def test_an_injected_fault_fails_every_workload(gpubench, card):
 @pytest.mark.parametrize("level", [("standard",), ("burn", "--duration", "500ms")])
 def test_longer_levels_add_managed_memory_and_every_memory_test(gpubench, level):
     report = gpubench.json("check", "--level", *level).report
-    assert set(workloads(report)) == {*QUICK, "matadd-managed"}
+    assert set(workloads(report)) == {*QUICK, "matadd-managed", "train-step"}
+    order = [result["workload"] for result in report["results"]]
+    assert order[order.index("train-step") + 1] == "coretest"
     assert "modulo-20" in [result["variant"] for result in report["results"]]
     assert "--level standard" not in untested(report["verdicts"][0])
 
@@ -135,3 +137,12 @@ def test_no_csv_column_of_any_workload_needs_a_prefix_to_be_unique(gpubench):
     header = gpubench("check", "--level", "standard", "--format", "csv").out.partition("\n")[0]
     assert {"passes", "passes_done"} <= set(header.split(","))
     assert not re.search(",(param|metric)_", header)
+
+
+@on_simulator
+def test_a_card_that_skips_train_step_keeps_its_place_in_later_groups(gpubench):
+    sim = "gpus=2,memory-mib=16,card@0=a10,card@1=t4"
+    results = gpubench.json("check", "--level", "standard", sim=sim).results
+    statuses = [(result["workload"], result["status"]) for result in results]
+    assert [status for name, status in statuses if name == "train-step"] == ["pass", "skip"]
+    assert {status for name, status in statuses if name == "links"} == {"pass"}

@@ -18,7 +18,7 @@ def test_every_command_of_the_contract_has_help_with_examples(gpubench):
     names = commands(gpubench)
     assert set(names) >= {
         *("scrub", "memtest", "matmul-stress", "gaussian", "matadd-managed", "vecsub"),
-        *("bandwidth", "check", "info", "report", "compare"),
+        *("train-step", "bandwidth", "check", "info", "report", "compare"),
     }
     assert names[:2] == ["check", "health"] and "sensors" not in names
     for name in names:

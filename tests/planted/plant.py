@@ -9,6 +9,7 @@ import shlex
 import subprocess
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 MARK = re.compile(r"^\s*// row (\d+) gives (.+) from (.+)$", re.MULTILINE)
@@ -73,7 +74,7 @@ def plant(ptx: str) -> str:
     return MARK.sub(after, FUNCTION_START.sub(lambda start: start[0] + PROLOGUE, ptx))
 
 
-def compile_with_faults(command: list[str], folder: str) -> None:
+def compile_in(folder: str, command: list[str], edit: Callable[[str], str]) -> None:
     dry_run = [*command, "--dryrun", "--keep", "--keep-dir", folder]
     listing = subprocess.run(dry_run, capture_output=True, text=True, check=True).stderr
     settings = ""
@@ -83,11 +84,16 @@ def compile_with_faults(command: list[str], folder: str) -> None:
             continue
         if step.startswith("ptxas"):
             ptx = Path(next(word for word in shlex.split(step) if word.endswith(".ptx")))
-            ptx.write_text(plant(ptx.read_text()))
+            ptx.write_text(edit(ptx.read_text()))
         if not step.startswith("rm "):
             subprocess.run(settings + step, shell=True, check=True)
 
 
+def compile_edited(command: list[str], edit: Callable[[str], str]) -> None:
+    """Runs the nvcc command, with its PTX passed through `edit` before the assembler."""
+    with tempfile.TemporaryDirectory() as folder:
+        compile_in(folder, command, edit)
+
+
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as scratch:
-        compile_with_faults(sys.argv[1:], scratch)
+    compile_edited(sys.argv[1:], plant)
