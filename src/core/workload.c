@@ -26,7 +26,9 @@ static const struct workload *descriptor_of(const struct result *result) {
 const struct metric *result_definitions(const struct result *result) {
     static const struct metric NONE[] = {{0}};
     const struct workload *workload = descriptor_of(result);
-    return workload && workload->metrics ? workload->metrics : NONE;
+    // A saved result of a workload that this release lacks has those that were saved with it.
+    const struct metric *metrics = workload ? workload->metrics : result->definitions;
+    return metrics ? metrics : NONE;
 }
 
 const struct variant *result_variant(const struct result *result) {

@@ -4,7 +4,6 @@
 #include "core/allocate.h"
 #include "core/units.h"
 #include "gpubench/workload.h"
-#include "report/definitions.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -122,7 +121,7 @@ void cards_add(struct map *cards, const struct report_index *run, struct collect
         const time_t started = result->started ? run_time(result->started) : run_started;
         keep_later(&card->latest, started);
         note_test(card, result, started);
-        const double seconds = figure_of(result, METRIC_TIME_UNDER_LOAD);
+        const double seconds = result_figure(result, METRIC_TIME_UNDER_LOAD);
         if (seconds > 0) {
             struct dated_stress *stress = map_item(&stresses, result->device, sizeof *stress);
             stress->seconds += seconds;

@@ -49,8 +49,9 @@ static struct peer_group *group_for(struct map *groups, const struct result *res
     if (!group->work) {
         group->work = work_of(result, device);
         const struct workload *workload = workload_find(result->workload);
-        const struct metric *headline = metric_with_role(metrics_of(result), METRIC_HEADLINE);
-        group->definitions = metrics_of(result);
+        const struct metric *headline =
+            metric_with_role(result_definitions(result), METRIC_HEADLINE);
+        group->definitions = result_definitions(result);
         // A slow pair would count against both its GPUs. `links` has judged which is at fault.
         const bool of_pair = value_get(result->params, PARAM_PEER);
         group->headline = result_variant(result)->on_host || of_pair ? NULL : headline;
@@ -104,7 +105,7 @@ static void add_error_counts(struct peer_group *group, const struct result *resu
 static bool is_speed_due(const struct peer_group *group, const struct result *result) {
     const struct value *figure = value_get(result->metrics, group->headline->name);
     return !figure || figure->kind != VALUE_NULL || result_variant(result)->only_moves_memory ||
-           (group->headline->roles & METRIC_SUSTAINED) || figure_of(result, METRIC_SPREAD) >= 0;
+           (group->headline->roles & METRIC_SUSTAINED) || result_figure(result, METRIC_SPREAD) >= 0;
 }
 
 // Of two runs that started in the same second the slower counts, whatever their files' order.

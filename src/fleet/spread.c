@@ -3,7 +3,7 @@
 // follows from the roles and units in the workload's descriptor.
 #include "fleet/spread.h"
 
-#include "report/definitions.h"
+#include "gpubench/workload.h"
 
 #include <math.h>
 
@@ -25,20 +25,20 @@ static const double TIMING_JITTER_SECONDS = 1e-6;
 
 // The workload defines a metric with this role, and the result says that it does not apply.
 static bool does_not_apply(const struct result *result, enum metric_role role) {
-    const struct metric *metric = metric_with_role(metrics_of(result), role);
+    const struct metric *metric = metric_with_role(result_definitions(result), role);
     const struct value *figure = metric ? value_get(result->metrics, metric->name) : NULL;
     return figure && figure->kind == VALUE_NULL;
 }
 
 static double least_spread(const struct result *result, const struct metric *headline) {
     double figure = value_get_number(result->metrics, headline->name);
-    double bytes = figure_of(result, METRIC_WORKING_SET);
+    double bytes = result_figure(result, METRIC_WORKING_SET);
     if (headline->unit == UNIT_FLOPS_PER_SECOND || headline->roles & METRIC_SUSTAINED) {
         if (headline->roles & METRIC_SUSTAINED) {
-            bool is_short = figure_of(result, METRIC_TIME_UNDER_LOAD) < SETTLING_SECONDS;
+            bool is_short = result_figure(result, METRIC_TIME_UNDER_LOAD) < SETTLING_SECONDS;
             return is_short ? UNSETTLED_SPREAD : ARITHMETIC_SPREAD;
         }
-        double seconds = bytes * figure_of(result, METRIC_INTENSITY) / figure;
+        double seconds = bytes * result_figure(result, METRIC_INTENSITY) / figure;
         return seconds < SHORTEST_STEADY_SECONDS ? UNSTEADY_SPREAD : ARITHMETIC_SPREAD;
     }
     if (headline->unit == UNIT_BYTES_PER_SECOND) {
@@ -51,11 +51,11 @@ static double least_spread(const struct result *result, const struct metric *hea
 }
 
 double run_to_run_spread(const struct result *result, const struct metric *headline) {
-    double spread = fmax(figure_of(result, METRIC_SPREAD), least_spread(result, headline));
+    double spread = fmax(result_figure(result, METRIC_SPREAD), least_spread(result, headline));
     return fmin(fmax(0, spread), UNSTEADY_SPREAD);
 }
 
 double held_up_by_host(const struct result *result, const struct metric *headline) {
-    const double spread = figure_of(result, METRIC_SPREAD);
+    const double spread = result_figure(result, METRIC_SPREAD);
     return spread >= UNSTEADY_SPREAD && least_spread(result, headline) == HOST_SPREAD ? spread : 0;
 }

@@ -5,7 +5,6 @@
 #include "core/units.h"
 #include "gpubench/workload.h"
 
-#include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -66,16 +65,6 @@ static unsigned constant_in(const struct named_constant *table, const char *name
     return (row->name ? row : table)->constant;
 }
 
-const struct metric *metrics_of(const struct result *result) {
-    const struct metric *known = result_definitions(result);
-    return known->name || !result->definitions ? known : result->definitions;
-}
-
-double figure_of(const struct result *result, enum metric_role role) {
-    const struct metric *metric = result ? metric_with_role(metrics_of(result), role) : NULL;
-    return metric ? value_get_number(result->metrics, metric->name) : NAN;
-}
-
 const char *unit_name(enum unit unit) {
     return name_in(UNITS, unit);
 }
@@ -101,7 +90,7 @@ static struct metric comparison_metric(const char *name) {
 
 void definitions_encode(struct value *definitions, const struct report *report) {
     LIST_EACH(result, report->results) {
-        const struct metric *known = metrics_of(result);
+        const struct metric *known = result_definitions(result);
         struct value *table = value_get(definitions, result->workload);
         if (!table || table->kind != VALUE_RECORD) {
             table = value_set(definitions, result->workload, value_record());

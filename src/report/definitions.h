@@ -4,12 +4,6 @@
 
 #include "gpubench/report.h"
 
-// The descriptor's definitions, or else those that were saved with the result, or else none.
-const struct metric *metrics_of(const struct result *result);
-
-// The result's metric with this role, or NaN. `result` may be NULL.
-double figure_of(const struct result *result, enum metric_role role);
-
 // "bytes_per_second"
 const char *unit_name(enum unit unit);
 

@@ -19,7 +19,7 @@ struct result_group group_from(const struct result *first) {
 }
 
 enum unit unit_of(const struct result *result, const char *name) {
-    const struct metric *metric = result ? metric_find(metrics_of(result), name) : NULL;
+    const struct metric *metric = result ? metric_find(result_definitions(result), name) : NULL;
     return metric ? metric->unit : unit_from_name(name);
 }
 
@@ -42,7 +42,7 @@ static double speed_of(const struct result *result, const struct metric *headlin
 }
 
 double slowdown_in_group(struct result_group group, const struct result *result) {
-    const struct metric *headline = metric_with_role(metrics_of(result), METRIC_HEADLINE);
+    const struct metric *headline = metric_with_role(result_definitions(result), METRIC_HEADLINE);
     if (!headline) {
         return NAN;
     }

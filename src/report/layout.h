@@ -3,7 +3,6 @@
 
 #include "gpubench/report.h"
 #include "gpubench/workload.h"
-#include "report/definitions.h"
 
 // Results that follow one another and have the same GPU and workload.
 struct result_group {

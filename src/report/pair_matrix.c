@@ -2,7 +2,7 @@
 
 #include "core/allocate.h"
 #include "core/units.h"
-#include "report/definitions.h"
+#include "gpubench/workload.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -86,7 +86,7 @@ double pair_matrix_most(const struct pair_matrix *matrix, struct pair_figure fig
     double most = NAN;
     for (size_t row = 0; row < matrix->count; row++) {
         for (size_t column = 0; column < matrix->count; column++) {
-            most = fmax(most, figure_of(matrix->cells[row][column], figure.role));
+            most = fmax(most, result_figure(matrix->cells[row][column], figure.role));
         }
     }
     return most;
@@ -104,7 +104,7 @@ char *pair_matrix_title(const struct pair_matrix *matrix, struct pair_figure fig
 }
 
 char *pair_cell_text(const struct result *result, struct pair_figure figure) {
-    const double number = figure.scale * figure_of(result, figure.role);
+    const double number = figure.scale * result_figure(result, figure.role);
     if (!isnan(number)) {
         return must_format("%.*f", (number < 100) + (number < 10), number);
     }

@@ -2,14 +2,14 @@
 
 #include "check/findings.h"
 #include "core/allocate.h"
-#include "report/definitions.h"
+#include "gpubench/workload.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 static void add_result(struct gpu_trend *trend, const struct result *result,
                        const struct group *group) {
-    const struct metric *headline = metric_with_role(metrics_of(result), METRIC_HEADLINE);
+    const struct metric *headline = metric_with_role(result_definitions(result), METRIC_HEADLINE);
     VALUE_EACH(days, value_get(result->details, DETAIL_TREND)) {
         double ratio = value_get_number(result->metrics, "trend_ratio");
         double fall =

@@ -2,6 +2,7 @@
 // step with its measurements, and each verdict a step with a diagnosis for every finding.
 #include "core/allocate.h"
 #include "core/units.h"
+#include "report/definitions.h"
 #include "report/export/json.h"
 #include "report/findings.h"
 #include "report/index.h"

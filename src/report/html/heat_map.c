@@ -1,6 +1,6 @@
 #include "report/html/heat_map.h"
 
-#include "report/definitions.h"
+#include "gpubench/workload.h"
 #include "report/escape.h"
 #include "report/pair_matrix.h"
 
@@ -25,7 +25,7 @@ static void write_figure_cell(FILE *stream, const struct result *result, struct 
                               double most) {
     const bool bad = result && (status_is_trouble(result->status) || value_first(result->faults));
     char *text = pair_cell_text(result, figure);
-    html_heat_cell(stream, figure_of(result, figure.role) / most, bad,
+    html_heat_cell(stream, result_figure(result, figure.role) / most, bad,
                    result ? result->reason : NULL, text);
     free(text);
 }

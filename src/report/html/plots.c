@@ -44,7 +44,7 @@ static double size_that_fills(const struct section *section, double cache_bytes)
     const struct result *most = NULL;
     for (size_t i = 0; i < section->count; i++) {
         const struct result *result = section->results[i];
-        if (!(figure_of(result, METRIC_WORKING_SET) > 0 && size_of_result(result) > 0) ||
+        if (!(result_figure(result, METRIC_WORKING_SET) > 0 && size_of_result(result) > 0) ||
             (least && !value_equal(value_get(result->params, PARAM_PRECISION),
                                    value_get(least->params, PARAM_PRECISION)))) {
             continue;
@@ -52,9 +52,9 @@ static double size_that_fills(const struct section *section, double cache_bytes)
         least = least && size_of_result(least) <= size_of_result(result) ? least : result;
         most = most && size_of_result(most) >= size_of_result(result) ? most : result;
     }
-    double most_bytes = figure_of(most, METRIC_WORKING_SET);
+    double most_bytes = result_figure(most, METRIC_WORKING_SET);
     double exponent = log(size_of_result(most) / size_of_result(least)) /
-                      log(most_bytes / figure_of(least, METRIC_WORKING_SET));
+                      log(most_bytes / result_figure(least, METRIC_WORKING_SET));
     return size_of_result(most) * pow(cache_bytes / most_bytes, exponent);
 }
 

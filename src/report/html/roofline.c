@@ -2,7 +2,6 @@
 
 #include "core/peaks.h"
 #include "gpubench/workload.h"
-#include "report/definitions.h"
 #include "report/html/plot.h"
 
 #include <math.h>
@@ -29,7 +28,7 @@ static enum precision precision_of(const struct result *result) {
 }
 
 static double ceiling_in(const struct result *result, enum metric_role role, const char *detail) {
-    return fmax(figure_of(result, role), value_get_number(result->details, detail));
+    return fmax(result_figure(result, role), value_get_number(result->details, detail));
 }
 
 // The best that any result of the report measured on a card of this model.
@@ -53,13 +52,13 @@ static struct ceilings measured_ceilings(const struct report_index *index,
 }
 
 static double flops_of(const struct result *result) {
-    for (const struct metric *metric = metrics_of(result); metric->name; metric++) {
+    for (const struct metric *metric = result_definitions(result); metric->name; metric++) {
         if (metric->unit == UNIT_FLOPS_PER_SECOND) {
             return value_get_number(result->metrics, metric->name);
         }
         if (metric->unit == UNIT_BYTES_PER_SECOND) {
             return value_get_number(result->metrics, metric->name) *
-                   figure_of(result, METRIC_INTENSITY);
+                   result_figure(result, METRIC_INTENSITY);
         }
     }
     return NAN;
@@ -71,8 +70,8 @@ static unsigned add_results(struct plot *plot, const struct section *section) {
     unsigned precisions = 0;
     for (size_t i = 0; i < section->count; i++) {
         const struct result *result = section->results[i];
-        const double intensity = figure_of(result, METRIC_INTENSITY);
-        if (figure_of(result, METRIC_ARITHMETIC_ROOF) > 0) {
+        const double intensity = result_figure(result, METRIC_INTENSITY);
+        if (result_figure(result, METRIC_ARITHMETIC_ROOF) > 0) {
             precisions |= PRECISION_BIT(precision_of(result));
         } else if (intensity > 0 && flops_of(result) > 0 && !result_variant(result)->on_host &&
                    section_ends_sweep(section, result)) {

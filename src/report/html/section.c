@@ -114,7 +114,7 @@ static struct section *add_result(struct map *sections, const char *key,
     struct section *section = map_item(sections, key, sizeof *section);
     section->index = index;
     section->workload = result->workload;
-    section->definitions = metrics_of(result);
+    section->definitions = result_definitions(result);
     if ((section->count & (section->count - 1)) == 0) { // the room doubles at each power of two
         section->results = (const struct result **)must_resize(
             (void *)section->results, 2 * section->count + 1, sizeof(void *));

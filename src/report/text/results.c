@@ -39,7 +39,7 @@ static char *metric_to_text(const struct result *result, const struct metric *me
 }
 
 static void draw_table(FILE *stream, struct result_group group) {
-    const struct metric *metrics = metrics_of(group.first);
+    const struct metric *metrics = result_definitions(group.first);
     const bool timed = metric_with_role(metrics, METRIC_HEADLINE);
     struct table table = {.last_is_optional = true};
     table_add(&table, must_copy_text("variant"));
@@ -164,7 +164,7 @@ static void draw_notes(FILE *stream, struct result_group group) {
 
 void text_draw_group(FILE *stream, struct result_group group, struct render_style style) {
     draw_title(stream, group);
-    if (metric_with_role(metrics_of(group.first), METRIC_COLUMN)) {
+    if (metric_with_role(result_definitions(group.first), METRIC_COLUMN)) {
         draw_table(stream, group);
     } else {
         GROUP_EACH(result, group) {
@@ -193,12 +193,13 @@ const struct result *text_draw_summary(FILE *stream, const struct report *report
         if (is_in_pair_matrices(report, group)) {
             continue;
         }
-        const struct metric *headline = metric_with_role(metrics_of(group.first), METRIC_HEADLINE);
+        const struct metric *headline =
+            metric_with_role(result_definitions(group.first), METRIC_HEADLINE);
         GROUP_EACH(result, group) {
             table_add(&table, must_copy_text(result->workload));
             table_add(&table, result_label(group, result));
             table_add(&table, headline ? metric_to_text(result, headline) : must_copy_text("-"));
-            const double share = figure_of(result, METRIC_PEAK_SHARE | METRIC_PIN_SHARE);
+            const double share = result_figure(result, METRIC_PEAK_SHARE | METRIC_PIN_SHARE);
             table_add(&table,
                       isnan(share) ? must_copy_text("-") : must_format("%.0f%%", 100 * share));
             table_add(&table, must_copy_text(status_name(result->status)));
