@@ -1,9 +1,8 @@
 #include "matrixio/arrays.h"
 
-#include "core/allocate.h"
-#include "matrixio/number.h"
+#include "core/random.h"
 
-#include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,20 +11,8 @@ void contents_free(struct file_contents *contents) {
     for (size_t i = 0; i < contents->count; i++) {
         free(contents->arrays[i].values);
     }
+    free(contents->row_labels);
     free(contents->solution);
-}
-
-struct array *contents_add_array(struct file_contents *contents, const char *name,
-                                 struct error *error) {
-    if (contents->count == ARRAY_LIMIT) {
-        error_record(error, ERROR_INPUT, "the file holds more than %d arrays; save only A and b",
-                     ARRAY_LIMIT);
-        return NULL;
-    }
-    struct array *array = &contents->arrays[contents->count++];
-    *array = (struct array){0};
-    snprintf(array->name, sizeof array->name, "%s", name);
-    return array;
 }
 
 void contents_remove_array(struct file_contents *contents, size_t index) {
@@ -34,19 +21,20 @@ void contents_remove_array(struct file_contents *contents, size_t index) {
     memmove(array, array + 1, (--contents->count - index) * sizeof *array);
 }
 
-bool array_reserve(struct array *array, uint64_t count, struct error *error) {
-    if (array->values && count <= array->capacity) {
-        return true;
+bool grow_array(const struct lines *lines, struct array *array, uint64_t count) {
+    return lines_reserve(lines, (void *)&array->values, &array->capacity, count, sizeof(double));
+}
+
+bool add_array(const struct lines *lines, struct file_contents *contents, const char *name,
+               uint64_t rows, uint64_t columns, struct array **array) {
+    if (contents->count == ARRAY_LIMIT) {
+        return REFUSE(lines, "the file holds more than %d arrays; save only A and b", ARRAY_LIMIT);
     }
-    double *values = host_allocate(count * sizeof *values, error);
-    TRY(values);
-    if (array->values) {
-        memcpy(values, array->values, array->capacity * sizeof *values);
-    }
-    free(array->values);
-    array->values = values;
-    array->capacity = count;
-    return true;
+    *array = &contents->arrays[contents->count++];
+    **array =
+        (struct array){rows, columns, .first_line = lines->number, .last_line = lines->number};
+    snprintf((*array)->name, ARRAY_NAME_BYTES, "%s", name);
+    return grow_array(lines, *array, rows * columns);
 }
 
 void array_remove_first_row(struct array *array) {
@@ -55,17 +43,23 @@ void array_remove_first_row(struct array *array) {
             array->rows * array->columns * sizeof(double));
 }
 
-void array_remove_first_column(struct array *array) {
-    const uint64_t kept = --array->columns;
-    for (uint64_t i = 0; i < array->rows; i++) {
-        memmove(array->values + i * kept, array->values + i * (kept + 1) + 1,
-                kept * sizeof(double));
+bool add_row_label(const struct lines *lines, struct file_contents *contents, const char *text,
+                   size_t length) {
+    TRY(lines_reserve(lines, (void *)&contents->row_labels, &contents->label_capacity,
+                      contents->label_count + 1, sizeof *contents->row_labels));
+    const size_t quotes = length > 1 && *text == '"';
+    text += quotes;
+    length -= 2 * quotes;
+    struct number number;
+    struct row_label *label = &contents->row_labels[contents->label_count++];
+    const struct excerpt shown = excerpt(text, length);
+    const bool is_number = number_scan(shown.text, true, &number) == shown.text + length;
+    *label = (struct row_label){.number = is_number ? number.value : NAN};
+    for (size_t i = 0; !is_number && i < length; i++) {
+        label->hash = random_bits(label->hash, (unsigned char)text[i]);
     }
-}
-
-bool is_name_of_b(const char *name, size_t length) {
-    static const char *const names[] = {"b", "rhs", NULL};
-    return word_index(name, length, names) >= 0;
+    snprintf(label->text, sizeof label->text, "%.23s", shown.text);
+    return true;
 }
 
 bool shape_fits_rhs(uint64_t n, uint64_t rows, uint64_t columns) {
@@ -79,47 +73,51 @@ bool shape_fits(const struct file_contents *contents, uint64_t rows, uint64_t co
     return rows >= 1 && (rows == columns || rows + 1 == columns);
 }
 
-bool refuse_shape(const struct file_contents *contents, uint64_t rows, uint64_t columns,
-                  struct error *error) {
-    if (contents->for_rhs) {
-        return FAIL(error, ERROR_INPUT,
-                    "b must be one column or one row of n = %" PRIu64
-                    " numbers, or several such columns, but this is %" PRIu64 " by %" PRIu64,
-                    contents->n, rows, columns);
+bool refuse_shape(const struct lines *lines, uint64_t n, uint64_t rows, uint64_t columns) {
+    if (n > 0) {
+        return REFUSE(lines,
+                      "b must be one column or one row of n = %" PRIu64
+                      " numbers, or several such columns, but this is %" PRIu64 " by %" PRIu64,
+                      n, rows, columns);
     }
-    return FAIL(error, ERROR_INPUT,
-                "the table is not square: it is %" PRIu64 " by %" PRIu64
-                ", and must be n by n, or n by n + 1 with b last",
-                rows, columns);
+    return REFUSE(lines,
+                  "the table is not square: it is %" PRIu64 " by %" PRIu64
+                  ", and must be n by n, or n by n + 1 with b last",
+                  rows, columns);
 }
 
-__attribute__((format(printf, 3, 0))) static void
-add_remark(struct remarks *remarks, bool warning, const char *format, va_list arguments) {
-    if (remarks->count < COUNT_OF(remarks->items)) {
-        struct remark *remark = &remarks->items[remarks->count++];
-        remark->warning = warning;
-        vsnprintf(remark->text, sizeof remark->text, format, arguments);
+bool validate_order(const struct lines *lines, double claimed, uint64_t *n) {
+    if (claimed < 1 || claimed != floor(claimed)) {
+        return REFUSE(lines, "the size must be a whole number, 1 or more, not %.15g", claimed);
     }
+    if (claimed > (double)SYSTEM_ORDER_LIMIT) {
+        return REFUSE(lines, "n = %.15g is too large: the limit is %d", claimed,
+                      SYSTEM_ORDER_LIMIT);
+    }
+    *n = (uint64_t)claimed;
+    return true;
 }
 
-void remark_note(struct remarks *remarks, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    add_remark(remarks, false, format, arguments);
-    va_end(arguments);
+bool validate_count(const struct lines *lines, uint64_t numbers) {
+    return lines_can_hold(lines, numbers) ||
+           REFUSE(lines,
+                  "too few numbers: this line promises %" PRIu64 ", more than the file's %" PRIu64
+                  " bytes can hold",
+                  numbers, lines->source->bytes);
 }
 
-void remark_warning(struct remarks *remarks, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    add_remark(remarks, true, format, arguments);
-    va_end(arguments);
-}
-
-void remarks_append_warnings(const struct remarks *remarks, struct error *error) {
-    for (size_t i = 0; i < remarks->count; i++) {
-        if (remarks->items[i].warning) {
-            error_append(error, "; also, %s", remarks->items[i].text);
+bool validate_entry(const struct rows *rows, const struct array *array, uint64_t *row,
+                    uint64_t *column) {
+    for (int side = 0; side < (column ? 2 : 1); side++) {
+        const double claimed = rows->cells[side].value;
+        const uint64_t limit = side ? array->columns : array->rows;
+        if (claimed < 1 || claimed > (double)limit || claimed != floor(claimed)) {
+            return REFUSE(&rows->lines,
+                          "%s index %.15g is out of range: it must be a whole number from 1 to "
+                          "%" PRIu64,
+                          side ? "column" : "row", claimed, limit);
         }
+        *(side ? column : row) = (uint64_t)claimed - 1;
     }
+    return true;
 }

@@ -1,7 +1,9 @@
 // What one file holds, in any format: a few arrays of numbers, from which A and b are then chosen.
 #pragma once
 
-#include "matrixio/matrixio.h"
+#include "matrixio/cells.h"
+
+#include <inttypes.h>
 
 enum { ARRAY_LIMIT = 32, ARRAY_NAME_BYTES = 32 };
 
@@ -13,6 +15,42 @@ struct array {
     char name[ARRAY_NAME_BYTES];    // "" unless the file gives one
 };
 
+// A line above a table that holds numbers, but does not read as a row.
+struct title {
+    uint64_t line, words, numbers;
+    char separator;
+    bool is_header;
+    struct error fault;
+};
+
+// How a file's first table is written, from which labels.c tells its labels from its values.
+// "Plain" is with no decimal mark or exponent.
+struct table_form {
+    bool is_bare;            // a table of plain rows, with no size, scale or brackets
+    struct line_cells names; // the line above it, which may be its header
+    uint64_t names_line;
+    bool names_in_comment;
+    bool has_header;          // by more than its count of words
+    bool printed_with_labels; // the alignment, or a Series' footer, shows a column of labels
+    uint64_t label_cells;     // that were passed over in each row
+    bool labels_unproven;     // they must all be names, or count the rows
+    uint64_t row_cells;       // in the first row, with the empty ones
+    char separator;           // as in struct rows
+    bool delimited;           // by that, or by tabs
+    bool first_row_plain, first_column_plain;
+    bool first_column_quoted; // and no other
+    bool any_plain_inside;    // outside the first row and column
+    struct title titles[2];   // the one with most numbers, and the last with any
+    uint64_t empty_row;       // the line of a row of empty cells, if there is just one
+    const char *comma_advice;
+};
+
+struct row_label {
+    double number; // NaN for a name
+    uint64_t hash; // of a name
+    char text[24];
+};
+
 // The arrays of one file, and what is known before it is read. What a reader allocates stays here,
 // after a failure too.
 struct file_contents {
@@ -20,44 +58,57 @@ struct file_contents {
     uint64_t n;         // for b: the matrix's order, or 0 if that is not known yet
     bool rhs_elsewhere; // for the matrix: --rhs was given
     enum labels labels;
-    bool had_labels;     // for b: numbers were left out as labels
-    bool labels_pending; // the format has no place for labels, so --labels is still to be applied
-    struct remarks *remarks;
-    // What the matrix's file has shown, which settles whether 1,5 in b's is one number or two.
-    bool decimal_commas, separating_commas;
+    bool had_header;
+    bool labels_used;                   // something was left out because of them
+    const struct file_contents *matrix; // for b, where the matrix has been read
+    // What the matrix's file leaves for b's to settle, or settles for it.
+    bool first_row_like_header, decimal_commas, separating_commas;
 
     struct array arrays[ARRAY_LIMIT];
     size_t count;
+    struct table_form form;
+    struct row_label *row_labels;
+    uint64_t label_count, label_capacity;
     double *solution;
     struct written_precision solution_written;
 };
 
 void contents_free(struct file_contents *contents);
-
-// A new, empty array at the end. NULL, with an error that names no place, if there are too many.
-struct array *contents_add_array(struct file_contents *contents, const char *name,
-                                 struct error *error);
 void contents_remove_array(struct file_contents *contents, size_t index);
 
-// Makes room for `count` values in all, and keeps those that are there.
-MUST_CHECK bool array_reserve(struct array *array, uint64_t count, struct error *error);
+// Adds an array of zeros that starts at the current line.
+MUST_CHECK bool add_array(const struct lines *lines, struct file_contents *contents,
+                          const char *name, uint64_t rows, uint64_t columns, struct array **array);
 
+// Makes room for `count` values in all, with some to spare.
+MUST_CHECK bool grow_array(const struct lines *lines, struct array *array, uint64_t count);
 void array_remove_first_row(struct array *array);
-void array_remove_first_column(struct array *array);
 
-static inline bool labels_are_stated(enum labels labels) {
-    return labels != LABELS_AUTO && labels != LABELS_NONE;
+MUST_CHECK bool add_row_label(const struct lines *lines, struct file_contents *contents,
+                              const char *text, size_t length);
+
+static inline bool labels_rows(enum labels labels) {
+    return labels == LABELS_ROWS || labels == LABELS_BOTH;
 }
 
-bool is_name_of_b(const char *name, size_t length);
+static inline bool labels_columns(enum labels labels) {
+    return labels == LABELS_COLUMNS || labels == LABELS_BOTH;
+}
 
 // For the matrix n by n, or n by n + 1 with b last; for b, n rows or one row of n.
 bool shape_fits(const struct file_contents *contents, uint64_t rows, uint64_t columns);
 bool shape_fits_rhs(uint64_t n, uint64_t rows, uint64_t columns);
 
-// Says why a shape does not fit, with no place named, and is false.
-bool refuse_shape(const struct file_contents *contents, uint64_t rows, uint64_t columns,
-                  struct error *error);
+// Says why a shape does not fit, and is false. `n` is 0 for the matrix.
+bool refuse_shape(const struct lines *lines, uint64_t n, uint64_t rows, uint64_t columns);
 
-void remark_note(struct remarks *remarks, const char *format, ...) PRINTF_LIKE(2);
-void remark_warning(struct remarks *remarks, const char *format, ...) PRINTF_LIKE(2);
+// Refuses a size that is not a whole number from 1 to SYSTEM_ORDER_LIMIT.
+MUST_CHECK bool validate_order(const struct lines *lines, double claimed, uint64_t *n);
+
+// Refuses a header that promises more numbers than the file has room for.
+MUST_CHECK bool validate_count(const struct lines *lines, uint64_t numbers);
+
+// The place in `array` of the entry whose row and column, counted from 1, start the current row.
+// `column` is NULL for a vector.
+MUST_CHECK bool validate_entry(const struct rows *rows, const struct array *array, uint64_t *row,
+                               uint64_t *column);

@@ -1,5 +1,4 @@
 // Arrays in brackets: as numpy prints them, and as Python, JSON and MATLAB spell them.
-#include "matrixio/caption.h"
 #include "matrixio/formats.h"
 
 #include <math.h>
@@ -18,22 +17,32 @@ struct bracketed {
     bool after_comma;
 };
 
-// Passes over "A = ", and a call such as "np.array(".
-static const char *find_opening(const char *line, char name[ARRAY_NAME_BYTES]) {
+// Passes over "A = " and any calls, such as "np.array(". `unknown` gets the first of them that may
+// change the values.
+static const char *find_opening(const char *line, char name[ARRAY_NAME_BYTES], int *calls,
+                                const char **unknown) {
     const char *at = scan_variable_name(line, name);
-    const char *call = at + strspn(at, "abcdefghijklmnopqrstuvwxyz.");
-    return skip_blanks(*call == '(' ? call + 1 : at);
+    for (size_t word; at[word = strspn(at, NAME_CHARACTERS)] == '(' && word > 0; ++*calls) {
+        *unknown = *unknown || skip_wrapper(at, false) ? *unknown : at;
+        at = skip_blanks(at + word + 1);
+    }
+    return at;
 }
 
 bool starts_bracketed_array(const char *line) {
-    char name[ARRAY_NAME_BYTES];
-    const char *at = find_opening(line, name);
-    TRY(*at == '[');
-    at += strspn(at, "[ \t");
-    const char *closing = strrchr(at, ']');
+    char name[ARRAY_NAME_BYTES] = "";
+    int calls = 0;
+    const char *unknown = NULL;
+    const char *at = find_opening(line, name, &calls, &unknown);
+    const char *opening = *at == '[' || (*name && strchr(line, '=')) ? strchr(at, '[') : NULL;
+    if (!opening) {
+        return calls > 0 && !*at;
+    }
+    opening += strspn(opening, "[ \t");
+    const char *closing = strrchr(opening, ']');
     struct number number;
-    return (!*at || number_scan(at, false, &number)) &&
-           (!closing || strchr(",;)'#%", *skip_blanks(closing + 1)));
+    return (!*opening || number_scan_wrapped(opening, false, &number)) &&
+           (!closing || *name || calls > 0 || strchr(",;)'#%", *skip_blanks(closing + 1)));
 }
 
 static bool end_row(struct bracketed *state) {
@@ -56,7 +65,7 @@ static bool end_row(struct bracketed *state) {
 static bool read_number(struct bracketed *state, const char **at) {
     const size_t length = strcspn(*at, " \t,;[]");
     struct number number;
-    const char *end = number_scan(*at, false, &number);
+    const char *end = number_scan_wrapped(*at, false, &number);
     if (strncmp(*at, "...", strlen("...")) == 0) {
         return REFUSE(state->lines, "'...' stands for numbers that were left out of the print; "
                                     "save the whole array, with numpy.save for example");
@@ -114,15 +123,33 @@ static bool read_line(struct bracketed *state, const char **at) {
     return true;
 }
 
-static bool validate_rest(const struct bracketed *state, const char *at) {
-    const char *rest = at + strspn(at, " \t,;)");
-    bool vector = state->array->rows == 1 || state->array->columns == 1;
-    return !*rest || is_comment(rest) || strncmp(rest, "dtype", strlen("dtype")) == 0 ||
-           strncmp(rest, "shape", strlen("shape")) == 0 ||
-           strncmp(rest, "device", strlen("device")) == 0 ||
-           (vector && *rest == '\'' && !rest[strspn(rest, "'; \t")]) ||
-           REFUSE(state->lines, "'%s' follows the closing bracket",
-                  excerpt(rest, strlen(rest)).text);
+static bool holds_whole_numbers(const struct bracketed *state) {
+    bool whole = true;
+    for (uint64_t i = 0; i < state->count; i++) {
+        whole &= state->array->values[i] == trunc(state->array->values[i]);
+    }
+    return whole;
+}
+
+// Only the ends of the calls may follow, and those of their arguments that change nothing.
+static bool validate_rest(const struct bracketed *state, int calls, const char *at) {
+    const bool vector = state->array->rows == 1 || state->array->columns == 1;
+    for (at += strspn(at, " \t,;"); *at && !is_comment(at); at += strspn(at, " \t,;")) {
+        const size_t length = strcspn(at, starts_with(at, "shape=(") ? ")" : " ,)");
+        const bool type_fits = memmem(at, length, "float", 5) || memmem(at, length, "double", 6) ||
+                               (memmem(at, length, "int", 3) && holds_whole_numbers(state));
+        if ((*at == ')' && calls-- > 0) || (*at == '\'' && vector)) {
+            at++;
+        } else if (starts_with(at, "device=") || (starts_with(at, "dtype=") && type_fits)) {
+            at += length;
+        } else if (starts_with(at, "shape=(")) {
+            at += length + (at[length] == ')');
+        } else {
+            return REFUSE(state->lines, "'%s' follows the closing bracket",
+                          excerpt(at, strlen(at)).text);
+        }
+    }
+    return true;
 }
 
 // print(row) in a loop gives each row its own brackets, with none around them all.
@@ -148,7 +175,20 @@ bool bracketed_array_read(struct rows *rows, const char *name, struct file_conte
     struct bracketed state = {.lines = lines};
     TRY(add_array(lines, contents, name, 0, 0, &state.array));
     struct array *array = state.array;
-    const char *at = find_opening(lines->text, array->name);
+    int calls = 0;
+    const char *unknown = NULL;
+    const char *at = find_opening(lines->text, array->name, &calls, &unknown);
+    if (!unknown && !*at) {
+        TRY(lines_next(lines));
+        at = lines->text ? skip_blanks(lines->text) : "";
+    }
+    if (unknown || *at != '[') {
+        at = unknown ? unknown : at;
+        return REFUSE(
+            lines,
+            "'%s' stands before the array, and may change its values; save the result instead",
+            excerpt(at, strcspn(at, unknown ? "(" : "[")).text);
+    }
     TRY(read_line(&state, &at));
     while (state.depth > 0) {
         TRY(lines_next(lines));
@@ -167,6 +207,6 @@ bool bracketed_array_read(struct rows *rows, const char *name, struct file_conte
         array->columns = state.line_width;
         array->rows = state.count / state.line_width;
     }
-    return validate_rest(&state, at) &&
+    return validate_rest(&state, calls, at) &&
            (!flat || array->rows > 1 || join_to_previous_rows(lines, contents));
 }

@@ -1,6 +1,5 @@
-#include "matrixio/caption.h"
-
-#include "matrixio/rows.h"
+// The lines with which MATLAB, Octave and R introduce the numbers that they display.
+#include "matrixio/formats.h"
 
 #include <ctype.h>
 #include <math.h>
@@ -13,6 +12,12 @@ static bool is_end(const char *text) {
     return text[strspn(text, " \t,;")] == '\0';
 }
 
+static bool skip_word(const char **at, const char *word) {
+    const bool found = starts_with(*at, word);
+    *at = found ? skip_blanks(*at + strlen(word)) : *at;
+    return found;
+}
+
 const char *scan_variable_name(const char *line, char name[ARRAY_NAME_BYTES]) {
     const char *start = skip_blanks(line);
     int length = 0;
@@ -21,35 +26,13 @@ const char *scan_variable_name(const char *line, char name[ARRAY_NAME_BYTES]) {
             (length > 0 && (is_digit(start[length]) || start[length] == '_')))) {
         length++;
     }
-    const char *sign = skip_blanks(start + length);
-    if (length == 0 || (*sign != '=' && *sign != ':')) {
+    const char *rest = skip_blanks(start + length);
+    if (length == 0 ||
+        !(skip_word(&rest, "=") || skip_word(&rest, ":") || skip_word(&rest, "<-"))) {
         return start;
     }
     snprintf(name, ARRAY_NAME_BYTES, "%.*s", length, start);
-    return skip_blanks(sign + 1);
-}
-
-static bool skip_word(const char **at, const char *word) {
-    TRY(strncmp(*at, word, strlen(word)) == 0);
-    *at = skip_blanks(*at + strlen(word));
-    return true;
-}
-
-static bool skip_times(const char **at) {
-    return skip_word(at, "*") || skip_word(at, "\u00D7") || skip_word(at, "x");
-}
-
-// MATLAB's "1.0e+03 *", or Octave's "Common scale factor is 1000".
-static bool read_scale(const char *at, struct caption *caption) {
-    struct number number;
-    const bool announced = skip_word(&at, "Common scale factor is");
-    at = number_scan(at, true, &number);
-    TRY(at && isnormal(number.value));
-    TRY(!number.plain || !strpbrk(at, "x\u00D7")); // "103 x" is a power of ten
-    at = skip_blanks(at);
-    TRY((skip_times(&at) || announced) && is_end(at));
-    caption->scale = number.value;
-    return true;
+    return rest;
 }
 
 // The value of a run of superscripts, with any minus sign.
@@ -67,58 +50,62 @@ static const char *scan_superscripts(const char *at, double *value) {
     return at > start ? at : NULL;
 }
 
-// MATLAB's Live Editor writes a power of ten and a times sign. Pasting may drop the caret.
-static bool read_power_of_ten(const char *at, struct caption *caption) {
-    TRY(skip_word(&at, "10"));
-    at += *at == '^';
-    struct number exponent;
-    const char *raised = scan_superscripts(at, &exponent.value);
-    at = raised ? raised : number_scan(at, false, &exponent);
-    TRY(at && exponent.value == floor(exponent.value) && isnormal(pow(10, exponent.value)));
-    at = skip_blanks(at);
-    TRY(skip_times(&at) && is_end(at));
-    caption->scale = pow(10, exponent.value);
-    return true;
+// MATLAB's "1.0e+03 *", Octave's "Common scale factor is 1000", or the power of ten and times sign
+// of MATLAB's Live Editor, from which pasting may drop the caret.
+static bool read_scale(const char *at, double *scale) {
+    const bool announced = skip_word(&at, "Common scale factor is");
+    struct number number = {0};
+    const char *end = number_scan(at, true, &number);
+    if (end && number.plain && !announced && *skip_blanks(end) != '*') {
+        if (!skip_word(&at, "10")) {
+            return false;
+        }
+        at += *at == '^';
+        end = scan_superscripts(at, &number.value);
+        end = end ? end : number_scan(at, false, &number);
+        number.value = pow(10, number.value);
+    }
+    end = end ? skip_blanks(end) : "";
+    const bool read =
+        (announced || skip_word(&end, "*") || skip_word(&end, "\u00D7") || skip_word(&end, "x")) &&
+        is_end(end) && isnormal(number.value);
+    *scale = read ? number.value : *scale;
+    return read;
 }
 
 static bool read_name(const char *line, struct caption *caption) {
     struct caption named = {0};
-    const char *rest = scan_variable_name(line, named.name);
-    TRY(*named.name &&
-        (is_end(rest) || read_scale(rest, &named) || read_power_of_ten(rest, &named)));
-    *caption = named;
-    return true;
+    const bool has_noun = starts_with(line, "Matrix ") || starts_with(line, "Vector ") ||
+                          starts_with(line, "matrix ") || starts_with(line, "vector ");
+    const char *rest = scan_variable_name(line + (has_noun ? strlen("Matrix") : 0), named.name);
+    const bool read = *named.name && (is_end(rest) || read_scale(rest, &named.scale));
+    *caption = read ? named : *caption;
+    return read;
 }
 
 static bool scan_column(const char **at, uint64_t *column) {
-    TRY(is_digit(**at));
     char *end = NULL;
-    *column = strtoull(*at, &end, 10);
-    *at = skip_blanks(end);
+    *column = is_digit(**at) ? strtoull(*at, &end, 10) : 0;
+    *at = end ? skip_blanks(end) : *at;
     return *column > 0;
 }
 
+// "Columns 1 through 8", or R's "[,1] [,2] [,3]".
 static bool read_columns(const char *at, struct caption *caption) {
     uint64_t first = 0;
-    TRY((skip_word(&at, "Columns") || skip_word(&at, "Column")) && scan_column(&at, &first));
-    uint64_t last = first;
-    if (skip_word(&at, "through") || skip_word(&at, "and") || skip_word(&at, "to")) {
-        TRY(scan_column(&at, &last));
-    }
-    TRY(is_end(at + (*at == ':')));
-    caption->first_column = first;
-    caption->last_column = last;
-    return true;
-}
-
-// R heads each block with "[,1] [,2] [,3]".
-static bool read_r_columns(const char *at, struct caption *caption) {
-    uint64_t first = 0;
     uint64_t last = 0;
-    do {
-        TRY(skip_word(&at, "[,") && scan_column(&at, &last) && skip_word(&at, "]"));
+    if ((skip_word(&at, "Columns") || skip_word(&at, "Column")) && scan_column(&at, &first)) {
+        last = first;
+        if (skip_word(&at, "through") || skip_word(&at, "and") || skip_word(&at, "to")) {
+            scan_column(&at, &last);
+        }
+    }
+    while (skip_word(&at, "[,") && scan_column(&at, &last) && skip_word(&at, "]")) {
         first = first ? first : last;
-    } while (*at);
+    }
+    if (first == 0 || last == 0 || !is_end(at + (*at == ':'))) {
+        return false;
+    }
     caption->first_column = first;
     caption->last_column = last;
     return true;
@@ -126,13 +113,8 @@ static bool read_r_columns(const char *at, struct caption *caption) {
 
 bool caption_read(const char *line, struct caption *caption) {
     line = skip_blanks(line);
-    TRY(read_name(line, caption) || read_scale(line, caption) || read_power_of_ten(line, caption) ||
-        read_columns(line, caption) || read_r_columns(line, caption));
-    caption->seen = true;
-    return true;
-}
-
-bool caption_describes_values(const struct caption *caption) {
-    return caption->scale != 0 || caption->first_column > 0 ||
-           is_name_of_b(caption->name, strlen(caption->name));
+    const bool read = read_name(line, caption) || read_scale(line, &caption->scale) ||
+                      read_columns(line, caption);
+    caption->seen |= read;
+    return read;
 }

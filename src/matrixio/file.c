@@ -1,69 +1,58 @@
 // Tells the formats apart by their content.
 #include "matrixio/formats.h"
-#include "matrixio/heading.h"
 
 #include <string.h>
+#include <strings.h>
 
 enum { TAR_MAGIC_OFFSET = 257 };
 
-// A number alone on the first line is n, unless it is the whole file and is written as a value:
-// numpy saves a table of one cell as 5.000000000000000000e+00.
-static bool starts_with_order(struct rows *rows, const struct heading *heading, bool *order) {
-    *order = rows->count == 1 && !heading->has_header && rows->label_cells == 0 &&
-             !caption_describes_values(&heading->caption);
-    if (!*order || rows->cells[0].plain) {
-        return true;
-    }
-    const char *next = NULL;
-    TRY(lines_peek(&rows->lines, &next));
-    *order = *next != '\0';
-    return true;
+bool has_ending(const char *path, const char *ending) {
+    size_t length = strlen(path);
+    return length >= strlen(ending) && strcasecmp(path + length - strlen(ending), ending) == 0;
 }
 
 // n stands above Rodinia's text, or above a table whose rows end with their b.
-static bool read_after_order(struct rows *rows, struct heading *heading,
+static bool read_after_order(struct rows *rows, struct caption caption,
                              struct file_contents *contents) {
     const struct lines *lines = &rows->lines;
     uint64_t n = 0;
+    contents->form.titles[0].numbers = contents->form.titles[1].numbers = 0;
     TRY(validate_order(lines, rows->cells[0].value, &n) && validate_count(lines, n * n) &&
         rows_next(rows));
-    if (rows->count != n + 1 || n == 1) {
-        return rodinia_read(rows, n, contents);
-    }
-    heading->stated_rows = n;
-    return table_read(rows, heading, contents);
+    return rows->count != n + 1 || n == 1 ? rodinia_read(rows, n, contents)
+                                          : table_read(rows, caption, n, contents);
 }
 
 static bool read_rows(struct rows *rows, struct file_contents *contents) {
-    struct heading heading;
-    TRY(heading_read(rows, contents, &heading));
-    if (heading.end == HEADING_AT_MARKET_BANNER) {
-        return market_read(rows, contents);
+    struct lines *lines = &rows->lines;
+    struct caption caption = {0};
+    TRY(titles_read(rows, contents, &caption));
+    if (rows->count == 0 && !starts_bracketed_array(lines->text)) {
+        contents->form = (struct table_form){0};
+        return is_market_banner(lines->text) ? market_read(rows, contents)
+                                             : octave_read(rows, contents);
     }
-    if (heading.end == HEADING_AT_OCTAVE_VARIABLE) {
-        contents->labels_pending = true;
-        return octave_read(rows, contents);
+    // A number alone on the first line is n, unless it is the whole file and is written as a value:
+    // numpy saves a table of one cell as 5.000000000000000000e+00.
+    const bool alone = rows->count == 1 && !contents->for_rhs && !contents->form.has_header &&
+                       rows->label_cells == 0 && caption.scale == 0 && caption.first_column == 0 &&
+                       !is_name_of_b(caption.name, strlen(caption.name));
+    const char *next = "";
+    TRY(!alone || rows->cells[0].plain || lines_peek(lines, &next));
+    if (alone && (rows->cells[0].plain || *next)) {
+        return read_after_order(rows, caption, contents);
     }
-    if (contents->for_rhs || heading.end == HEADING_AT_BRACKET) {
-        contents->labels_pending = heading.end == HEADING_AT_BRACKET;
-        return table_read(rows, &heading, contents);
+    const char *name = lines->source->name;
+    if (!contents->for_rhs && (has_ending(name, ".mtx") || has_ending(name, ".mtx.gz"))) {
+        return REFUSE(lines, "a .mtx file needs a banner above its numbers, such as "
+                             "%%%%MatrixMarket matrix coordinate real general");
     }
-    bool order = false;
-    TRY(starts_with_order(rows, &heading, &order));
-    if (order) {
-        return read_after_order(rows, &heading, contents);
-    }
-    const char *name = rows->lines.source->name;
-    if (has_ending(name, ".mtx") || has_ending(name, ".mtx.gz")) {
-        return REFUSE(&rows->lines, "a .mtx file needs a banner above its numbers, such as "
-                                    "%%%%MatrixMarket matrix coordinate real general");
-    }
-    return table_read(rows, &heading, contents);
+    return table_read(rows, caption, 0, contents);
 }
 
 bool text_read(struct byte_source *source, struct file_contents *contents) {
-    struct rows rows = {.notation = {.lone_comma_is_decimal = contents->decimal_commas,
-                                     .comma_is_certain = contents->decimal_commas}};
+    const bool commas = contents->matrix && contents->matrix->decimal_commas;
+    struct rows rows = {.notation = {.lone_comma_is_decimal = commas, .comma_is_certain = commas}};
     bool read = lines_open(&rows.lines, source) && read_rows(&rows, contents) &&
                 rows_validate_notation(&rows);
     contents->decimal_commas = rows.notation.comma_is_certain;
@@ -74,7 +63,6 @@ bool text_read(struct byte_source *source, struct file_contents *contents) {
 
 static bool read_uncompressed(struct byte_source *source, struct file_contents *contents) {
     if (source_has_magic(source, 0, NPY_MAGIC)) {
-        contents->labels_pending = true;
         return npy_read(source, contents);
     }
     if (source_has_magic(source, TAR_MAGIC_OFFSET, "ustar") &&

@@ -2,52 +2,63 @@
 #pragma once
 
 #include "matrixio/arrays.h"
-#include "matrixio/rows.h"
 
-#include <inttypes.h>
+#define NPY_MAGIC "\x93NUMPY"
 
-struct heading;
+enum { TITLE_LINE_LIMIT = 1000 };
 
 // file.c: tells the formats apart by their content.
 MUST_CHECK bool file_read(struct byte_source *source, struct file_contents *contents);
 MUST_CHECK bool text_read(struct byte_source *source, struct file_contents *contents);
-
-#define NPY_MAGIC "\x93NUMPY"
+bool has_ending(const char *path, const char *ending);
 
 MUST_CHECK bool npy_read(struct byte_source *source, struct file_contents *contents);
 MUST_CHECK bool tar_read(struct byte_source *source, struct file_contents *contents);
 
-// The text formats start where heading_read stopped.
+// caption.c: what stands above an array that was displayed.
+struct caption {
+    bool seen;
+    char name[ARRAY_NAME_BYTES];        // from "A ="
+    double scale;                       // from "1.0e+03 *"; 0 without one
+    uint64_t first_column, last_column; // from "Columns 1 through 8"; 0 without one
+};
+
+// Whether the line is one of these, which is then added to the caption.
+bool caption_read(const char *line, struct caption *caption);
+
+// Reads the "NAME =" or "NAME:" that a line may start with, and returns what follows it.
+const char *scan_variable_name(const char *line, char name[ARRAY_NAME_BYTES]);
+
+// titles.c: passes over titles and a header. It stops at the first row of numbers, which is then
+// the current row, or else, with a count of 0, at a line that starts one of the other formats.
+MUST_CHECK bool titles_read(struct rows *rows, struct file_contents *contents,
+                            struct caption *caption);
+
+// The text formats start where titles_read stopped.
+bool is_market_banner(const char *line);
 MUST_CHECK bool market_read(struct rows *rows, struct file_contents *contents);
+
+// What follows in a line that reads "# KEY: VALUE", or NULL.
+const char *octave_keyword(const char *line, const char *key);
 MUST_CHECK bool octave_read(struct rows *rows, struct file_contents *contents);
-MUST_CHECK bool table_read(struct rows *rows, const struct heading *heading,
+
+// `n` is 0 unless a line above the table gave it.
+MUST_CHECK bool table_read(struct rows *rows, struct caption caption, uint64_t n,
                            struct file_contents *contents);
 
 // The current row is the first after n.
 MUST_CHECK bool rodinia_read(struct rows *rows, uint64_t n, struct file_contents *contents);
 
-// brackets.c: an array as numpy prints it, or as Python, JSON or MATLAB spell it.
+// brackets.c: an array as numpy prints it, or as Python, JSON or MATLAB spell it, or else code that
+// holds one. The reader goes from the current line to the one that closes it.
 bool starts_bracketed_array(const char *line);
-
-// Reads one, from the current line to the one that closes it.
 MUST_CHECK bool bracketed_array_read(struct rows *rows, const char *name,
                                      struct file_contents *contents);
 
-// Refuses a size that is not a whole number from 1 to SYSTEM_ORDER_LIMIT.
-MUST_CHECK bool validate_order(const struct lines *lines, double claimed, uint64_t *n);
+// labels.c: takes the labels out of the file's A or b, and refuses it unless what is left has one
+// reading and the right shape.
+MUST_CHECK bool labels_settle(struct byte_source *source, struct file_contents *contents,
+                              struct array *array);
 
-// Refuses a header that promises more numbers than the file has room for.
-MUST_CHECK bool validate_count(const struct lines *lines, uint64_t numbers);
-
-// Turns a place that counts from 1 into one that counts from 0.
-MUST_CHECK bool validate_index(const struct lines *lines, const char *name, double claimed,
-                               uint64_t limit, uint64_t *index);
-
-// Adds an array of zeros that starts at the current line.
-MUST_CHECK bool add_array(const struct lines *lines, struct file_contents *contents,
-                          const char *name, uint64_t rows, uint64_t columns, struct array **array);
-
-// Makes room for `count` values in all, with some to spare.
-MUST_CHECK bool grow_array(const struct lines *lines, struct array *array, uint64_t count);
-
-bool has_ending(const char *path, const char *ending);
+// Refuses a b whose rows are labelled otherwise than A's.
+MUST_CHECK bool labels_agree(struct byte_source *source, const struct file_contents *rhs);

@@ -17,17 +17,17 @@ struct gzip {
 
 static bool load_zlib(const struct byte_source *source) {
     static const struct library_symbol symbols[] = {
-        {.name = "inflateInit2_", .offset = offsetof(struct zlib_api, init)},
-        {.name = "inflate", .offset = offsetof(struct zlib_api, inflate)},
-        {.name = "inflateReset", .offset = offsetof(struct zlib_api, reset)},
-        {.name = "inflateEnd", .offset = offsetof(struct zlib_api, end)},
+        {"inflateInit2_", .offset = offsetof(struct zlib_api, init)},
+        {"inflate", .offset = offsetof(struct zlib_api, inflate)},
+        {"inflateReset", .offset = offsetof(struct zlib_api, reset)},
+        {"inflateEnd", .offset = offsetof(struct zlib_api, end)},
         {0},
     };
     if (library_load("libz.so.1", symbols, &zlib, source->error)) {
         return true;
     }
     error_prefix(source->error, "%s: reading gzip needs zlib", source->name);
-    append_command(source, ", or run: gzip -dc ", " | gpubench gaussian -f -");
+    error_append(source->error, ", or unpack the file first");
     return false;
 }
 

@@ -1,194 +1,382 @@
-#include "matrixio/labels.h"
+// Every number in a table is accounted for. A first row or column is left out where the table's
+// form proves it labels, or --labels says so. Where it could be either, the file is refused.
+#include "matrixio/formats.h"
 
-#include <inttypes.h>
+#include <math.h>
+#include <stdio.h>
 #include <string.h>
 
-enum { FIRST_YEAR = 1000 };
+// How far a run of 1, 2, 3 may go, and still be what somebody typed as values.
+enum { TYPED_UNDER_NAMES = 2, TYPED_IN_ROW = 3, TYPED_IN_COLUMN = 6 };
 
-void spelling_add_row(struct spelling *spelling, const struct rows *rows, bool first) {
-    bool all_plain = true;
-    bool any_plain_inside = false;
-    for (uint64_t j = 0; j < rows->count; j++) {
-        all_plain &= rows->cells[j].plain;
-        any_plain_inside |= j > 0 && rows->cells[j].plain;
+struct table_view {
+    struct lines place; // for messages
+    struct file_contents *contents;
+    struct table_form form;
+    struct array *array;
+    enum labels labels; // as far as they are meant for this file
+    bool automatic;     // they have not settled it
+};
+
+// A table's first row or column.
+struct edge {
+    const double *values;
+    uint64_t count, stride;
+    bool plain;
+    bool set_apart; // its numbers are plain, and none inside the table is
+};
+
+static bool has_step(struct edge edge, double step) {
+    bool even = edge.plain;
+    for (uint64_t i = 1; even && i < edge.count; i++) {
+        even = edge.values[i * edge.stride] == edge.values[0] + (double)i * step;
     }
-    const char *start = skip_blanks(rows->lines.text);
-    const char *closing = *start == '"' ? strchr(start + 1, '"') : NULL;
-    const bool quoted = closing && !strchr(closing + 1, '"') && rows->count > 1;
-    if (first) {
-        *spelling = (struct spelling){.first_row_plain = all_plain,
-                                      .first_column_plain = true,
-                                      .all_plain = true,
-                                      .first_column_quoted = true};
-    }
-    spelling->first_column_plain &= rows->cells[0].plain;
-    spelling->first_column_quoted &= quoted && rows->cells[0].plain;
-    spelling->any_plain_inside |= !first && any_plain_inside;
-    spelling->all_plain &= all_plain;
+    return even;
 }
 
-static bool counts_from(double start, const double *values, uint64_t count, uint64_t stride) {
-    for (uint64_t i = 0; i < count; i++) {
-        TRY(values[i * stride] == start + (double)i);
-    }
-    return true;
+static bool counts_from(struct edge edge, double start) {
+    return edge.values[0] == start && has_step(edge, 1);
 }
 
-// As the labels of a table are after it has been filtered, sorted or shuffled.
-static bool could_be_index(const double *values, uint64_t count, uint64_t stride) {
-    for (uint64_t i = 0; i < count; i++) {
-        TRY(values[i * stride] >= 0);
-        for (uint64_t earlier = 0; earlier < i; earlier++) {
-            TRY(values[i * stride] != values[earlier * stride]);
+// As an index is after its table has been filtered or shuffled. All lie below `limit`.
+static bool are_distinct(struct edge edge, double limit) {
+    bool distinct = edge.plain;
+    for (uint64_t i = 0; distinct && i < edge.count; i++) {
+        const double value = edge.values[i * edge.stride];
+        distinct = value >= 0 && value < limit;
+        for (uint64_t earlier = 0; distinct && earlier < i; earlier++) {
+            distinct = value != edge.values[earlier * edge.stride];
         }
     }
-    return true;
+    return distinct;
 }
 
-static bool first_row_counts_from_zero(const struct array *table) {
-    return counts_from(0, table->values, table->columns, 1);
-}
-
-// Rows of 1 2 3 are too common among examples to suggest anything, unless the rest are reals.
-static bool first_row_may_be_labels(const struct table_facts *facts, const struct array *table) {
-    const bool reals = !facts->spelling.any_plain_inside;
-    const double *row = table->values;
-    const uint64_t last = table->columns - 1;
-    TRY(!facts->has_header && facts->spelling.first_row_plain && table->rows > 2 &&
-        (table->columns > 2 || reals));
-    const bool years = row[0] >= FIRST_YEAR && counts_from(row[0], row, table->columns, 1);
-    const bool b_appended =
-        last > (reals ? 1 : 2) && row[last] == 0 && counts_from(0, row, last, 1);
-    return first_row_counts_from_zero(table) || years || b_appended ||
-           (reals && (last > 1 ? could_be_index(row, table->columns, 1)
-                               : counts_from(1, row, table->columns, 1)));
-}
-
-static bool first_column_counts(const struct array *table) {
-    return counts_from(0, table->values, table->rows, table->columns) ||
-           counts_from(1, table->values, table->rows, table->columns);
-}
-
-static bool first_column_may_be_labels(const struct table_facts *facts, const struct array *table) {
-    const bool reals = !facts->spelling.any_plain_inside;
-    if (!facts->spelling.first_column_plain || table->columns < 2 || table->rows < 2) {
-        return false;
-    }
-    if (first_column_counts(table)) {
-        return table->rows > 2 || reals || facts->first_column_unnamed ||
-               (table->values[0] == 0 && facts->has_header);
-    }
-    return table->rows > 2 && reals && could_be_index(table->values, table->rows, table->columns);
-}
-
-static bool settle_first_row(struct lines *lines, const struct table_facts *facts,
-                             struct file_contents *contents, struct array *table) {
-    const char *name = lines->source->name;
-    if (!first_row_may_be_labels(facts, table) ||
-        !shape_fits(contents, table->rows - 1, table->columns)) {
+static bool is_like_index(struct edge edge, uint64_t typed_limit) {
+    const double first = edge.values[0];
+    const double step = edge.count > 1 ? edge.values[edge.stride] - first : 0;
+    if (step > 0 && first >= FIRST_YEAR && first <= LAST_YEAR && step <= 10 &&
+        has_step(edge, step)) {
         return true;
     }
-    const bool from_zero = first_row_counts_from_zero(table);
-    const bool fits = shape_fits(contents, table->rows, table->columns);
-    if (!fits && !from_zero && !counts_from(1, table->values, table->columns, 1)) {
-        return true; // the refusal of its shape names --labels
+    if (step == 1 && first >= 0 && has_step(edge, 1)) {
+        return first == 0 ? edge.count > 2 || edge.set_apart || typed_limit == TYPED_UNDER_NAMES
+                          : edge.count > (edge.set_apart ? min_u64(typed_limit, 3) : typed_limit);
     }
-    if (!fits || (from_zero && !facts->spelling.any_plain_inside)) {
-        array_remove_first_row(table);
-        remark_note(contents->remarks, "The first row of %s numbers the columns, and was left out.",
-                    name);
-    } else if (from_zero && !facts->spelling.all_plain) {
-        lines->number = table->first_line;
-        return REFUSE(lines, "0, 1, 2... seem to be column labels; pass --labels columns if the "
-                             "first row holds labels, or --labels none if it holds values");
-    } else {
-        remark_warning(contents->remarks,
-                       "the first row of %s counts like column labels, but was read as values; "
-                       "pass --labels columns if it holds labels, or --labels none if it does not",
-                       name);
-    }
-    return true;
+    return edge.count > (edge.set_apart ? 2 : 3) &&
+           are_distinct(edge, edge.set_apart ? INFINITY : (double)edge.count);
 }
 
-// b's table is one row too long where it starts with a header of numbers, or with its length.
-static void settle_first_row_of_b(const char *name, const struct table_facts *facts,
-                                  struct file_contents *contents, struct array *table) {
-    const bool stated = contents->labels == LABELS_COLUMNS || contents->labels == LABELS_BOTH;
-    const bool numbered = counts_from(0, table->values, table->columns, 1);
-    const bool length = table->columns == 1 && table->values[0] == (double)contents->n;
-    if (table->rows != contents->n + 1 || facts->has_header || !facts->spelling.first_row_plain ||
-        !(stated || numbered || length)) {
-        return;
-    }
-    array_remove_first_row(table);
-    contents->had_labels = true;
-    if (!stated && facts->spelling.all_plain) {
-        remark_warning(contents->remarks,
-                       "%s has one row more than the matrix, and its first row was left out as %s; "
-                       "--labels columns says so of both files",
-                       name, numbered ? "a header" : "the length of b");
-    }
+static struct edge first_row(const struct table_view *table) {
+    const bool plain = table->form.first_row_plain;
+    return (struct edge){table->array->values, table->array->columns, 1, plain,
+                         plain && !table->form.any_plain_inside};
 }
 
-static void settle_first_column(const char *name, const struct table_facts *facts,
-                                struct file_contents *contents, struct array *table) {
-    const bool stated = contents->labels == LABELS_ROWS || contents->labels == LABELS_BOTH;
-    const bool reals = !facts->spelling.any_plain_inside;
-    const bool suspect = first_column_may_be_labels(facts, table) ||
-                         (stated && table->rows == 2 && first_column_counts(table));
-    if (table->columns < 2 || !shape_fits(contents, table->rows, table->columns - 1)) {
-        return;
-    }
-    const bool counts = facts->spelling.first_column_plain && first_column_counts(table);
-    const bool shown_in_b =
-        stated || (reals && table->values[0] == 0) || (counts && facts->first_column_unnamed);
-    if ((facts->spelling.first_column_quoted && table->rows > 1) ||
-        (facts->printed_with_labels && (counts || suspect)) ||
-        (suspect && contents->for_rhs && shown_in_b)) {
-        array_remove_first_column(table);
-        contents->had_labels = true;
-        remark_note(contents->remarks, "The first column of %s holds labels, and was left out.",
-                    name);
-    } else if (suspect && shape_fits(contents, table->rows, table->columns)) {
-        remark_warning(contents->remarks,
-                       "the first column of %s counts like row labels, but was read as values; "
-                       "pass --labels rows if it holds labels, or --labels none if it does not",
-                       name);
-    } else if (suspect) {
-        array_remove_first_column(table);
-        remark_warning(contents->remarks,
-                       "%s has a column too many, and its first column was left out as row labels; "
-                       "pass --labels rows to confirm that",
-                       name);
-    }
+static struct edge first_column(const struct table_view *table) {
+    const bool plain = table->form.first_column_plain;
+    return (struct edge){table->array->values, table->array->rows, table->array->columns, plain,
+                         plain && !table->form.any_plain_inside};
 }
 
-void labels_remove_stated(const struct file_contents *contents, struct array *array) {
-    const bool both = contents->labels == LABELS_BOTH;
-    const bool row = (both || contents->labels == LABELS_COLUMNS) && array->rows > 1;
-    const bool column = (both || contents->labels == LABELS_ROWS) && array->columns > 1;
-    if (row) {
+static struct edge past_corner(struct edge edge) {
+    return (struct edge){edge.values + edge.stride, edge.count - 1, edge.stride,
+                         .plain = edge.plain};
+}
+
+static bool fits_without(const struct table_view *table, uint64_t rows, uint64_t columns) {
+    const struct array *array = table->array;
+    return array->rows > rows && array->columns > columns &&
+           shape_fits(table->contents, array->rows - rows, array->columns - columns);
+}
+
+// Whether the line above has so many names, divided as the rows are.
+static bool names_fit(const struct table_form *form, uint64_t columns) {
+    const uint64_t count = form->names.count - form->names.margin;
+    return form->is_bare && count > 0 && count >= columns && count <= columns + form->label_cells &&
+           (form->separator
+                ? form->names.separator == form->separator || (count == 1 && form->names.b_place)
+                : strchr(" \t", form->names.separator) != NULL);
+}
+
+static bool refuse_edge(const struct table_view *table, const char *edge, const char *labels) {
+    return REFUSE(&table->place,
+                  "the first %s could hold labels or values; pass --labels %s if it holds labels, "
+                  "or --labels none if it holds values",
+                  edge, labels);
+}
+
+static bool settle_first_row(struct table_view *table) {
+    struct file_contents *contents = table->contents;
+    struct array *array = table->array;
+    const struct table_form *form = &table->form;
+    const bool named = form->has_header || (array->columns > 1 && names_fit(form, array->columns));
+    contents->labels_used |= labels_columns(table->labels) && named;
+    if (labels_columns(table->labels) && !named && array->rows > 1 &&
+        !(contents->for_rhs && array->rows == contents->n)) {
         array_remove_first_row(array);
-    }
-    if (column) {
-        array_remove_first_column(array);
-    }
-}
-
-bool labels_settle(struct lines *lines, const struct table_facts *facts,
-                   struct file_contents *contents, struct array *table) {
-    const char *name = lines->source->name;
-    if (contents->labels == LABELS_NONE ||
-        (!contents->for_rhs && contents->labels != LABELS_AUTO)) {
+        contents->labels_used = true;
         return true;
     }
-    if (contents->for_rhs) {
-        settle_first_row_of_b(name, facts, contents, table);
-    } else {
-        TRY(settle_first_row(lines, facts, contents, table));
+    contents->had_header = form->has_header;
+    if (!table->automatic || form->has_header) {
+        return true;
     }
-    if (!facts->has_row_labels) {
-        settle_first_column(name, facts, contents, table);
+    struct edge row = first_row(table);
+    if (contents->matrix && contents->matrix->first_row_like_header && array->rows == contents->n &&
+        counts_from(row, 0)) {
+        return refuse_edge(table, "row, here and in the matrix,", "columns");
+    }
+    // Labels on both edges, with a zero in the corner.
+    if (row.count > 3 && array->rows > 3 && !contents->for_rhs && fits_without(table, 1, 1) &&
+        row.values[0] == 0 && has_step(past_corner(row), 1) &&
+        has_step(past_corner(first_column(table)), 1)) {
+        return refuse_edge(table, "row and column", "both");
+    }
+    // pandas' concat numbers the columns of A, and starts again at b.
+    row.count -= row.count > 2 && row.values[row.count - 1] == 0 && row.values[0] == 0;
+    const bool like_header = is_like_index(row, row.set_apart ? TYPED_UNDER_NAMES : TYPED_IN_ROW);
+    contents->first_row_like_header = like_header && fits_without(table, 1, 0);
+    if (!fits_without(table, 1, 0) || fits_without(table, 0, 0)) {
+        // With --rhs, the length of b settles it.
+        return !contents->first_row_like_header || contents->rhs_elsewhere ||
+               refuse_edge(table, "row", "columns");
+    }
+    // As pandas writes a table without its index. It has no other reading.
+    if ((counts_from(row, 0) && (row.set_apart || form->delimited ||
+                                 (contents->matrix && contents->matrix->had_header))) ||
+        (counts_from(row, 1) && row.set_apart && row.count > 1)) {
+        array_remove_first_row(array);
+        contents->had_header = true;
+        contents->first_row_like_header = false;
+    }
+    return true;
+}
+
+static bool take_row_labels(struct table_view *table) {
+    struct array *array = table->array;
+    table->form.label_cells = 1;
+    table->form.has_header |=
+        !table->form.names_in_comment && names_fit(&table->form, array->columns - 1);
+    const uint64_t kept = --array->columns;
+    for (uint64_t i = 0; i < array->rows; i++) {
+        const double *row = array->values + i * (kept + 1);
+        char text[32];
+        const int length = snprintf(text, sizeof text, "%.17g", *row);
+        TRY(add_row_label(&table->place, table->contents, text, (size_t)length));
+        memmove(array->values + i * kept, row + 1, kept * sizeof(double));
+    }
+    return true;
+}
+
+static bool labels_count_rows(const struct file_contents *contents) {
+    const struct row_label *labels = contents->row_labels;
+    bool counts = labels[0].number == 0 || labels[0].number == 1;
+    for (uint64_t i = 1; i < contents->label_count; i++) {
+        counts &= labels[i].number == labels[0].number + (double)i;
+    }
+    return counts;
+}
+
+static bool labels_are_names(const struct file_contents *contents) {
+    bool names = true;
+    for (uint64_t i = 0; i < contents->label_count; i++) {
+        names &= isnan(contents->row_labels[i].number);
+    }
+    return names;
+}
+
+static bool settle_first_column(struct table_view *table) {
+    struct file_contents *contents = table->contents;
+    struct array *array = table->array;
+    const struct table_form *form = &table->form;
+    const struct line_cells *names = &form->names;
+    const bool stated = labels_rows(table->labels);
+    if (form->label_cells > 0) {
+        contents->labels_used |= stated;
+        return stated || !form->labels_unproven || labels_count_rows(contents) ||
+               labels_are_names(contents) ||
+               REFUSE(&table->place, "the first line seems to name the columns, but the first "
+                                     "column does not look like labels; pass --labels both if it "
+                                     "holds them");
+    }
+    const struct edge column = first_column(table);
+    const bool counts = counts_from(column, 0) || counts_from(column, 1);
+    const struct file_contents *matrix = contents->matrix;
+    const bool as_in_matrix = matrix && matrix->label_count == array->rows && array->rows > 1 &&
+                              matrix->row_labels[0].number == column.values[0] &&
+                              matrix->row_labels[1].number == column.values[column.stride];
+    if (stated && array->columns > 1 &&
+        (!matrix || !matrix->labels_used || counts || as_in_matrix ||
+         is_like_index(column, TYPED_UNDER_NAMES))) {
+        contents->labels_used = true;
+        return take_row_labels(table);
+    }
+    if (!table->automatic || array->columns < 2 ||
+        !shape_fits(contents, array->rows, array->columns - 1)) {
+        return true;
+    }
+    const bool no_corner = names_fit(form, array->columns - 1) && !form->names_in_comment;
+    const bool distinct = are_distinct(column, INFINITY);
+    const bool fits = shape_fits(contents, array->rows, array->columns);
+    if (form->first_column_quoted ||
+        (form->printed_with_labels && distinct && (no_corner || contents->for_rhs)) ||
+        (no_corner && distinct &&
+         ((names->b_place > 0 && contents->for_rhs) ||
+          (!fits && (counts || form->separator || names->indented || names->b_place > 0)))) ||
+        (no_corner && ((distinct && names->numbered) || (counts && contents->for_rhs))) ||
+        (form->has_header && contents->for_rhs &&
+         (as_in_matrix || (names->b_place == 1 && distinct && array->columns == 2)))) {
+        return take_row_labels(table);
+    }
+    const bool named = form->has_header && names_fit(form, array->columns);
+    if (!fits || (named && names->b_place > 0 && !contents->for_rhs)) {
+        return true;
+    }
+    const bool doubtful =
+        as_in_matrix ||
+        is_like_index(column, named || contents->for_rhs ? TYPED_UNDER_NAMES : TYPED_IN_COLUMN) ||
+        (no_corner && (counts || (distinct && form->separator))) ||
+        (names_fit(form, array->columns) && names->name_then_series && names->b_place == 0 &&
+         names->count > 2);
+    return !doubtful || refuse_edge(table, "column", "rows");
+}
+
+// A column named b is b.
+static bool settle_named_b(const struct table_view *table) {
+    const struct table_form *form = &table->form;
+    const struct array *array = table->array;
+    const uint64_t place = form->names.b_place;
+    if (form->separator && (form->names.padded == form->row_cells || place == 1) &&
+        !form->names_in_comment && form->label_cells == 0 && names_fit(form, array->columns + 1) &&
+        array->rows == array->columns) {
+        return REFUSE(&table->place, "too few numbers: the column named %s has none",
+                      place == 1 ? "for b" : "last");
+    }
+    if (place == 0 || place > array->columns || !names_fit(form, array->columns) ||
+        (!form->has_header && place == 1)) {
+        return true;
+    }
+    if (table->contents->for_rhs) {
+        return array->columns == 1 || !table->automatic || refuse_edge(table, "column", "rows");
+    }
+    if (array->rows + 1 != array->columns) {
+        return !form->has_header || array->rows != array->columns ||
+               REFUSE(&table->place,
+                      "a column is named b, and without it the matrix is not square");
+    }
+    if (!form->has_header) {
+        return REFUSE(&table->place,
+                      "the line above seems to name a column b that is not the last; "
+                      "move that column to the end, or delete the line");
+    }
+    for (uint64_t i = 1; i <= array->rows; i++) {
+        double *b = array->values + i * array->columns - place;
+        const double value = *b;
+        memmove(b, b + 1, (place - 1) * sizeof *b);
+        b[place - 1] = value;
+    }
+    return true;
+}
+
+// A square table that has lost a row looks like a smaller system with its b.
+static bool refuse_lost_row(struct table_view *table, uint64_t columns) {
+    const struct table_form *form = &table->form;
+    const bool one_short = table->contents->count == 1 && !table->contents->for_rhs &&
+                           table->array->rows + 1 == table->array->columns;
+    const bool fits = shape_fits(table->contents, table->array->rows, table->array->columns);
+    for (const struct title *title = form->titles; title < form->titles + 2; title++) {
+        const bool alike = title->separator == form->separator && title->words >= columns;
+        const bool ran_together = title->numbers == title->words && 2 * title->words >= columns;
+        if ((2 * title->numbers > title->words &&
+             ((alike && columns > 1 && !title->is_header) || !fits)) ||
+            (title->numbers > 0 && one_short &&
+             !(title->is_header && labels_columns(table->labels)) &&
+             (ran_together ||
+              (alike && (title->words == columns || 3 * title->numbers >= title->words))))) {
+            return FAIL(table->place.error, ERROR_INPUT,
+                        "%s; if this line is a title, start it with #", title->fault.message);
+        }
+    }
+    if (!one_short || !form->empty_row || table->labels == LABELS_NONE ||
+        (form->names.b_place > 0 && names_fit(form, table->array->columns))) {
+        return true;
+    }
+    table->place.number = form->empty_row;
+    return REFUSE(&table->place,
+                  "this row is empty, and with it the table would be square; fill it "
+                  "in, or if it is no row, delete it or pass --labels none");
+}
+
+static bool validate_shape(struct table_view *table) {
+    const struct file_contents *contents = table->contents;
+    const uint64_t rows = table->array->rows;
+    const uint64_t columns = table->array->columns;
+    const struct table_form *form = &table->form;
+    table->place.number = table->array->last_line;
+    if (shape_fits(contents, rows, columns)) {
+        return !contents->rhs_elsewhere || rows == columns || table->labels != LABELS_AUTO ||
+               (form->names.b_place > 0 && names_fit(form, columns)) ||
+               REFUSE(&table->place, "with --rhs, a column of this table would go unused; pass "
+                                     "--labels rows if the first holds labels, or --labels none if "
+                                     "--rhs is to replace the last");
+    }
+    refuse_shape(&table->place, contents->n, rows, columns);
+    const bool row = fits_without(table, 1, 0);
+    error_append(
+        table->place.error, "%s%s%s",
+        row && !contents->for_rhs ? "; if its last row is b, put a blank line above that row" : "",
+        row                         ? "; if the first row holds labels, pass --labels columns"
+        : fits_without(table, 0, 1) ? "; if the first column holds labels, pass --labels rows"
+                                    : "",
+        form->comma_advice ? form->comma_advice : "");
+    return false;
+}
+
+bool labels_settle(struct byte_source *source, struct file_contents *contents,
+                   struct array *array) {
+    struct table_view table = {
+        .place = {.source = source, .error = source->error, .number = array->first_line},
+        .contents = contents,
+        .array = array};
+    if (array == contents->arrays) {
+        table.form = contents->form;
+    }
+    const struct line_cells *names = &table.form.names;
+    const uint64_t columns = array->columns;
+    table.form.has_header |= names_fit(&table.form, columns) && columns > 1 &&
+                             !table.form.names_in_comment &&
+                             (names->separator != ' ' || names->quoted);
+    // Beside --rhs, a square table is taken whole: the labels are then those of b's file.
+    const bool for_b_alone =
+        contents->rhs_elsewhere && array->rows == columns && table.form.label_cells == 0 &&
+        (contents->labels == LABELS_ROWS ||
+         (contents->labels == LABELS_COLUMNS && !counts_from(first_row(&table), 0)));
+    table.labels = for_b_alone ? LABELS_AUTO : contents->labels;
+    table.automatic = table.form.is_bare && contents->count == 1 && table.labels != LABELS_NONE &&
+                      (table.labels == LABELS_AUTO || contents->for_rhs);
+    return settle_first_row(&table) && settle_first_column(&table) && settle_named_b(&table) &&
+           refuse_lost_row(&table, columns) && validate_shape(&table);
+}
+
+bool labels_agree(struct byte_source *source, const struct file_contents *rhs) {
+    const struct file_contents *matrix = rhs->matrix;
+    if (rhs->label_count != rhs->n || matrix->label_count != rhs->n) {
+        return true;
+    }
+    // Labels that only count the rows cannot contradict names, or a count that starts elsewhere.
+    if ((labels_count_rows(rhs) && (labels_count_rows(matrix) || labels_are_names(matrix))) ||
+        (labels_count_rows(matrix) && labels_are_names(rhs))) {
+        return true;
+    }
+    for (uint64_t i = 0; i < rhs->n; i++) {
+        const struct row_label *of_b = &rhs->row_labels[i];
+        const struct row_label *of_a = &matrix->row_labels[i];
+        if (of_b->number != of_a->number && !(of_b->hash && of_b->hash == of_a->hash)) {
+            return REFUSE_SOURCE(source,
+                                 "the labels do not agree: row %" PRIu64 " is '%s' here, but '%s' "
+                                 "in the matrix; put the rows in the matrix's order",
+                                 i + 1, of_b->text, of_a->text);
+        }
     }
     return true;
 }

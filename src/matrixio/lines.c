@@ -10,7 +10,8 @@
 #define UTF8_MARK "\xEF\xBB\xBF"
 
 void lines_locate_error(const struct lines *lines) {
-    error_prefix(lines->error, "%s:%" PRIu64, lines->source->name, max_u64(lines->number, 1));
+    error_prefix(lines->error, lines->number ? "%s:%" PRIu64 : "%s%.0" PRIu64, lines->source->name,
+                 lines->number);
 }
 
 void *lines_allocate(const struct lines *lines, uint64_t bytes) {
@@ -21,6 +22,23 @@ void *lines_allocate(const struct lines *lines, uint64_t bytes) {
     return memory;
 }
 
+bool lines_reserve(const struct lines *lines, void **items, uint64_t *capacity, uint64_t count,
+                   size_t size) {
+    if (count <= *capacity) {
+        return true;
+    }
+    count = max_u64(count, 2 * *capacity);
+    void *larger = lines_allocate(lines, count * size);
+    TRY(larger);
+    if (*items) {
+        memcpy(larger, *items, *capacity * size);
+    }
+    free(*items);
+    *items = larger;
+    *capacity = count;
+    return true;
+}
+
 bool lines_can_hold(const struct lines *lines, uint64_t numbers) {
     return numbers <= lines->source->bytes / 2 + lines->source->bytes % 2;
 }
@@ -29,16 +47,8 @@ static bool grow(struct lines *lines) {
     if (lines->capacity >= LINE_MIB_LIMIT * MIB) {
         return REFUSE(lines, "the line is longer than the limit of %d MiB", LINE_MIB_LIMIT);
     }
-    size_t capacity = max_u64(2 * lines->capacity, FIRST_CAPACITY);
-    char *buffer = lines_allocate(lines, capacity + 1);
-    TRY(buffer);
-    if (lines->buffer) {
-        memcpy(buffer, lines->buffer, lines->end);
-    }
-    free(lines->buffer);
-    lines->buffer = buffer;
-    lines->capacity = capacity;
-    return true;
+    const uint64_t wanted = max_u64(lines->capacity + 1, FIRST_CAPACITY);
+    return lines_reserve(lines, (void *)&lines->buffer, &lines->capacity, wanted, 1);
 }
 
 bool lines_open(struct lines *lines, struct byte_source *source) {
@@ -59,10 +69,10 @@ static bool read_more(struct lines *lines) {
         lines->end -= kept_from;
         memmove(lines->buffer, lines->buffer + kept_from, lines->end);
     }
-    TRY(lines->end < lines->capacity || grow(lines));
+    TRY(lines->end + 1 < lines->capacity || grow(lines));
     lines->text = lines->text ? lines->buffer : NULL;
     size_t count = 0;
-    TRY(source_read(lines->source, lines->buffer + lines->end, lines->capacity - lines->end,
+    TRY(source_read(lines->source, lines->buffer + lines->end, lines->capacity - lines->end - 1,
                     &count));
     lines->at_end = count == 0;
     lines->end += count;
@@ -93,7 +103,8 @@ bool lines_peek(struct lines *lines, const char **next) {
     size_t end = start;
     TRY(measure(lines, strcspn, "\r\n", &end));
     *next = lines->buffer + lines->start + start;
-    while (**next && *next > lines->buffer + lines->start && (*next)[-1] == '\t') {
+    while (**next && *next > lines->buffer + lines->start &&
+           ((*next)[-1] == '\t' || (*next)[-1] == ' ')) {
         --*next;
     }
     return true;

@@ -12,7 +12,8 @@ struct lines {
     uint64_t number; // of the current line, or of the last
 
     char *buffer;
-    size_t capacity, start, end; // buffer[start..end) is read but not yet handed out
+    uint64_t capacity;
+    size_t start, end; // buffer[start..end) is read but not yet handed out
     bool at_end, after_return;
 };
 
@@ -28,12 +29,16 @@ MUST_CHECK bool lines_peek(struct lines *lines, const char **next);
 // Whether the file is long enough for so many numbers, at a digit and a separator each.
 bool lines_can_hold(const struct lines *lines, uint64_t numbers);
 
-// Puts "FILE:LINE: " before the recorded message.
+// Puts "FILE:LINE: ", or "FILE: " at line 0, before the recorded message.
 void lines_locate_error(const struct lines *lines);
 
 // Records an ERROR_INPUT at the current line and is false.
 #define REFUSE(lines, ...)                                                                         \
     (error_record((lines)->error, ERROR_INPUT, __VA_ARGS__), lines_locate_error(lines), false)
+
+// Makes room in `*items` for `count` of them in all, with some to spare. The new room is zeroed.
+MUST_CHECK bool lines_reserve(const struct lines *lines, void **items, uint64_t *capacity,
+                              uint64_t count, size_t size);
 
 // host_allocate, with the current line named in a refusal.
 void *lines_allocate(const struct lines *lines, uint64_t bytes);

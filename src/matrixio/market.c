@@ -1,13 +1,30 @@
 // Matrix Market, read as scipy.io.mmread reads it: repeated entries add up, and in a symmetric or
 // skew file every entry off the diagonal is mirrored, whichever side it is on.
-#include "matrixio/market.h"
-
-#include "matrixio/heading.h"
+#include "matrixio/formats.h"
 
 #include <math.h>
-#include <stdlib.h>
+#include <strings.h>
 
 enum { REPEATED_ENTRY_LIMIT = 1 << 22 }; // in a compressed file
+
+// In the order of the names in read_banner.
+enum market_layout { COORDINATE, ARRAY };
+enum market_field { REAL, INTEGER, PATTERN, DOUBLE, UNSIGNED_INTEGER, COMPLEX };
+enum market_symmetry { GENERAL, SYMMETRIC, SKEW, HERMITIAN };
+
+struct market {
+    bool is_vector;
+    int layout, field, symmetry;
+    uint64_t rows, columns, entries;
+    uint64_t size_line;
+};
+
+// scipy also takes a banner with one percent sign.
+bool is_market_banner(const char *line) {
+    next_word(&line);
+    size_t signs = strspn(line, "%");
+    return signs > 0 && strncasecmp(line + signs, "MatrixMarket", strlen("MatrixMarket")) == 0;
+}
 
 static bool read_keyword(const struct lines *lines, const char **word, const char *const *names,
                          const char *expected, int *choice) {
@@ -25,7 +42,7 @@ static bool read_keyword(const struct lines *lines, const char **word, const cha
 }
 
 static bool read_banner(const struct lines *lines, struct market *market) {
-    static const char *const objects[] = {"matrix", NULL};
+    static const char *const objects[] = {"matrix", "vector", NULL};
     static const char *const layouts[] = {"coordinate", "array", NULL};
     static const char *const fields[] = {
         "real", "integer", "pattern", "double", "unsigned-integer", "complex", NULL};
@@ -35,7 +52,8 @@ static bool read_banner(const struct lines *lines, struct market *market) {
     size_t mark_length = next_word(&word);
     word += mark_length;
     int object = 0;
-    TRY(read_keyword(lines, &word, objects, "'matrix'", &object));
+    TRY(read_keyword(lines, &word, objects, "matrix or vector", &object));
+    market->is_vector = object == 1;
     TRY(read_keyword(lines, &word, layouts, "coordinate or array", &market->layout));
     TRY(read_keyword(lines, &word, fields, "real, integer or pattern", &market->field));
     TRY(read_keyword(lines, &word, symmetries, "general, symmetric or skew-symmetric",
@@ -50,7 +68,7 @@ static bool read_banner(const struct lines *lines, struct market *market) {
 }
 
 static uint64_t numbers_in_entry(const struct market *market) {
-    return (market->layout == COORDINATE ? 2 : 0) + (market->field != PATTERN);
+    return (market->layout == COORDINATE ? 2 - market->is_vector : 0) + (market->field != PATTERN);
 }
 
 static uint64_t array_entries(const struct market *market) {
@@ -65,14 +83,15 @@ static bool read_size(struct rows *rows, struct market *market) {
     const struct lines *lines = &rows->lines;
     bool array = market->layout == ARRAY;
     TRY(rows_next(rows));
-    if (rows->count != (array ? 2 : 3)) {
+    market->is_vector &= rows->count == (array ? 1 : 2); // or else it is sized as a matrix is
+    if (!market->is_vector && rows->count != (array ? 2 : 3)) {
         return REFUSE(lines, "expected the size line: the counts of rows%s",
                       array ? " and columns" : ", columns and entries");
     }
     market->size_line = lines->number;
     TRY(validate_order(lines, rows->cells[0].value, &market->rows));
-    TRY(validate_order(lines, rows->cells[1].value, &market->columns));
-    double entries = array ? (double)array_entries(market) : rows->cells[2].value;
+    TRY(validate_order(lines, market->is_vector ? 1 : rows->cells[1].value, &market->columns));
+    double entries = array ? (double)array_entries(market) : rows->cells[rows->count - 1].value;
     if (entries < 0 || entries != floor(entries) || entries > 0x1p53) {
         return REFUSE(lines, "%.15g cannot be the count of entries", entries);
     }
@@ -85,27 +104,21 @@ static bool read_size(struct rows *rows, struct market *market) {
                   most);
 }
 
-static bool check_square(const struct lines *lines, const struct market *market) {
-    return market->rows == market->columns ||
-           REFUSE(lines, "the matrix is not square: it is %" PRIu64 " by %" PRIu64, market->rows,
-                  market->columns);
-}
-
-bool market_next_row(struct rows *rows) {
+// As rows_next, but it also stops, with a count of 0, at another banner.
+static bool next_row(struct rows *rows) {
     struct lines *lines = &rows->lines;
-    const uint64_t previous = lines->number;
     rows->count = 0;
     do {
         TRY(lines_next(lines));
         TRY(!lines->text || rows_parse_line(rows));
     } while (lines->text && rows->count == 0 && !is_market_banner(lines->text));
-    rows->gap = rows->count > 0 ? lines->number - previous - 1 : 0;
     return true;
 }
 
-bool market_entry_value(const struct rows *rows, const struct market *market, uint64_t taken,
+// The value in the current row, which follows `taken` entries.
+static bool entry_value(const struct rows *rows, const struct market *market, uint64_t taken,
                         double *value) {
-    static const char *const contents[] = {"", "one value", "a row and a column",
+    static const char *const contents[] = {"", "one value", "two numbers",
                                            "a row, a column and a value"};
     const struct lines *lines = &rows->lines;
     uint64_t expected = numbers_in_entry(market);
@@ -126,81 +139,19 @@ bool market_entry_value(const struct rows *rows, const struct market *market, ui
            REFUSE(lines, "%.15g is not whole, but the banner says integer", *value);
 }
 
-bool refuse_extra_entries(const struct lines *lines, const struct market *market) {
-    return REFUSE(lines, "too many entries: line %" PRIu64 " promises %" PRIu64, market->size_line,
-                  market->entries);
-}
-
-bool refuse_both_triangles(const struct lines *lines) {
-    return REFUSE(lines, "the file stores both triangles, but its banner says that one mirrors the "
-                         "other; change the banner's last word to general");
-}
-
-static bool read_array(struct rows *rows, const struct market *market, struct array *array) {
-    for (uint64_t k = 0; k < market->entries; k++) {
-        double *value = &array->values[k % array->rows * array->columns + k / array->rows];
-        TRY(market_next_row(rows) && market_entry_value(rows, market, k, value));
-    }
-    return market_next_row(rows);
-}
-
-// One bit for each column, and with a symmetry one more for each entry.
-struct marks {
-    unsigned char *columns, *entries;
-};
-
-static void mark(unsigned char *bits, uint64_t index) {
-    bits[index / 8] |= (unsigned char)(1 << index % 8);
-}
-
-static bool is_marked(const unsigned char *bits, uint64_t index) {
-    return bits[index / 8] >> index % 8 & 1;
-}
-
-static bool read_coordinates(const struct rows *rows, const struct market *market, uint64_t taken,
-                             const struct marks *marks, struct array *array) {
-    const struct lines *lines = &rows->lines;
-    const uint64_t n = array->columns;
-    uint64_t i = 0;
-    uint64_t j = 0;
+// A triangle is only packed into the start of the array, since more of it may follow.
+static bool read_entry(const struct rows *rows, const struct market *market, uint64_t taken,
+                       struct array *array) {
+    const bool packed = market->layout == ARRAY && market->symmetry != GENERAL;
+    uint64_t i = taken % array->rows;
+    uint64_t j = market->layout == ARRAY ? taken / array->rows : 0;
     double value = 0;
-    TRY(market_entry_value(rows, market, taken, &value) &&
-        validate_index(lines, "row", rows->cells[0].value, array->rows, &i) &&
-        validate_index(lines, "column", rows->cells[1].value, n, &j));
-    array->values[i * n + j] += value;
-    mark(marks->columns, j);
-    if (market->symmetry != GENERAL && i != j && value != 0) {
-        TRY(!is_marked(marks->entries, j * n + i) || refuse_both_triangles(lines));
-        mark(marks->entries, i * n + j);
-        mark(marks->columns, i);
-        array->values[j * n + i] += market->symmetry == SKEW ? -value : value;
-    }
-    return isfinite(array->values[i * n + j]) ||
-           REFUSE(lines, "repeated entries add up beyond the range of fp64");
-}
-
-static bool read_sparse(struct rows *rows, const struct market *market, bool is_matrix,
-                        struct array *array) {
-    struct lines *lines = &rows->lines;
-    const uint64_t column_bytes = divide_up(array->columns, 8);
-    const uint64_t entry_bytes = market->symmetry == GENERAL ? 0 : column_bytes * array->rows;
-    struct marks marks = {.columns = lines_allocate(lines, column_bytes + entry_bytes)};
-    TRY(marks.columns);
-    marks.entries = marks.columns + column_bytes;
-    bool read = market_next_row(rows);
-    for (uint64_t k = 0; read && k < market->entries; k++) {
-        read = read_coordinates(rows, market, k, &marks, array) && market_next_row(rows);
-    }
-    // A few bytes can describe a huge and all but empty matrix: this spares the pass over it.
-    for (uint64_t j = 0; read && is_matrix && rows->count <= 1 && j < array->columns; j++) {
-        if (!is_marked(marks.columns, j)) {
-            lines->number = market->size_line;
-            read =
-                REFUSE(lines, "the matrix is singular: column %" PRIu64 " has no entries", j + 1);
-        }
-    }
-    free(marks.columns);
-    return read;
+    TRY(entry_value(rows, market, taken, &value));
+    TRY(market->layout == ARRAY || validate_entry(rows, array, &i, market->is_vector ? NULL : &j));
+    double *place = &array->values[packed ? taken : i * array->columns + j];
+    *place = market->layout == ARRAY ? value : *place + value;
+    return isfinite(*place) ||
+           REFUSE(&rows->lines, "repeated entries add up beyond the range of fp64");
 }
 
 // From a banner up to the row or the banner that follows its entries. `n` is 0 for the matrix.
@@ -209,60 +160,106 @@ static bool read_section(struct rows *rows, bool is_matrix, uint64_t n, struct m
     const struct lines *lines = &rows->lines;
     struct array *array = NULL;
     TRY(read_banner(lines, market) && read_size(rows, market));
-    TRY((!is_matrix && market->symmetry == GENERAL) || check_square(lines, market));
-    if (n > 0 && !shape_fits_rhs(n, market->rows, market->columns)) {
-        refuse_shape(&(struct file_contents){.for_rhs = true, .n = n}, market->rows,
-                     market->columns, lines->error);
-        lines_locate_error(lines);
-        return false;
+    if ((is_matrix || market->symmetry != GENERAL) && market->rows != market->columns) {
+        return REFUSE(lines, "the matrix is not square: it is %" PRIu64 " by %" PRIu64,
+                      market->rows, market->columns);
     }
+    TRY(n == 0 || shape_fits_rhs(n, market->rows, market->columns) ||
+        refuse_shape(lines, n, market->rows, market->columns));
     TRY(validate_count(lines, market->entries * numbers_in_entry(market)) &&
         add_array(lines, contents, is_matrix ? "A" : "b", market->rows, market->columns, &array));
-    if (market->layout == COORDINATE) {
-        return read_sparse(rows, market, is_matrix, array);
+    for (uint64_t k = 0; k < market->entries; k++) {
+        TRY(next_row(rows) && read_entry(rows, market, k, array));
     }
-    return market->symmetry == GENERAL ? read_array(rows, market, array)
-                                       : market_read_triangle(rows, market, contents);
+    return next_row(rows);
 }
 
-// b as bare numbers after the matrix's entries: in a column, perhaps under its size, or in a row.
-static bool read_appended_b(struct rows *rows, const struct market *market,
-                            struct file_contents *contents) {
-    struct lines *lines = &rows->lines;
-    const uint64_t n = market->rows;
-    const uint64_t first_line = lines->number;
-    const bool like_entry = market->layout == COORDINATE && rows->count == numbers_in_entry(market);
-    if (rows->count == 2 && rows->cells[0].value == (double)n && rows->cells[1].value == 1 &&
-        (n != 2 || !like_entry)) {
-        const char *next = NULL;
-        TRY(lines_peek(lines, &next) && (!*next || rows_next(rows)));
+// The lower triangle's columns become the upper triangle's rows.
+static void unpack(struct array *array, uint64_t count, bool with_diagonal, double sign) {
+    const uint64_t n = array->rows;
+    for (uint64_t k = n * n; k-- > 0;) {
+        array->values[k] = k % n >= k / n + !with_diagonal ? sign * array->values[--count] : 0;
     }
-    struct array *b = NULL;
-    uint64_t taken = 0;
-    // A row as long as an entry is one entry too many, unless it cannot be one.
-    const bool in_row = rows->count == n &&
-                        (!like_entry || rows->cells[0].value > (double)n || !rows->cells[0].plain);
-    TRY(add_array(lines, contents, "b", n, 1, &b));
-    while (taken < n && (rows->count == 1 || (in_row && taken == 0))) {
-        for (uint64_t j = 0; j < rows->count; j++) {
-            b->values[taken++] = rows->cells[j].value;
+}
+
+// Gives false where an entry and its mirror image are both stored.
+static bool mirror(struct array *array, double sign) {
+    enum { BAND = 32 }; // rows at a time, so that a column is read in runs
+    const uint64_t n = array->rows;
+    bool one_triangle = true;
+    for (uint64_t band = 0; band < n; band += BAND) {
+        for (uint64_t j = band + 1; j < n; j++) {
+            for (uint64_t i = band; i < min_u64(band + BAND, j); i++) {
+                double *upper = &array->values[i * n + j];
+                double *lower = &array->values[j * n + i];
+                one_triangle &= *upper == 0 || *lower == 0;
+                if (*upper != *lower) {
+                    *(*upper == 0 ? upper : lower) = sign * (*upper + *lower);
+                }
+            }
         }
-        TRY(rows_next(rows));
     }
-    if (taken == n && rows->count == 0) {
-        return true;
+    return one_triangle;
+}
+
+// `extra` holds any n bare values after the entries. They are b, unless they could be more of the
+// matrix: a skew matrix's diagonal, or at n = 3 the other triangle.
+static bool complete(const struct lines *lines, const struct market *market, struct array *array,
+                     const struct array *extra, struct file_contents *contents) {
+    const uint64_t n = market->rows;
+    const bool skew = market->symmetry == SKEW;
+    const bool packed = market->layout == ARRAY && market->symmetry != GENERAL;
+    const bool with_diagonal = packed && skew && extra;
+    double *values = array->values;
+    const bool both = packed && !skew && extra && n == 3 && values[1] == values[3] &&
+                      values[2] == extra->values[0] && values[5] == extra->values[1];
+    if (with_diagonal) {
+        memcpy(values + market->entries, extra->values, n * sizeof(double));
+        contents_remove_array(contents, 1);
     }
-    lines->number = first_line;
-    return refuse_extra_entries(lines, market);
+    if (packed) {
+        unpack(array, market->entries + (with_diagonal ? n : 0), !skew || with_diagonal,
+               skew ? -1 : 1);
+    }
+    for (uint64_t i = 0; with_diagonal && i < n; i++) {
+        TRY(values[i * n + i] == 0 ||
+            REFUSE(lines, "too many entries: they could be a diagonal that is not zero, or b; if "
+                          "they are b, give it with --rhs"));
+    }
+    return market->symmetry == GENERAL || (mirror(array, skew ? -1 : 1) && !both) ||
+           REFUSE(lines, "the file stores both triangles, but its banner says that one mirrors the "
+                         "other; change the banner's last word to general");
 }
 
 bool market_read(struct rows *rows, struct file_contents *contents) {
-    const struct lines *lines = &rows->lines;
+    struct lines *lines = &rows->lines;
+    struct array *arrays = contents->arrays;
     struct market market = {0};
+    struct market of_b = {0};
     TRY(read_section(rows, !contents->for_rhs, contents->n, &market, contents));
-    if (lines->text && !contents->for_rhs && contents->count == 1) {
-        TRY(rows->count > 0 ? read_appended_b(rows, &market, contents)
-                            : read_section(rows, false, market.rows, &market, contents));
+    const uint64_t n = market.rows;
+    const uint64_t next_line = lines->number;
+    // A row as long as an entry is one entry too many, unless it cannot be one.
+    const bool bare_b = rows->count > 0 && !contents->for_rhs &&
+                        (market.layout == ARRAY || rows->count != numbers_in_entry(&market) ||
+                         rows->cells[0].value > (double)n || !rows->cells[0].plain);
+    if (lines->text && rows->count == 0 && !contents->for_rhs) {
+        TRY(read_section(rows, false, n, &of_b, contents) &&
+            complete(lines, &of_b, &arrays[1], NULL, contents));
     }
-    return !lines->text || refuse_extra_entries(lines, &market);
+    if (bare_b ? !table_read(rows, (struct caption){.name = "b"}, 0, contents) ||
+                     contents->count != 2 || arrays[1].rows * arrays[1].columns != n
+               : lines->text != NULL) {
+        lines->number = next_line;
+        return REFUSE(
+            lines, "too many entries: line %" PRIu64 " promises %" PRIu64 "%s", market.size_line,
+            market.entries,
+            market.symmetry == GENERAL ? "" : "; if it stores both triangles, call it general");
+    }
+    // A few bytes can describe a huge and all but empty matrix: this spares the passes over it.
+    if (!contents->for_rhs && market.entries * (market.symmetry == GENERAL ? 1 : 2) < n) {
+        return REFUSE(lines, "the matrix is singular: it has fewer entries than columns");
+    }
+    contents->form.is_bare = false;
+    return complete(lines, &market, arrays, bare_b ? &arrays[1] : NULL, contents);
 }

@@ -30,15 +30,6 @@ struct written_precision {
     int decimals; // the last digit's place is 10^-decimals; 0 for whole numbers
 };
 
-// What the user should know of how the files were read.
-struct remarks {
-    struct remark {
-        bool warning; // the file can also be read another way
-        char text[512];
-    } items[8];
-    size_t count;
-};
-
 // Every value is finite.
 struct linear_system {
     uint64_t n;
@@ -48,7 +39,7 @@ struct linear_system {
     double *solution; // n, as stored in the file; NULL without one, or if b is from another file
     enum rhs_origin rhs_origin;
     struct written_precision solution_written;
-    struct remarks remarks;
+    char note[512]; // what the user should know of how the files were read, or ""
 };
 
 // Fails with ERROR_INPUT and "FILE:LINE: cause", or with ERROR_NO_ROOM, and then leaves nothing
@@ -58,9 +49,6 @@ MUST_CHECK bool system_read(const struct system_files *files, struct linear_syst
 
 // Also takes a zeroed system.
 void system_free(struct linear_system *system);
-
-// Ends the message of an error with the warnings, since a misread file may be its cause.
-void remarks_append_warnings(const struct remarks *remarks, struct error *error);
 
 // The most by which `value`, one of a group written to `precision`, can differ from the number
 // that its writer held: half a unit in its last place.

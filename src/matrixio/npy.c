@@ -1,5 +1,4 @@
 // NumPy's .npy: a short header that spells a Python dict, and then the bare elements.
-#include "core/allocate.h"
 #include "core/parallel.h"
 #include "matrixio/formats.h"
 
@@ -167,11 +166,9 @@ static bool read_values(struct byte_source *source, struct npy *npy) {
     if (npy->kind == 'f' && npy->size == sizeof(double) && !npy->big_endian && !npy->column_major) {
         return read_exactly(source, npy->values, bytes);
     }
-    unsigned char *elements = host_allocate(bytes, source->error);
-    if (!elements) {
-        error_prefix(source->error, "%s", source->name);
-        return false;
-    }
+    unsigned char *elements =
+        lines_allocate(&(struct lines){source, .error = source->error}, bytes);
+    TRY(elements);
     bool read = read_exactly(source, elements, bytes);
     if (read) {
         npy->elements = elements;
@@ -207,17 +204,12 @@ bool npy_read(struct byte_source *source, struct file_contents *contents) {
                              " by %" PRIu64 " numbers",
                              npy.rows, npy.columns);
     }
-    struct array *array = contents_add_array(contents, "", source->error);
-    if (!array ||
-        !(shape_fits(contents, npy.rows, npy.columns) ||
-          (!contents->for_rhs && labels_are_stated(contents->labels)) ||
-          refuse_shape(contents, npy.rows, npy.columns, source->error)) ||
-        !array_reserve(array, count, source->error)) {
-        error_prefix(source->error, "%s", source->name);
-        return false;
-    }
-    array->rows = npy.rows;
-    array->columns = npy.columns;
+    const struct lines place = {source, .error = source->error};
+    struct array *array = NULL;
+    const bool may_fit =
+        shape_fits(contents, npy.rows, npy.columns) || contents->labels != LABELS_AUTO;
+    TRY(may_fit || refuse_shape(&place, contents->n, npy.rows, npy.columns));
+    TRY(add_array(&place, contents, "", npy.rows, npy.columns, &array));
     npy.values = array->values;
     size_t more = 0;
     TRY(read_values(source, &npy) && validate_values(source, &npy) &&

@@ -125,21 +125,62 @@ static bool names_non_finite(const char *word, size_t length) {
     return word_index(word + sign, length - sign, names) >= 0;
 }
 
-bool is_spreadsheet_error(const char *text) {
-    if (*text != '#') {
-        return false;
+const char *skip_wrapper(const char *text, bool around_number) {
+    // NumPy 2 prints a number with its type. Around an array, the second list would round.
+    static const char *const EXACT[] = {"array",  "asarray", "matrix", "mat",
+                                        "tensor", "float64", NULL};
+    static const char *const PRINTED[] = {"float", "float32", "int64", "int32", NULL};
+    const char *end = text + strspn(text, NAME_CHARACTERS);
+    const char *dot = memrchr(text, '.', end - text);
+    const char *word = dot ? dot + 1 : text;
+    const bool known = word_index(word, end - word, EXACT) >= 0 ||
+                       (around_number && word_index(word, end - word, PRINTED) >= 0);
+    return known && *end == '(' ? end + 1 : NULL;
+}
+
+const char *number_scan_wrapped(const char *text, bool decimal_comma, struct number *number) {
+    const char *end = number_scan(text, decimal_comma, number);
+    const char *inside = end ? NULL : skip_wrapper(text, true);
+    if (inside) {
+        end = number_scan(inside, false, number);
+        const bool truncated = end && !number->plain && memmem(text, inside - text, "int", 3);
+        end = end && *end == ')' && !truncated ? end + 1 : NULL;
     }
-    size_t name = strspn(text + 1, "ABCDEFGHIJKLMNOPQRSTUVWXYZ/0");
-    return strncmp(text, "#N/A", strlen("#N/A")) == 0 ||
-           (name >= strlen("REF") && (text[1 + name] == '!' || text[1 + name] == '?'));
+    return end;
+}
+
+// In any language, an error is a word in capitals. A comment may look like one, so it must be a
+// whole cell, and what follows hashes must be numbers.
+bool is_spreadsheet_error(const char *text) {
+    const size_t hashes = strspn(text, "#");
+    const size_t length = strcspn(text, " \t,;\"");
+    const char *rest = text + length + strspn(text + length, " \t,;\"");
+    if (hashes != 1) {
+        return hashes == length && hashes > 1 && !rest[strspn(rest, "0123456789+-.eE# \t,;\"")];
+    }
+    bool capitals = length > 2 && !is_digit(text[1]);
+    for (size_t i = 1; i < length; i++) {
+        capitals &= text[i] < 'a' || text[i] > 'z';
+    }
+    return capitals && (strchr("!?", text[length - 1]) || text[2] == '/' ||
+                        (text[length] != ' ' && (is_digit(*rest) || *rest == '-')));
 }
 
 bool resembles_number(const char *word, size_t length) {
-    static const char *const missing[] = {"na", "n/a", "null", "none", NULL};
+    static const char *const VALUES[] = {"na",   "n/a",  "<na>",  "null",
+                                         "none", "true", "false", NULL};
+    // A call or an equation, but not a name such as x(1).
+    const size_t name = strspn(word, NAME_CHARACTERS);
+    const bool has_argument =
+        name < length && (word[name] == '=' || (word[name] == '(' && name > 1));
+    const char *at = word + (has_argument ? name + 1 : 0);
+    at += strspn(at, "([{'$<>~=");
+    at += starts_with(at, "\u20AC")                                ? 3
+          : starts_with(at, "\u00A3") || starts_with(at, "\u00A5") ? 2
+                                                                   : 0;
     struct number number;
-    return number_scan(word + strspn(word, "([{'$"), false, &number) ||
-           names_non_finite(word, length) || word_index(word, length, missing) >= 0 ||
-           is_spreadsheet_error(word);
+    return number_scan(at, false, &number) || names_non_finite(word, length) ||
+           word_index(word, length, VALUES) >= 0 || is_spreadsheet_error(word);
 }
 
 static size_t count_among(const char *cell, size_t length, const char *set) {

@@ -1,6 +1,5 @@
 // Octave's own text format, in which comments give each variable's name, type and size.
 #include "matrixio/formats.h"
-#include "matrixio/heading.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,15 +11,10 @@ struct variable {
     double rows, columns, entries, dimensions;
 };
 
-// The value in a line that reads "# KEY: VALUE", or NULL.
-static const char *value_of(const char *line, const char *key) {
+const char *octave_keyword(const char *line, const char *key) {
     const char *at = *line == '#' || *line == '%' ? skip_blanks(line + 1) : "";
     bool matches = strncmp(at, key, strlen(key)) == 0 && at[strlen(key)] == ':';
     return matches ? skip_blanks(at + strlen(key) + 1) : NULL;
-}
-
-bool is_octave_keyword(const char *line, const char *key) {
-    return value_of(line, key) != NULL;
 }
 
 static struct excerpt text_of(const char *value) {
@@ -32,16 +26,16 @@ static struct excerpt text_of(const char *value) {
 }
 
 static void read_count(const char *line, const char *key, double *count) {
-    const char *value = value_of(line, key);
+    const char *value = octave_keyword(line, key);
     *count = value ? (double)strtoll(value, NULL, 10) : *count;
 }
 
 // Stops at the first line that is not a keyword of this variable.
 static bool read_keywords(struct lines *lines, struct variable *variable) {
     TRY(lines_next(lines));
-    while (lines->text && !value_of(lines->text, "name") &&
+    while (lines->text && !octave_keyword(lines->text, "name") &&
            (is_comment(lines->text) || !*skip_blanks(lines->text))) {
-        const char *type = value_of(lines->text, "type");
+        const char *type = octave_keyword(lines->text, "type");
         variable->type = type ? text_of(type) : variable->type;
         read_count(lines->text, "rows", &variable->rows);
         read_count(lines->text, "columns", &variable->columns);
@@ -99,9 +93,7 @@ static bool read_sparse(struct rows *rows, const struct variable *variable, stru
     for (uint64_t k = 0; k < (uint64_t)variable->entries; k++) {
         uint64_t i = 0;
         uint64_t j = 0;
-        TRY(parse_row(rows, variable, 3) &&
-            validate_index(lines, "row", rows->cells[0].value, array->rows, &i) &&
-            validate_index(lines, "column", rows->cells[1].value, array->columns, &j));
+        TRY(parse_row(rows, variable, 3) && validate_entry(rows, array, &i, &j));
         array->values[i * array->columns + j] = rows->cells[2].value;
         TRY(lines_next(lines));
     }
@@ -128,11 +120,11 @@ static bool read_variable(struct rows *rows, struct file_contents *contents) {
     struct lines *lines = &rows->lines;
     struct variable variable = {.rows = 1, .columns = 1};
     snprintf(variable.name, sizeof variable.name, "%.31s",
-             text_of(value_of(lines->text, "name")).text);
+             text_of(octave_keyword(lines->text, "name")).text);
     TRY(read_keywords(lines, &variable));
     const char *type = variable.type.text;
     if (has_ending(type, "string")) {
-        while (lines->text && !value_of(lines->text, "name")) {
+        while (lines->text && !octave_keyword(lines->text, "name")) {
             TRY(lines_next(lines));
         }
         return true;
@@ -166,7 +158,7 @@ static bool read_variable(struct rows *rows, struct file_contents *contents) {
 bool octave_read(struct rows *rows, struct file_contents *contents) {
     struct lines *lines = &rows->lines;
     while (lines->text) {
-        if (value_of(lines->text, "name")) {
+        if (octave_keyword(lines->text, "name")) {
             TRY(read_variable(rows, contents));
             continue;
         }

@@ -1,8 +1,6 @@
 // Rodinia's text: n, then n rows of A, then b, then optionally the solution.
 #include "matrixio/formats.h"
 
-#include <inttypes.h>
-
 struct rodinia_place {
     uint64_t taken;             // numbers after n
     uint64_t width, first_line; // of A's first line: its count of numbers, and where it is

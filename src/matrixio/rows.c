@@ -6,8 +6,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { FIRST_CELL_CAPACITY = 64 };
-
 void rows_close(struct rows *rows) {
     lines_close(&rows->lines);
     free(rows->cells);
@@ -50,9 +48,11 @@ size_t next_word(const char **text) {
 
 // A code fence and a prompt count too, since they come along when a table is copied.
 bool is_comment(const char *text) {
-    return (*text == '#' && !is_spreadsheet_error(text)) || *text == '%' || *text == '!' ||
-           (text[0] == '/' && text[1] == '/') || (text[0] == '`' && text[1] == '`') ||
-           (text[0] == '>' && text[1] == '>');
+    const char *rest = text + strspn(text, "# ");
+    const bool is_rule = !rest[strspn(rest, " \t,;")];
+    return (*text == '#' && (is_rule || !is_spreadsheet_error(text))) || *text == '%' ||
+           *text == '!' || (text[0] == '/' && text[1] == '/') ||
+           (text[0] == '`' && text[1] == '`') || (text[0] == '>' && text[1] == '>');
 }
 
 // Cuts off a closing comment, and the separators with which a spreadsheet pads a short row.
@@ -102,7 +102,8 @@ char cell_separator(const char *line) {
     for (const char *separator = ";\t,"; *separator; separator++) {
         const char *end = cell_end(line, *separator);
         if (end < line + length) {
-            bool decimal = *end == ',' && end > line && is_digit(end[-1]) && is_digit(end[1]) &&
+            bool decimal = *end == ',' && !starts_with(line, "Unnamed: ") && end > line &&
+                           is_digit(end[-1]) && is_digit(end[1]) &&
                            cell_end(skip_blanks(line), ' ') < end &&
                            cell_end(end + 1, ' ') <= cell_end(end + 1, ',');
             return (char)(decimal ? ' ' : *separator);
@@ -147,7 +148,7 @@ static bool refuse_cell(const struct rows *rows, const char *cell) {
 // The end of the number at `cell` and of any quotes around it; NULL if it is not one.
 static const char *scan_cell(const char *cell, char separator, struct number *number) {
     if (*cell != '"') {
-        return number_scan(cell, separator != ',', number);
+        return number_scan_wrapped(cell, separator != ',', number);
     }
     const char *end = number_scan(skip_blanks(cell + 1), true, number);
     end = end ? skip_blanks(end) : NULL;
@@ -184,24 +185,11 @@ static bool note_commas(struct rows *rows, const struct number *number, const ch
     return true;
 }
 
-static bool make_room(struct rows *rows) {
-    uint64_t capacity = max_u64(2 * rows->capacity, FIRST_CELL_CAPACITY);
-    struct number *cells = lines_allocate(&rows->lines, capacity * sizeof *cells);
-    TRY(cells);
-    if (rows->cells) {
-        memcpy(cells, rows->cells, rows->count * sizeof *cells);
-    }
-    free(rows->cells);
-    rows->cells = cells;
-    rows->capacity = capacity;
-    return true;
-}
-
 // Reads the cell at `*at`, and moves on to the start of the next.
 static bool parse_cell(struct rows *rows, const char **at, bool tabbed) {
-    if (rows->count == rows->capacity) {
-        TRY(make_room(rows));
-    }
+    TRY(rows->count < rows->capacity ||
+        lines_reserve(&rows->lines, (void *)&rows->cells, &rows->capacity, rows->count + 1,
+                      sizeof *rows->cells));
     struct number *number = &rows->cells[rows->count];
     const char *end = scan_cell(*at, rows->separator, number);
     if (!end || isinf(number->value)) {
@@ -244,13 +232,16 @@ static const char *skip_empty_cells(const char *at, char separator, uint64_t *co
 static bool skip_labels(struct rows *rows, const char **at) {
     const char separator = cell_separator(*at);
     rows->separator = (char)(separator == ',' || separator == ';' ? separator : '\0');
-    rows->label = *at = skip_empty_cells(*at, rows->separator, &rows->indent);
+    *at = skip_empty_cells(*at, rows->separator, &rows->indent);
+    const char *first = *at;
     for (uint64_t i = 0; i < rows->label_cells; i++) {
         const char *end = cell_end(*at, separator);
+        rows->label = *at;
+        rows->label_length = end - *at;
         *at = skip_blanks(end + (*end && *end == rows->separator));
     }
     rows->indent += rows->label_cells;
-    return **at || !*rows->label || REFUSE(&rows->lines, "the row has a label but no numbers");
+    return **at || !*first || REFUSE(&rows->lines, "the row has a label but no numbers");
 }
 
 // R starts each row that it prints with "[1,]", and a vector with "[1]".
@@ -261,12 +252,31 @@ static const char *skip_r_row_label(const char *at) {
     return digits > 0 && *end == ']' && blank_length(end + 1) ? skip_blanks(end + 1) : at;
 }
 
+// Notes what trimming the line, and taking tabs for blanks, would hide.
+static void note_empty_cells(struct rows *rows) {
+    const char *line = rows->lines.text;
+    rows->tabs = rows->tab_pattern = 0;
+    for (const char *tab = strchr(line, '\t'); tab; tab = strchr(tab + 1, '\t')) {
+        rows->tabs++;
+        rows->tab_pattern = 3 * rows->tab_pattern + !strchr("\t#", tab[1 + strspn(tab + 1, " ")]);
+    }
+    if (*line && !line[strspn(line, " \t,;\"")]) {
+        struct empty_rows *empty = &rows->empty;
+        *empty =
+            (struct empty_rows){empty->count + 1, rows->lines.number, 1, !strpbrk(line, "\t,;")};
+        for (; *line; line++) {
+            empty->cells += strchr(empty->only_spaces ? " " : "\t,;", *line) != NULL;
+        }
+    }
+}
+
 bool rows_parse_line(struct rows *rows) {
     rows->count = 0;
     rows->indent = 0;
     if (is_comment(skip_blanks(rows->lines.text))) {
         return true;
     }
+    note_empty_cells(rows);
     trim(rows->lines.text);
     const char *at = skip_r_row_label(skip_blanks(rows->lines.text));
     bool tabbed = strchr(at, '\t') != NULL;
@@ -293,13 +303,11 @@ bool rows_parse_line(struct rows *rows) {
 }
 
 bool rows_next(struct rows *rows) {
-    const uint64_t previous = rows->lines.number;
     rows->count = 0;
     do {
         TRY(lines_next(&rows->lines));
         TRY(!rows->lines.text || rows_parse_line(rows));
     } while (rows->lines.text && rows->count == 0);
-    rows->gap = rows->count > 0 ? rows->lines.number - previous - 1 : 0;
     return true;
 }
 

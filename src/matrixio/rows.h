@@ -14,6 +14,13 @@ struct notation {
     uint64_t point_line, comma_line; // where each decimal mark first stood
 };
 
+// Lines that hold only separators.
+struct empty_rows {
+    uint64_t count;
+    uint64_t line, cells; // of the last
+    bool only_spaces;
+};
+
 struct rows {
     struct lines lines;
     struct notation notation;
@@ -23,7 +30,9 @@ struct rows {
     char separator;       // of the current row: ',', ';' or none where it has only blanks
     uint64_t label_cells; // how many cells at the start of each row are labels, to be passed over
     const char *label;    // of the current row, where it has one
-    uint64_t gap;         // blank lines and comments that rows_next passed over
+    size_t label_length;
+    uint64_t tabs, tab_pattern; // in its line; and a hash of which of them have a cell after them
+    struct empty_rows empty;    // since these were last cleared
     uint64_t capacity;
 };
 

@@ -16,7 +16,8 @@ struct byte_source {
     uint64_t bytes; // the size; UINT64_MAX where that cannot be known
     // Gives what has arrived, without waiting for more. A count of 0 is the end.
     bool (*read)(struct byte_source *source, void *buffer, size_t size, size_t *count);
-    void *state;    // of `read`
+    void *state; // of `read`
+    bool is_rhs;
     int descriptor; // -1 unless it is a file or a pipe
 
     char head[SOURCE_HEAD_BYTES + 1]; // the first bytes, which tell the format, and then zeros
@@ -53,6 +54,3 @@ void gzip_close(struct byte_source *expanded);
 
 // foreign.c: refuses a format that has no reader here by its name, with a command to convert it.
 MUST_CHECK bool refuse_foreign_format(const struct byte_source *source);
-
-// Ends the recorded message with a command that has the source's name between two parts.
-void append_command(const struct byte_source *source, const char *before, const char *after);

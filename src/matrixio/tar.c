@@ -26,23 +26,22 @@ struct tar {
 
 static bool load_libarchive(const struct byte_source *source) {
     static const struct library_symbol symbols[] = {
-        {.name = "archive_read_new", .offset = offsetof(struct archive_api, read_new)},
-        {.name = "archive_read_support_format_tar",
-         .offset = offsetof(struct archive_api, support_tar)},
-        {.name = "archive_read_open", .offset = offsetof(struct archive_api, open)},
-        {.name = "archive_read_next_header", .offset = offsetof(struct archive_api, next_header)},
-        {.name = "archive_read_data", .offset = offsetof(struct archive_api, read_data)},
-        {.name = "archive_read_free", .offset = offsetof(struct archive_api, read_free)},
-        {.name = "archive_error_string", .offset = offsetof(struct archive_api, error_string)},
-        {.name = "archive_entry_pathname", .offset = offsetof(struct archive_api, entry_path)},
-        {.name = "archive_entry_size", .offset = offsetof(struct archive_api, entry_size)},
+        {"archive_read_new", .offset = offsetof(struct archive_api, read_new)},
+        {"archive_read_support_format_tar", .offset = offsetof(struct archive_api, support_tar)},
+        {"archive_read_open", .offset = offsetof(struct archive_api, open)},
+        {"archive_read_next_header", .offset = offsetof(struct archive_api, next_header)},
+        {"archive_read_data", .offset = offsetof(struct archive_api, read_data)},
+        {"archive_read_free", .offset = offsetof(struct archive_api, read_free)},
+        {"archive_error_string", .offset = offsetof(struct archive_api, error_string)},
+        {"archive_entry_pathname", .offset = offsetof(struct archive_api, entry_path)},
+        {"archive_entry_size", .offset = offsetof(struct archive_api, entry_size)},
         {0},
     };
     if (library_load("libarchive.so.13", symbols, &api, source->error)) {
         return true;
     }
     error_prefix(source->error, "%s: reading a tar archive needs libarchive", source->name);
-    append_command(source, ", or unpack the archive with: tar -xf ", "");
+    error_append(source->error, ", or unpack the archive first");
     return false;
 }
 
@@ -110,12 +109,14 @@ static bool read_member(struct tar *tar, const char *path, uint64_t bytes, enum 
                              role == ROLE_RHS ? "b" : "matrix");
     }
     tar->found[role] = true;
-    struct file_contents part = {.for_rhs = role == ROLE_RHS, .remarks = contents->remarks};
-    bool read = text_read(&member, &part);
+    struct file_contents part = {.for_rhs = role == ROLE_RHS};
+    bool read = text_read(&member, &part) &&
+                (!part.form.is_bare || REFUSE_SOURCE(&member, "it lacks a Matrix Market banner"));
     for (size_t i = 0; read && i < part.count; i++) {
         const bool is_b = role == ROLE_RHS || i > 0;
-        struct array *array = contents_add_array(contents, is_b ? "b" : "A", member.error);
-        read = array != NULL;
+        struct array *array = NULL;
+        read = add_array(&(struct lines){&member, .error = member.error}, contents,
+                         is_b ? "b" : "A", 0, 0, &array);
         if (read) {
             array->rows = part.arrays[i].rows;
             array->columns = part.arrays[i].columns;

@@ -1,21 +1,27 @@
 """Systems in .npy files and in archives, and the formats that are refused by name."""
 
+import bz2
 import ctypes.util
 import gzip
 import io
 import lzma
 import os
+import shutil
 import subprocess
 import sys
 import tarfile
 import zipfile
+from functools import partial
+from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 import scipy.io
 import scipy.sparse
 from systems import solve
 
+INPUTS = Path(__file__).parent / "inputs"
 A = np.array([[4, 1, 2], [0, 5, 1], [3, 1, 6]])
 B = A @ [1, 2, 3]
 MIB = 2**20
@@ -127,34 +133,105 @@ def harwell_boeing():
     return stream.getvalue().encode()
 
 
-@pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        (".mat", written(scipy.io.savemat, {"A": A})),
-        (".npz", written(np.savez, A=A)),
-        ("sparse .npz", written(scipy.sparse.save_npz, scipy.sparse.csr_array(A))),
-        ("Harwell-Boeing", harwell_boeing()),
-    ],
-    ids=lambda value: value if isinstance(value, str) else "",
-)
-def test_a_foreign_format_is_named_with_a_command_that_converts_it(
-    gpubench, tmp_path, name, content
-):
-    message, command = refusal(gpubench, tmp_path, content, "it's $A").split("convert it with: ")
-    assert name in message
-    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
-    subprocess.run(["sh", "-c", command], cwd=tmp_path, env={"PATH": path}, check=True)
-    assert np.array_equal(np.load(tmp_path / "A.npy"), A)
+# A = [4 -1; -1 5], in fields that touch, with Fortran's D and a b.
+SYMMETRIC_WITH_B = b"""A title
+             4             1             1             1             1
+RSA                        2             2             3             0
+(3I1)           (3I1)           (3D9.3)             (2E9.3)
+F                          1             0
+134
+122
+0.400D+01-.100D+010.500D+01
+0.200E+010.900E+01
+"""
 
 
-def test_a_mat_file_of_version_4_is_known_by_its_name(gpubench, tmp_path):
-    content = written(scipy.io.savemat, {"A": A}, format="4")
-    assert "scipy.io.loadmat" in refusal(gpubench, tmp_path, content, "old.mat")
-
-
-def test_workbooks_and_other_compressions_are_named(gpubench, tmp_path):
+def hdf5(start=b"", **arrays):
     stream = io.BytesIO()
-    with zipfile.ZipFile(stream, "w") as workbook:
-        workbook.writestr("[Content_Types].xml", "<Types/>")
-    assert ".xlsx" in refusal(gpubench, tmp_path, stream.getvalue())
-    assert "xz -dc 'a' | " in refusal(gpubench, tmp_path, lzma.compress(market(A)))
+    with pytest.importorskip("h5py").File(stream, "w", userblock_size=512 if start else 0) as file:
+        file.update(arrays)
+    return start + stream.getvalue()[len(start) :]
+
+
+def workbook(**sheets):
+    pytest.importorskip("openpyxl")
+    stream = io.BytesIO()
+    with pd.ExcelWriter(stream, engine="openpyxl") as writer:
+        for name, table in sheets.items():
+            table.to_excel(writer, sheet_name=name, header=len(sheets) == 1, index=len(sheets) == 1)
+    return stream.getvalue()
+
+
+def convert(gpubench, folder, name, *, as_rhs=False):
+    """Runs the command that the refusal gives, as a user would. Gives the message."""
+    files = ("-f", INPUTS / "a2.txt", "--rhs", name) if as_rhs else ("-f", name)
+    refused = gpubench("gaussian", *files, cwd=folder, expect=2).err
+    message, command = refused.split("convert it with: ")
+    path = os.pathsep.join([os.path.dirname(sys.executable), os.environ["PATH"]])
+    run = partial(
+        subprocess.run, ["sh", "-c", command], cwd=folder, env=os.environ | {"PATH": path}
+    )
+    run(check=True)
+    saved = {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    assert run(capture_output=True).returncode != 0, "a second run must not overwrite"
+    assert all(file.read_bytes() == content for file, content in saved.items())
+    return message
+
+
+TABLE = written(np.savetxt, np.column_stack([A, B]))
+SPARSE = scipy.sparse.csc_array(A.astype(float))
+X, ONES = [1, 2, 3], [1, 1, 1]
+FOREIGN = {
+    "MATLAB .mat": (written(scipy.io.savemat, {"b": B, "A": A, "title": "text", "n": 3}), X),
+    "MATLAB .mat file": (written(scipy.io.savemat, {"Problem": {"A": SPARSE, "b": B}}), X),
+    "MATLAB 7.3": (partial(hdf5, b"MATLAB 7.3 MAT-file", A=A.T, b=B[None, :]), X),
+    "HDF5": (partial(hdf5, A=A, b=B), X),
+    "NumPy .npz": (written(np.savez, A, B), X),
+    "sparse .npz": (written(scipy.sparse.save_npz, SPARSE), ONES),
+    ".xlsx": (partial(workbook, Sheet1=pd.DataFrame(A).assign(b=B)), X),
+    ".xlsx workbook": (partial(workbook, A=pd.DataFrame(A), b=pd.DataFrame(B)), X),
+    "Harwell-Boeing": (harwell_boeing(), ONES),
+    "Harwell": ((INPUTS / "symmetric.rsa").read_bytes(), [1, 1]),
+    "Boeing": (SYMMETRIC_WITH_B, [1, 2]),
+    "xz": (lzma.compress(TABLE), X),
+    "bzip2": (bz2.compress(TABLE), X),
+    # One frame that holds one raw block.
+    "zstd": (b"\x28\xb5\x2f\xfd\0\0" + (len(TABLE) << 3 | 1).to_bytes(3, "little") + TABLE, X),
+}
+
+
+@pytest.mark.parametrize("name", FOREIGN)
+def test_a_foreign_format_is_named_with_a_command_that_converts_it(gpubench, tmp_path, name):
+    content, expected = FOREIGN[name]
+    if name in ("xz", "bzip2", "zstd") and not shutil.which(name):
+        pytest.skip(f"{name} is not installed")
+    (tmp_path / "-it's $A").write_bytes(content() if callable(content) else content)
+    assert name in convert(gpubench, tmp_path, "-it's $A")
+    _, x = solve(gpubench, tmp_path, "-f", tmp_path / "system.txt")
+    assert x == pytest.approx(expected, rel=1e-14)
+    if name.startswith("Harwell"):
+        matrix = A if name == "Harwell-Boeing" else [[4, 1], [1, 5]]
+        assert np.array_equal(np.loadtxt(tmp_path / "system.txt"), matrix)
+
+
+def test_a_mat_file_of_version_4_is_known_by_its_name_and_b_gets_a_file_of_its_own(
+    gpubench, tmp_path
+):
+    (tmp_path / "old.mat").write_bytes(written(scipy.io.savemat, {"b": [6.0, 11]}, format="4"))
+    convert(gpubench, tmp_path, "old.mat", as_rhs=True)
+    _, x = solve(gpubench, tmp_path, "-f", INPUTS / "a2.txt", "--rhs", tmp_path / "b.txt")
+    assert x == pytest.approx([1, 2], rel=1e-14)
+
+
+def test_a_zip_archive_is_unpacked_into_a_new_folder(gpubench, tmp_path):
+    with zipfile.ZipFile(tmp_path / "a.zip", "w") as archive:
+        archive.writestr("table", TABLE)
+    convert(gpubench, tmp_path, "a.zip")
+    assert (tmp_path / "system/table").read_bytes() == TABLE
+
+
+def test_no_command_is_given_where_it_would_not_work(gpubench, tmp_path):
+    packed = gzip.compress(FOREIGN["xz"][0])
+    complex_matrix = SYMMETRIC_WITH_B.replace(b"RSA", b"CSA")
+    assert "as a plain file" in refusal(gpubench, tmp_path, packed)
+    assert "no real" in refusal(gpubench, tmp_path, complex_matrix)

@@ -1,6 +1,7 @@
 """Systems as people save, paste and type them. Each holds A and b below, so x = (1, 2, 3)."""
 
 import io
+import re
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ A = np.array([[4.0, 1, 2], [1, 5, 1], [2, 1, 6]])
 B = np.array([12.0, 14, 22])
 X = [1, 2, 3]
 AB = pd.DataFrame(np.column_stack([A, B]))
+B_IN_MIDDLE = pd.read_csv(INPUTS / "b-in-middle.csv")
 ROWS, COLUMN = "4 1 2\n1 5 1\n2 1 6\n", "12\n14\n22\n"
 JOINED = pd.concat([pd.DataFrame(A), pd.Series(B)], axis=1)
 MARKET = "%%MatrixMarket matrix "
@@ -45,7 +47,8 @@ WHOLE_SYSTEMS = {
     "pandas, with a named index": AB.rename_axis("equation").to_csv(),
     "pandas, with tabs": AB.to_csv(sep="\t"),
     "pandas, printed": AB.to_string(),
-    "pandas, without the index": AB.to_csv(index=False),
+    "pandas, with b first": AB.set_axis(list("xyzb"), axis=1)[list("bxyz")].to_csv(),
+    "columns named by the alphabet": AB.set_axis(list("abcd"), axis=1).to_csv(index=False),
     "pandas, printed with names": str(AB.set_axis(list("xyzb"), axis=1)),
     "pandas, with b assigned": pd.DataFrame(A).assign(b=B).to_csv(index=False),
     "pandas, printed with b assigned": str(pd.DataFrame(A).assign(b=B)),
@@ -68,6 +71,8 @@ WHOLE_SYSTEMS = {
     + octave("S", "sparse matrix", 3, 3, SPARSE, "# nnz: 9\n"),
     "numpy's repr": f"{A!r}\n{B!r}\n",
     "Python's lists": str(AB.to_numpy().tolist()),
+    "NumPy 2's scalars": str([list(row) for row in AB.to_numpy()]),
+    "rows printed in a loop": "".join(f"{row}\n" for row in AB.to_numpy()),
     "b as a row below": ROWS + "\n12 14 22\n",
     "b after an array": MARKET_A + COLUMN,
     "b after entries": MARKET + "coordinate real general\n3 3 9\n" + SPARSE + COLUMN,
@@ -78,7 +83,7 @@ RIGHT_HAND_SIDES = {
     "a Series": pd.Series(B).to_csv(),
     "a named Series": pd.Series(B, name="load").to_csv(),
     "a Series without its index": pd.Series(B).to_csv(index=False),
-    "a Series without its header": pd.Series(B).to_csv(header=False),
+    "a Series with a named index": pd.Series(B, name="b").rename_axis("equation").to_csv(),
     "R's vector": '"","x"\n"1",12\n"2",14\n"3",22\n',
     "R's print": "[1] 12 14 22\n",
     "a printed Series": str(pd.Series(B, name="b")),
@@ -107,6 +112,10 @@ RIGHT_HAND_SIDES = {
         ("badly-scaled.txt", [1, 1]),
         ("pandas-no-header.csv --labels rows --rhs b.txt", X),
         ("pandas-numbered-columns.csv --labels columns", X),
+        ("size-then-augmented.txt --rhs two-b.txt --labels none", np.outer(X, [1, 2])),
+        ("b-in-middle.csv", np.linalg.solve(B_IN_MIDDLE.drop(columns="b"), B_IN_MIDDLE["b"])),
+        ("numpy2-first-row.txt", [1, 1, 1]),
+        ("a2.txt --rhs b-vector-array.mtx", [1, 2]),
     ],
 )
 def test_the_saved_inputs_give_their_answers(gpubench, tmp_path, arguments, expected):
@@ -116,35 +125,40 @@ def test_the_saved_inputs_give_their_answers(gpubench, tmp_path, arguments, expe
 
 
 def test_matlabs_scale_factor_applies(gpubench, tmp_path):
-    for rhs in ((), ("--rhs", "b-thousands.txt")):
+    for rhs in ((), ("--rhs", "b-thousands.txt", "--labels", "none")):
         _, x = solve(gpubench, tmp_path, "-f", "matlab-scale.txt", *rhs, cwd=INPUTS)
         assert x == pytest.approx(X, rel=1e-14)
 
 
 @pytest.mark.parametrize(
-    ("arguments", "status", "words"),
+    ("arguments", "cause"),
     [
-        ("pandas-no-header.csv", 0, ["first column", "--labels rows"]),
-        ("pandas-no-header.csv --rhs b.txt", 0, ["first column", "--labels rows"]),
-        ("pandas-numbered-columns.csv", 0, ["first row", "--labels columns"]),
-        ("size-then-augmented.txt --rhs b.txt", 0, ["one column more", "--labels rows"]),
-        ("both-triangles.mtx --rhs b.txt", 2, ["both triangles"]),
+        ("inverse.m", ":1: 'inv'"),
+        ("first-row-counts.txt", "first row .* --labels columns"),
+        ("header-1-to-5.csv", "first row .* --labels columns"),
+        ("pandas-numbered-columns.csv", "first row .* --labels columns"),
+        ("index-no-header.csv", "first column .* --labels rows"),
+        ("year-index.csv", "first column .* --labels rows"),
+        ("pandas-no-header.csv", "first column .* --labels rows"),
+        ("pandas-no-header.csv --rhs b.txt", "first column .* --labels rows"),
+        ("size-then-augmented.txt --rhs b.txt", "unused.* --labels rows.* --labels none"),
+        ("empty-row.csv", ":3: .* square"),
+        ("hashes-row.tsv", ":3: '########'"),
+        ("named-rows.csv --rhs named-rows-b.csv", "labels .* 'south' .* 'north'"),
+        ("both-triangles.mtx --rhs b.txt", "both triangles"),
     ],
 )
-def test_a_file_with_two_readings_gets_a_message_even_when_quiet(
-    gpubench, arguments, status, words
-):
-    outcome = gpubench("gaussian", "-qf", *arguments.split(), cwd=INPUTS, expect=status)
-    assert all(word in outcome.err for word in words)
+def test_a_file_that_could_be_misread_is_refused_with_the_cause(gpubench, arguments, cause):
+    outcome = gpubench("gaussian", "-qf", *arguments.split(), cwd=INPUTS, expect=2)
+    assert re.search(cause, outcome.err), outcome.err
 
 
-def test_a_file_with_two_readings_is_read_as_values_and_none_says_so(gpubench, tmp_path):
+def test_labels_none_reads_every_number_as_a_value(gpubench, tmp_path):
     path = INPUTS / "pandas-no-header.csv"
     table = np.loadtxt(path, delimiter=",")
-    for labels, codes in (("auto", ["input-ambiguous"]), ("none", [])):
-        result, x = solve(gpubench, tmp_path, "-f", path, "--labels", labels)
-        assert x == pytest.approx(np.linalg.solve(table[:, :3], table[:, 3]))
-        assert [finding["code"] for finding in result.get("findings", [])] == codes
+    result, x = solve(gpubench, tmp_path, "-f", path, "--labels", "none")
+    assert x == pytest.approx(np.linalg.solve(table[:, :3], table[:, 3]))
+    assert not result.get("findings")
 
 
 @pytest.mark.parametrize("kind", WHOLE_SYSTEMS)
@@ -177,14 +191,14 @@ def test_labels_both_drops_a_first_row_and_column_of_any_numbers(gpubench, tmp_p
         (pd.DataFrame(A, index=[7, 3, 9]).to_csv(header=False), "--labels rows"),
         ("3\n" + pd.DataFrame(A).to_csv(header=False), "--labels rows"),
         ("p,q\n0,4,1\n1,1,5\n", "--labels rows"),
-        ("   Needs a swap\n0 1 1 2\n1 0 1 3\n2 1 0 4\n", "was read as values"),
-        ("b <- c(12, 14, 22)\n" + ROWS, "line 1 of standard input seems to give b"),
-        ("b = -[12; 14; 22];\nA = [4 1 2; 1 5 1; 2 1 6];\n", "seems to give b"),
+        ("   Needs a swap\n0 1 1 2\n1 0 1 3\n2 1 0 4\n", "--labels rows"),
+        ("b <- c(12, 14, 22)\n" + ROWS, ":1: this line seems to give b"),
+        ("b = -[12; 14; 22];\nA = [4 1 2; 1 5 1; 2 1 6];\n", "'-' stands before the array"),
     ],
     ids=range(9),
 )
-def test_what_may_be_misread_never_passes_in_silence(gpubench, text, advice):
-    assert advice in gpubench("gaussian", "-qf", "-", stdin=text).err
+def test_what_may_be_misread_is_refused(gpubench, text, advice):
+    assert advice in gpubench("gaussian", "-qf", "-", stdin=text, expect=2).err
 
 
 def test_labels_applies_to_npy_and_brackets(gpubench, tmp_path):
@@ -201,7 +215,7 @@ def test_labels_applies_to_npy_and_brackets(gpubench, tmp_path):
 def test_labels_may_be_meant_for_b_alone(gpubench, tmp_path, matrix):
     (tmp_path / "b.csv").write_text(pd.Series(B, index=[1, 2, 3]).to_csv(header=False))
     arguments = ("-f", INPUTS / matrix, "--rhs", tmp_path / "b.csv")
-    assert "--labels rows" in gpubench("gaussian", *arguments).err
+    assert "--labels rows" in gpubench("gaussian", *arguments, expect=2).err
     _, x = solve(gpubench, tmp_path, *arguments, "--labels", "rows")
     assert x == pytest.approx(X, rel=1e-14)
 

@@ -85,6 +85,11 @@ static void files_that_hold_b(void **state) {
         "1,5\t-2\t0,25\n3\t4000\t6\n",
         "1.5,\t-2,\t0.25\n3 , 4000 , 6\n",
         ",,,,\n,1.5,-2,0.25,\n,3,4000,6,\n",
+        "x,b (kN),y\nm,kN,m\n1.5,0.25,-2\n3,6,4000\n",
+        "x,y,b\n1.5,-2,0.25\n,,\n3,4000,6\n",
+        "A title,,\n,,\n1.5,-2,0.25\n3,4000,6\n",
+        "#####\n## A\n1.5 -2 0.25 ## first\n#### ####\n3 4000 6\n",
+        "A = np.array(\n  [[1.5, -2], [np.int64(3), 4000]], dtype=float)\nb = tensor([.25, 6])\n",
         "1.5 -2 0.25;\n3 4000 6;\n",
         "+15E-1 \u22122. .25\n0.3d1 4.0D+03 006\n",
         "1.5\u00A0-2\u00A00.25\n3\u00A04000\u00A06\n",
@@ -126,6 +131,8 @@ static void b_from_its_own_file(void **state) {
         "b\r\n0.25\r\n6\r\n",
         "0,25;6\n",
         ARRAY "2 1\n0.25\n6\n",
+        "2\n0.25\n6\n",
+        "%%MatrixMarket vector coordinate real general\n2 2\n2 6\n1 0.25\n",
         ARRAY "1 2\n0.25\n6\n",
         COORDINATE "2 1 2\n2 1 6\n1 1 0.25\n",
     };
@@ -142,6 +149,9 @@ static void b_from_its_own_file(void **state) {
     expect_refusal(SQUARE, "nan\n2\n", ":1: 'nan'");
     expect_refusal(SQUARE, ARRAY "3 1\n1\n2\n3\n", ":2: b must be one column");
     expect_refusal(SQUARE, "%%MatrixMarket matrix array real symmetric\n2 1\n1\n2\n", "not square");
+    expect_refusal(SQUARE, "0,0.25\n1,6.0\n", "--labels rows");
+    expect_refusal(",x,y\n1,4,1\n0,1,5\n", ",b\n0,11\n1,6\n", "row 1 is '0' here, but '1'");
+    expect_refusal("0,1,2\n4,1,6\n1,5,11\n", "0\n6\n11\n", "--labels columns");
     expect_refusal(SQUARE, "", "empty");
 }
 
@@ -161,7 +171,14 @@ static void symmetries_and_small_sizes(void **state) {
         {"%%MatrixMarket matrix coordinate real skew-symmetric\n2 2 1\n1 2 5\n", 2, {0, 5, -5, 0}},
         {"3\n1 2 3 4 5\n6 7 8 9 1\n2 3\n", 3, {1, 2, 3, 4, 5, 6, 7, 8, 9}},
         {"3\n1 2\n3\n4 5\n6\n7 8\n9\n1 2\n3\n", 3, {1, 2, 3, 4, 5, 6, 7, 8, 9}},
-        {"0,1,2\n1,0,3\n4,5,0\n", 3, {0, 1, 2, 1, 0, 3, 4, 5, 0}},
+        {"1,2,3\n4,5,6\n7,8,10\n", 3, {1, 2, 3, 4, 5, 6, 7, 8, 10}},
+        // Typed systems whose first row or column happens to count.
+        {"1 2 3 4\n2 1 0 3\n3 1 1 5\n", 3, {1, 2, 3, 2, 1, 0, 3, 1, 1}},
+        {"1,.5,1.5,2.5\n2,1.5,.5,3.5\n3,2.5,2.5,1.5\n", 3, {1, .5, 1.5, 2, 1.5, .5, 3, 2.5, 2.5}},
+        {"x,y,z,b\n0,2,3,4\n1,1,0,3\n2,1,1,5\n", 3, {0, 2, 3, 1, 1, 0, 2, 1, 1}},
+        {"A and b\n4 2 3 4\n2 1 0 3\n3 1 1 5\n", 3, {4, 2, 3, 2, 1, 0, 3, 1, 1}},
+        {"0 1 2\n1 0 3\n4 -3 8\n\n1 2 3\n", 3, {0, 1, 2, 1, 0, 3, 4, -3, 8}},
+        {"0 1 2\n1 0 3\n", 2, {0, 1, 1, 0}},
         {"5.000e+00\n\n", 1, {5}},
         {"5 10\n", 1, {5}},
         {"1\n5 10\n", 1, {5}},
@@ -209,10 +226,34 @@ static void faults_are_named_with_their_line(void **state) {
         {"1 2-3\n4 5 6\n7 8 10\n", ":1: '2-3'"},
         {"1,,3\n4,5,6\n7,8,10\n", ":1: cell 2 is empty"},
         {"2x\n1 2\n3 4\n5 6\n", ":1: '2x'"},
+        {"sqrt(4) sqrt(1) sqrt(2)\n4 5 6\n7 8 10\n", ":1: 'sqrt(4)'"},
+        {"\u20AC1 \u20AC2 \u20AC3\n4 5 6\n7 8 10\n", ":1: '\\xE2"},
+        {"x,y,b\n1,2x,3\n4,5,6\n7,8,10\n", ":2: '2x'"},
+        {"p,4,1,2\nq,1,5,1\nr,2,1,6\n", "pass --labels rows"},
+        // Nor a row or column be lost as empty, or as a comment.
+        {",,\n4,5,6\n7,8,10\n", ":1: this row is empty"},
+        {"4\t5\t6\n7\t8\t10\n\t\t\n", ":3: this row is empty"},
+        {"####,####,####\n4,5,6\n7,8,10\n", ":1: '####'"},
+        {"4;5;6\n#NV;2;3\n7;8;10\n", ":2: '#NV'"},
+        {"4\t1\t###\n1\t5\t###\n", ":1: '###'"},
+        {"\t1\t2\t5\n3\t\t4\t6\n5\t6\t\t7\n", ":2: other cells are empty"},
+        // Nor code be skipped.
+        {"A = np.transpose(np.array([[1, 2], [3, 4]]))\n", ":1: 'np.transpose'"},
+        {"A = sqrt(\n[1 2; 3 4])\n", ":1: 'sqrt'"},
+        {"A = 2 *\n[1 2; 3 4]\n", ":2: a factor"},
+        {"np.array([[1, 2], [3, 4]], dtype=float).T\n", ":1: '.T' follows"},
+        {"np.array([[1.5, 2], [3, 4]], dtype=int)\n", ":1: 'dtype=int)' follows"},
+        {"[[1, 2], [3, np.int64(4.5)]]\n", ":1: 'np.int64(4.5)'"},
+        {"A = [1 2; 3 4]\nx = [1; 2]\n", "name them A and b"},
+        {"A = [1 2; 3 4]\nA = [1 2; 3 5]\n", "name them A and b"},
+        // Nor names be ignored.
+        {"# x1,b,x2\n4,6,1\n1,11,5\n", "a column b that is not the last"},
+        {"x,y,b\n4,6,1\n1,11,5\n3,2,2\n", "a column is named b"},
+        {"y,x1,x2\n6,4,1\n11,1,5\n", "the first column could hold labels"},
         // Nor labels for values.
-        {"0,1,2\n1.5,2,3\n4,5,6\n", ":1: 0, 1, 2... seem to be column labels"},
+        {"0 11 12 13\n1 4 1 2\n2 1 5 1\n3 2 1 6\n", "--labels both"},
+        {"0,1,2\n1.5,2,3\n4,5,6\n", ":1: the first row could hold labels or values"},
         {"x,0,1\n4,5,6\n7,8,10\n", ":2: the first line seems to name the columns"},
-        {"b,x,y\n1,1.5,2\n2,3,4\n", "first column holds b"},
         {"x,y,b\n1.5,2,\n3,4,\n", "the column named for b has none"},
         // Commas and spaces within numbers.
         {"1,5,2,5\n3,5,4,5\n", "decimal commas"},
@@ -254,7 +295,9 @@ static void faults_are_named_with_their_line(void **state) {
         {COORDINATE "2 2 2\n1 1 1\n", ":3: too few entries: line 2 promises 2"},
         {COORDINATE "1 1 1\n1 1 1\n1 1 1\n", ":4: too many entries"},
         {COORDINATE "1 1 2\n1 1 1e308\n1 1 1e308\n", ":4: repeated entries add up beyond"},
-        {COORDINATE "3 3 2\n1 1 1\n3 3 1\n", "singular: column 2 has no entries"},
+        {COORDINATE "3 3 2\n1 1 1\n3 3 1\n", "singular: it has fewer entries than columns"},
+        {"%%MatrixMarket matrix array real symmetric\n3 3\n4\n1\n2\n1\n5\n1\n2\n1\n6\n",
+         "both triangles"},
         {ARRAY "2 2\n1 2\n3 4\n", ":3: too many numbers"},
     };
     (void)state;

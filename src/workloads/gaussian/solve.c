@@ -43,16 +43,6 @@ static void name_variant(const struct solve_attempt *attempt) {
     }
 }
 
-static void report_remarks(const struct remarks *remarks, struct result *result) {
-    for (size_t i = 0; i < remarks->count; i++) {
-        if (remarks->items[i].warning) {
-            result_finding(result, FINDING_INPUT_AMBIGUOUS, "%s", remarks->items[i].text);
-        } else {
-            result_note(result, "%s", remarks->items[i].text);
-        }
-    }
-}
-
 static void describe_input(const struct solve_attempt *attempt) {
     const struct gaussian_settings *settings = attempt->settings;
     struct value *params = attempt->result->params;
@@ -67,7 +57,9 @@ static void describe_input(const struct solve_attempt *attempt) {
     if (rhs_count(attempt) > 1) {
         value_set(params, "rhs_count", value_integer((int64_t)rhs_count(attempt)));
     }
-    report_remarks(&settings->file.remarks, attempt->result);
+    if (*settings->file.note) {
+        result_note(attempt->result, "%s", settings->file.note);
+    }
     if (attempt->trial->variant == GAUSSIAN_FAN) {
         value_set(params, "fan1_block", value_integer((int64_t)settings->fan1_block));
     }
@@ -216,13 +208,7 @@ static bool solve_and_judge(struct solve_attempt *attempt, struct solve_costs *c
     TRY(!attempt->settings->verbose || show_factors(attempt));
     run_phase(run, "checking the solution");
     run_progress(run, 0.5);
-    if (!accuracy_judge(attempt)) {
-        if (run->gpu->error.kind == ERROR_INPUT) {
-            remarks_append_warnings(&attempt->settings->file.remarks, &run->gpu->error);
-        }
-        return false;
-    }
-    return true;
+    return accuracy_judge(attempt);
 }
 
 // The time that mixed took stays in the figure.
