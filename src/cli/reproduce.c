@@ -50,7 +50,7 @@ static const struct job *failed_step(const struct plan *plan, const struct repor
                                      const struct verdict *verdict) {
     const struct finding *worst = verdict->findings.first;
     LIST_EACH(result, report->results) {
-        bool has_it = false;
+        bool has_it = worst && result->status == STATUS_FAIL && strstr(worst->text, result->reason);
         LIST_EACH(finding, result->findings) {
             has_it |= worst && text_equal(finding->code, worst->code) &&
                       strstr(worst->text, finding->text);
