@@ -3,7 +3,6 @@
 #include "check/nics.h"
 #include "core/allocate.h"
 #include "sensors/paths.h"
-#include "workloads/network/transfer.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -3,8 +3,7 @@
 #pragma once
 
 #include "gpubench/cluster.h"
-
-enum network_variant { PAIR, ALL_REDUCE, ALL_GATHER, ALL_TO_ALL };
+#include "workloads/network/transfer.h"
 
 enum order_step {
     STEP_DESCRIBE, // replies: software, nic, nic_bytes_per_second, has_rdma, shared_with
@@ -13,9 +12,6 @@ enum order_step {
     STEP_TRANSFER, // variant, bytes, repeats, key; replies: those of transfer_run
     STEP_CLOSE,
 };
-
-// Every operation of a batch has buffers of its own, and the first is not timed.
-enum { LARGE_REPEATS = 3, SMALL_REPEATS = 15 };
 
 // In the worker: carries out orders until there are no more.
 bool orders_run(struct run *run, struct trial *const *trials, size_t count);

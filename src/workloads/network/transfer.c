@@ -6,7 +6,6 @@
 #include "gpubench/scale.h"
 #include "sensors/sockets.h"
 #include "workloads/network/kernels.h"
-#include "workloads/network/orders.h"
 
 #include <inttypes.h>
 

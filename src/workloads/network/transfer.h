@@ -6,6 +6,11 @@
 #include "verify/payload.h"
 #include "workloads/network/nccl_api.h"
 
+enum network_variant { PAIR, ALL_REDUCE, ALL_GATHER, ALL_TO_ALL };
+
+// Every operation of a batch has buffers of its own, and the first is not timed.
+enum { LARGE_REPEATS = 3, SMALL_REPEATS = 15 };
+
 enum { RANK_LIMIT = 131072 };
 
 struct transfers {
