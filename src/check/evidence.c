@@ -41,7 +41,11 @@ static enum evidence evidence_of_failure(const struct result *result) {
     return cause == SUBJECT_SPEED ? EVIDENCE_SHOWN : EVIDENCE_NOT_SHOWN;
 }
 
-static void add_result(struct subject_outcome *outcome, const struct result *result) {
+static void add_result(struct subject_outcome *outcome, const struct result *result,
+                       enum test_subject subject) {
+    if (!(result_shows(result) & SUBJECT_BIT(subject))) {
+        return;
+    }
     enum evidence evidence = EVIDENCE_NOT_SHOWN;
     if (result->status == STATUS_PASS) {
         evidence = EVIDENCE_SHOWN;
@@ -52,7 +56,12 @@ static void add_result(struct subject_outcome *outcome, const struct result *res
     } else if (!outcome->why_not_shown) {
         text_assign(&outcome->why_not_shown, result->reason);
     }
-    outcome->explained |= evidence == EVIDENCE_NOT_SHOWN && status_is_trouble(result->status);
+    if (subject == SUBJECT_SPEED) {
+        outcome->explained |= status_is_trouble(result->status) ||
+                              findings_have(&result->findings, FINDING_TIME_SHARED);
+    } else {
+        outcome->explained |= status_is_trouble(result->status) && evidence != EVIDENCE_SHOWN;
+    }
     outcome->evidence = evidence > outcome->evidence ? evidence : outcome->evidence;
 }
 
@@ -65,64 +74,50 @@ static bool has_failure(const struct finding_list *findings, enum test_subject s
     return false;
 }
 
+static enum status worst_result(const struct report *report, const char *uuid) {
+    enum status worst = STATUS_SKIP;
+    LIST_EACH(result, report->results) {
+        worst = text_equal(result->device, uuid) && result->status > worst ? result->status : worst;
+    }
+    return worst;
+}
+
+// Where every other GPU is busy or sick, this one is as good as tested alone.
 static bool has_partner(const struct report *report, const struct device *device) {
     LIST_EACH(other, report->devices) {
-        if (other != device && !mode_excuses(other, SUBJECT_PEER_LINKS)) {
+        if (other != device && !mode_excuses(other, SUBJECT_PEER_LINKS) &&
+            !status_is_trouble(worst_result(report, other->uuid))) {
             return true;
         }
     }
     return false;
 }
 
-// Trouble has a finding of its own. That of any GPU can keep the others from testing their links.
-static bool explains_gap(const struct result *result, bool is_own, enum test_subject subject) {
-    const bool shows_it = is_own && result_shows(result) & SUBJECT_BIT(subject);
-    if (subject == SUBJECT_SPEED && shows_it &&
-        findings_have(&result->findings, FINDING_TIME_SHARED)) {
-        return true;
-    }
-    return status_is_trouble(result->status) && (shows_it || subject == SUBJECT_PEER_LINKS);
-}
-
 static struct subject_outcome weigh(const struct report *report, const struct verdict *verdict,
                                     enum test_subject subject, bool required) {
     const struct device *device = report_device(report, verdict->device, NULL);
-    struct subject_outcome outcome = {.evidence =
-                                          required ? EVIDENCE_NOT_SHOWN : EVIDENCE_NOT_ASKED};
-    struct subject_outcome of_results = {0};
+    struct subject_outcome outcome = {0};
     bool failed = has_failure(&verdict->findings, subject);
     LIST_EACH(result, report->results) {
-        const bool is_own = text_equal(result->device, verdict->device);
-        if (is_own && result_shows(result) & SUBJECT_BIT(subject)) {
-            add_result(&of_results, result);
+        if (text_equal(result->device, verdict->device)) {
+            failed |= has_failure(&result->findings, subject);
+            add_result(&outcome, result, subject);
         }
-        failed |= is_own && has_failure(&result->findings, subject);
-        outcome.explained |= explains_gap(result, is_own, subject);
     }
+    const bool in_part = outcome.evidence == EVIDENCE_SHOWN && outcome.explained;
     if (subject == SUBJECT_SPEED) { // right answers say nothing of it
+        text_assign(&outcome.why_not_shown, NULL);
         outcome.evidence = speed_evidence(report, device, required, &outcome.why_not_shown);
-    } else if (of_results.evidence != EVIDENCE_NOT_ASKED) {
-        const bool in_part = of_results.evidence == EVIDENCE_SHOWN && of_results.explained;
-        outcome.evidence = in_part ? EVIDENCE_NOT_SHOWN : of_results.evidence;
-        text_assign(&outcome.why_not_shown, of_results.why_not_shown);
+    } else if (in_part || (required && outcome.evidence == EVIDENCE_NOT_ASKED)) {
+        outcome.evidence = EVIDENCE_NOT_SHOWN;
     }
-    free(of_results.why_not_shown);
     const bool lacks_it = mode_excuses(device, subject) ||
                           (subject == SUBJECT_PEER_LINKS && !has_partner(report, device));
-    if (outcome.evidence == EVIDENCE_NOT_SHOWN && lacks_it && !of_results.explained) {
+    if (outcome.evidence == EVIDENCE_NOT_SHOWN && lacks_it && !outcome.explained) {
         outcome.evidence = EVIDENCE_NOT_APPLICABLE;
     }
     outcome.evidence = failed ? EVIDENCE_FAILED : outcome.evidence;
     return outcome;
-}
-
-static bool has_only_skips(const struct report *report, const struct verdict *verdict) {
-    LIST_EACH(result, report->results) {
-        if (text_equal(result->device, verdict->device) && result->status != STATUS_SKIP) {
-            return false;
-        }
-    }
-    return true;
 }
 
 // The warning for one subject could be allowed. That nothing at all was shown cannot.
@@ -138,7 +133,7 @@ static void report_not_shown(struct verdict *verdict, enum test_subject subject,
 
 void judge_evidence(struct report *report, unsigned must_show) {
     LIST_EACH(verdict, report->verdicts) {
-        const bool nothing_shown = has_only_skips(report, verdict);
+        const bool nothing_shown = worst_result(report, verdict->device) == STATUS_SKIP;
         for (enum test_subject subject = 0; subject < SUBJECT_COUNT; subject++) {
             const struct subject_outcome outcome =
                 weigh(report, verdict, subject, must_show & SUBJECT_BIT(subject));

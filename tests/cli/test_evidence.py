@@ -57,7 +57,7 @@ def test_what_was_not_shown_is_in_every_format(gpubench, tmp_path):
     [
         ("no-peer", "not-applicable", []),
         ("no-ipc", "not-shown", ["peer-links-not-shown"]),
-        ("busy@1=4242", "not-shown", []),
+        ("busy@1=4242", "not-applicable", []),
     ],
 )
 def test_links_that_were_not_tested(gpubench, sim, evidence, expected):
