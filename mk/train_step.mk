@@ -1,3 +1,8 @@
+# The compiler fuses no multiply and add of its own choice, so that train-step's digest does not
+# depend on the toolkit or the driver that compiled the kernels.
+$(BUILD)/obj/src/linalg/layer/%.o $(BUILD)/obj/planted-step/src/linalg/layer/%.o: \
+    private NVCC_FLAGS += -fmad=false
+
 # dump-steps writes out whole training steps, which the tests hold to NumPy and PyTorch.
 $(BUILD)/dump-steps: $(BUILD)/obj/tests/layer/dump_steps.c.o $(BUILD)/libgpubench.a
 	$(call say,LINK,$@)
@@ -9,7 +14,7 @@ $(BUILD)/dump-steps-sim: $(BUILD)/sim/tests/layer/dump_steps.c.o $(BUILD)/sim/li
 	$(Q)$(CXX) $(SIM_LINK_FLAGS) -o $@ $(LINKED) $(JANSSON) $(SYSTEM_LIBRARIES)
 
 test-programs sim-test: $(BUILD)/dump-steps-sim
-gpu-test: $(BUILD)/dump-steps
+gpu-test sanitize: $(BUILD)/dump-steps
 
 # gpubench-planted-step can have a fault in any arithmetic instruction of the kernels that train-step
 # runs on this machine's GPU. mk/coretest.mk has the rest of `make planted-test`.

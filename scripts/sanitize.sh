@@ -25,10 +25,9 @@ commands=(
 
 # gpubench's own exit status counts too: a wrong answer under the sanitizer is a finding.
 sanitize() {
-    local output arguments
-    read -ra arguments <<< "$2"
+    local output
     if output=$(compute-sanitizer --tool "$1" --target-processes all --error-exitcode 9 \
-        "$binary" "${arguments[@]}" --device 0 --timeout 10m --quiet 2>&1); then
+        "${@:3}" 2>&1); then
         echo "clean after $SECONDS s: $1: $2"
     else
         printf 'NOT CLEAN: %s: %s\n%s\n' "$1" "$2" "$(head -n 40 <<< "$output")"
@@ -36,12 +35,18 @@ sanitize() {
     fi
 }
 
+scratch=$(mktemp -d)
+trap 'rm -r "$scratch"' EXIT
 runs=()
 for tool in memcheck racecheck; do
     for command in "${commands[@]}"; do
-        sanitize "$tool" "$command" &
+        read -ra arguments <<< "$command"
+        sanitize "$tool" "$command" "$binary" "${arguments[@]}" --device 0 --timeout 10m --quiet &
         runs+=($!)
     done
+    # train-step's own layer is too large for the sanitizer.
+    sanitize "$tool" 'a training step' "${binary%/*}/dump-steps" "$scratch" 1 264 136 1 256 300 &
+    runs+=($!)
 done
 status=0
 for run in "${runs[@]}"; do

@@ -84,6 +84,15 @@ def test_gpus_outvote_one_that_repeats_its_own_wrong_answer(gpubench):
 
 
 @pytest.mark.sim_only
+def test_compare_holds_nodes_that_were_given_one_seed_against_each_other(gpubench, compare):
+    sims = "node=1", "node=2,stuck-high=4096", "node=3"
+    reports = [gpubench.json(*SMALL, sim=sim).report for sim in sims]
+    verdicts = compare(reports, expect=1)["verdicts"]
+    blamed = [v["device"] for v in verdicts for f in v["findings"] if f["code"] == "odd-digest"]
+    assert blamed == [reports[1]["devices"][0]["uuid"]]
+
+
+@pytest.mark.sim_only
 def test_two_gpus_that_differ_do_not_pass_and_a_third_of_another_model_has_no_say(gpubench):
     outcome = gpubench.json(*SMALL, sim=f"gpus=3,{STUCK_WEIGHT},card@2=a10", expect=None)
     assert outcome.code != 0

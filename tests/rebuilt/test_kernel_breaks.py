@@ -7,6 +7,7 @@ import pytest
 from breaks import BREAKS
 
 UNIT_TESTS = ("build/test_gemm", "build/test_kernels", "build/test_lu", "build/test_solve")
+PROGRAMS = ("sim", "build/dump-steps-sim", *UNIT_TESTS)
 CASES = [
     pytest.param(name, tests, change, id=f"{name}-{number}")
     for name, (tests, *changes) in BREAKS.items()
@@ -29,7 +30,7 @@ def run_suite(tree, tests):
 
 
 def test_the_suite_is_green_before_any_break(tree):
-    tree.make("sim", *UNIT_TESTS)
+    tree.make(*PROGRAMS)
     assert run_suite(tree, " ".join(tests for tests, *_ in BREAKS.values())) == pytest.ExitCode.OK
 
 
@@ -39,7 +40,7 @@ def test_a_break_is_noticed(tree, name, tests, change):
     source = path.read_text()
     path.write_text(changed(source, *change))
     try:
-        tree.make("sim", *UNIT_TESTS, "WERROR=")
+        tree.make(*PROGRAMS, "WERROR=")
         assert run_suite(tree, tests) == pytest.ExitCode.TESTS_FAILED
     finally:
         path.write_text(source)
