@@ -98,14 +98,14 @@ static void note_evidence(struct fleet_card *card, const struct verdict *verdict
 
 static void note_stress(struct fleet_card *card, struct dated_stress stress) {
     const int length = (int)fmin(fmax(log2(1000 * stress.seconds), 0), STRESS_LENGTHS - 1);
-    if (stress.started > card->stresses[length].started) {
+    if (stress.seconds > 0 && stress.started > card->stresses[length].started) {
         card->stresses[length] = stress;
     }
 }
 
 void cards_add(struct map *cards, const struct report_index *run, struct collection *collection) {
     const time_t run_started = run_time(index_started(run, NULL));
-    struct map stresses = {0}; // of this run, by UUID
+    struct map stresses = {0}; // in this report, by UUID, dated by the latest result
     LIST_EACH(device, run->report->devices) {
         if (device->name[0]) { // one that never started has a made-up UUID
             describe(map_item(cards, device->uuid, sizeof(struct fleet_card)), device, run,
@@ -121,23 +121,18 @@ void cards_add(struct map *cards, const struct report_index *run, struct collect
         const time_t started = result->started ? run_time(result->started) : run_started;
         keep_later(&card->latest, started);
         note_test(card, result, started);
-        const double seconds = result_figure(result, METRIC_TIME_UNDER_LOAD);
-        if (seconds > 0) {
-            struct dated_stress *stress = map_item(&stresses, result->device, sizeof *stress);
-            stress->seconds += seconds;
-            keep_later(&stress->started, started);
-        }
+        struct dated_stress *stress = map_item(&stresses, result->device, sizeof *stress);
+        stress->seconds += fmax(0, result_figure(result, METRIC_TIME_UNDER_LOAD));
+        keep_later(&stress->started, started);
     }
     LIST_EACH(verdict, run->verdicts) {
         struct fleet_card *card = verdict->device ? map_find(cards, verdict->device) : NULL;
-        if (card) { // a report of several runs has the time of its earliest
-            note_evidence(card, verdict, run->report->runs < 0 ? run_started : card->latest);
-            note_level(card, run->report->level, run_started);
+        const struct dated_stress *stress = card ? map_find(&stresses, verdict->device) : NULL;
+        if (stress) {
+            note_evidence(card, verdict, stress->started);
+            note_level(card, run->report->level, stress->started);
+            note_stress(card, *stress);
         }
-    }
-    for (size_t i = 0; i < stresses.count; i++) {
-        note_stress(map_find(cards, stresses.entries[i].key),
-                    *(struct dated_stress *)stresses.entries[i].item);
     }
     map_free(&stresses, free);
 }

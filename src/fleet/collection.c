@@ -138,7 +138,7 @@ void collection_add(struct collection *collection, const struct report_index *ru
             keep_latest_device(gpu, device, run);
         }
         merge_verdict(gpu, verdict, path);
-        if (run->report->runs < 0) { // a report of several runs has the date of its earliest
+        if (!verdict->file) { // a report of several runs has the date of its earliest
             note_days(gpu, verdict, started);
         }
     }

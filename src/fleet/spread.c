@@ -15,7 +15,7 @@ static const double UNSETTLED_SPREAD = 0.12;
 static const double SETTLING_SECONDS = 1;
 // Copies in GPU memory follow its clock, which the power cap leaves alone.
 static const double MEMORY_SPREAD = 0.01;
-// Page faults and copies over PCIe wait on the host, and on its other work.
+// Page faults and copies that leave the GPU wait on the host, and on other traffic.
 static const double HOST_SPREAD = 0.15;
 // Arithmetic that ends sooner than this mostly measures launches, and the clock that the work
 // before it left behind.
@@ -42,8 +42,9 @@ static double least_spread(const struct result *result, const struct metric *hea
         return seconds < SHORTEST_STEADY_SECONDS ? UNSTEADY_SPREAD : ARITHMETIC_SPREAD;
     }
     if (headline->unit == UNIT_BYTES_PER_SECOND) {
-        bool leaves_the_gpu =
-            does_not_apply(result, METRIC_WORKING_SET) && does_not_apply(result, METRIC_PIN_SHARE);
+        bool leaves_the_gpu = result_shows(result) & SHOWS(PEER_LINKS) ||
+                              (does_not_apply(result, METRIC_WORKING_SET) &&
+                               does_not_apply(result, METRIC_PIN_SHARE));
         return leaves_the_gpu ? HOST_SPREAD
                               : fmax(MEMORY_SPREAD, TIMING_JITTER_SECONDS / (bytes / figure));
     }

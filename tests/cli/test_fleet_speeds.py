@@ -138,3 +138,12 @@ def test_a_wholly_slow_node_is_named_once(gpubench, tmp_path, slow, rows):
     assert drawn[".line"].count("node1") == rows
     failed = [v for v in drawn[".json"]["verdicts"] if v["device"] and v["status"] == "fail"]
     assert len(failed) == slow
+
+
+def test_a_network_moves_more_than_memory_does(compare):
+    pair = {"workload": "network", "variant": "pair"}
+    nodes = [
+        make_report(n, result=pair | {"metrics": {"bus_bytes_per_second": rate}})
+        for n, rate in enumerate([4e10, 3.2e10, 2e10])
+    ]
+    assert codes_by_host(compare(nodes, expect=1)) == {"node2": {"outlier"}}
