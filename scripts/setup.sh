@@ -14,7 +14,7 @@
 #   lint-packages   clang-tidy and ShellCheck
 #   actionlint      actionlint, from conda-forge
 #   servers         Prometheus, node_exporter, etcd, and Kubernetes' API server and kubectl
-#   system-packages Slurm and zsh, installed as root: unpacked elsewhere, they do not work
+#   system-packages Slurm, Open MPI and zsh, installed as root: unpacked elsewhere, they do not work
 set -euo pipefail
 
 scripts=$(dirname "$0")
@@ -197,7 +197,7 @@ servers() {
 }
 
 system_packages() {
-    local packages=(git hostname iproute2 libarchive13 munge slurm-client slurmctld slurmd zsh)
+    local packages=(git hostname iproute2 libarchive13 munge openmpi-bin slurm-client slurmctld slurmd zsh)
     local states
     states=$(dpkg-query --show --showformat '${db:Status-Status}\n' "${packages[@]}" 2>&1 | sort -u) || true
     [[ $states == installed ]] || system_install "${packages[@]}"

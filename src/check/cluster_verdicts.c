@@ -42,7 +42,7 @@ void report_gather_nodes(struct report *report, struct cluster *cluster,
          node++) {
         struct verdict *own = verdict_of_run(node->report);
         if (own) {
-            LIST_APPEND(node->report->verdicts, own);
+            LIST_APPEND(node->report->verdicts, own)->not_tested = value_list();
         }
         MOVE_WITH_HOST(report->devices, node->report->devices, node->host);
         MOVE_WITH_HOST(report->results, node->report->results, node->host);

@@ -1,9 +1,10 @@
 """network: what it measures, and whom it blames."""
 
+import json
 import re
 
 import pytest
-from harness import alone
+from harness import ROOT, alone
 from nodes import Job, job_codes, named
 
 on_simulator = pytest.mark.sim_only
@@ -103,9 +104,10 @@ def test_a_bad_path_between_good_ends_fails_the_job_and_neither_end(gpubench, fa
 
 @on_simulator
 def test_duration_finds_a_link_that_goes_bad_later(gpubench):
-    job = Job(gpubench, 3, "--duration", "10s", "--variant", "pair")
-    faults = {1: "net-corrupt,net-after=4", 2: "net-slow=9,net-after=8"}
-    assert named(job.start(faults).finish(expect=1))["node1"] == {"net-wrong-data"}
+    job = Job(gpubench, 3, "--duration", "60s", "--variant", "pair")
+    faults = {1: "net-corrupt,net-after=4", 2: "net-corrupt,net-after=8"}  # the second ends the job
+    verdict = job.start(faults).finish(expect=1)["verdicts"][1]
+    assert "arrived wrong, with a partner that works with others" in verdict["reason"]
 
 
 @on_simulator
@@ -131,6 +133,9 @@ def test_the_roll_call_names_who_is_unfit_and_tests_the_rest(gpubench):
     }
     assert [v["host"] for v in report["verdicts"] if v["device"] is None] == ["rank5"]
     assert statuses(report, "all-gather").count("pass") == 6
+    pytest.importorskip("jsonschema").validate(
+        report, json.loads((ROOT / "data/report.schema.json").read_text())
+    )
 
 
 @on_simulator

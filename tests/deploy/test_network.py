@@ -46,6 +46,7 @@ def cluster(tmp_path_factory, simulator):
     with mock.patch.object(slurm, "NODES", NODES):
         started = slurm.Cluster(folder, simulator, more=MORE_NODES)
         try:
+            (folder / "prolog-epilog.sh").write_text("#!/bin/sh\n")  # it would run `check`
             started.reset()
             yield started
         finally:
@@ -82,6 +83,7 @@ def test_under_srun_the_bad_nodes_are_named_and_nobody_else(cluster, faults):
 def test_under_mpirun_the_bad_nodes_are_named_and_nobody_else(cluster):
     plant(cluster, FAULTS)
     mpirun = ("mpirun", "--allow-run-as-root", "--oversubscribe", "-n", len(NODES))
+    mpirun += ("--mca", "oob_tcp_if_include", "lo")
     with pytest.raises(subprocess.CalledProcessError) as ended:
         cluster.run(*mpirun, "./node", "network", *SHORT_WAITS, "-o", "mpirun.json")
     assert ended.value.returncode == 1

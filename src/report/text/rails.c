@@ -58,6 +58,21 @@ static void draw_collectives(FILE *stream, const struct map *collectives) {
     putc('\n', stream);
 }
 
+static void draw_untested(FILE *stream, const struct report *report) {
+    struct map said = {0};
+    LIST_EACH(verdict, report->verdicts) {
+        VALUE_EACH(gap, verdict->status == STATUS_PASS ? verdict->not_tested : NULL) {
+            if (map_add(&said, gap->text) && said.count <= ROW_LIMIT) {
+                fputs(said.count == 1 ? "Not tested on some or all of the GPUs that passed:\n" : "",
+                      stream);
+                text_paragraph(stream, "  %s", gap->text);
+            }
+        }
+    }
+    fputs(said.count > 0 ? "\n" : "", stream);
+    map_free(&said, NULL);
+}
+
 bool text_draw_rails(FILE *stream, const struct report *report) {
     struct rails rails;
     if (!rails_open(report, &rails)) {
@@ -67,6 +82,7 @@ bool text_draw_rails(FILE *stream, const struct report *report) {
     if (rails.collectives.count > 0) {
         draw_collectives(stream, &rails.collectives);
     }
+    draw_untested(stream, report);
     rails_close(&rails);
     return true;
 }

@@ -69,8 +69,8 @@ static int report_rank_0(struct agent *agent, const struct placement *placement,
                      agent->link.open ? "stopped answering" : "died");
     } else {
         error_record(error, ERROR_CANNOT_RUN,
-                     "rank 0 did not admit rank %zu at %s:%s within %s: it is absent, has another "
-                     "token, or had ended the roll call",
+                     "rank 0 did not admit rank %zu at %s:%s within %s: it is absent, cannot be "
+                     "reached by that name, has another token, or had ended the roll call",
                      placement->rank, placement->rendezvous.host, placement->rendezvous.port,
                      quantity(agent->patience.roll_call_seconds, UNIT_SECONDS).text);
     }

@@ -189,6 +189,13 @@ static void call_roll(const struct placement *placement, int listener) {
                          "rank %zu did not come to the roll call", node->rank);
         }
     }
+    if (present == 1 && placement->size > 2) {
+        char *text =
+            must_format("no other node came: check that they can reach %s:%s, and have the token",
+                        placement->rendezvous.host, placement->rendezvous.port);
+        findings_add(&hub.cluster.findings, FINDING_NODE_ABSENT, text);
+        free(text);
+    }
 }
 
 // Processes that NCCL takes for different nodes may share a machine, and their names then say so.

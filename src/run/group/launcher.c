@@ -26,7 +26,7 @@ static const struct launcher LAUNCHERS[] = {
      "OMPI_COMM_WORLD_SIZE",
      {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid"},
      "OMPI_COMM_WORLD_LOCAL_SIZE"},
-    {"PMI_RANK", "PMI_SIZE", {"SLURM_JOB_ID", "SLURM_STEP_ID"}, "MPI_LOCALNRANKS"},
+    {"PMI_RANK", "PMI_SIZE", {"SLURM_JOB_ID"}, "MPI_LOCALNRANKS"},
     {"SLURM_PROCID", "SLURM_STEP_NUM_TASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}, NULL},
     {"SLURM_PROCID", "SLURM_NTASKS", {"SLURM_JOB_ID", "SLURM_STEP_ID"}, NULL},
     {"JOB_COMPLETION_INDEX", NULL, {NULL}, NULL},
@@ -154,6 +154,14 @@ static bool read_rendezvous(const char *text, struct meeting_place *place, struc
     return true;
 }
 
+// mpirun starts its helpers as a step of their own, which leaves out the first host.
+static const char *slurm_hosts_of(const struct launcher *launcher) {
+    const char *step = variable("SLURM_STEP_NODELIST");
+    const bool is_our_step = text_equal(launcher->rank, "SLURM_PROCID") || !launcher->size ||
+                             text_equal(variable("SLURM_STEP_NUM_TASKS"), variable(launcher->size));
+    return step && is_our_step ? step : variable("SLURM_JOB_NODELIST");
+}
+
 static const char *first_host(const struct launcher *launcher, const struct value *slurm_hosts) {
     const char *by_variable = variable("MASTER_ADDR");
     const char *by_slurm = value_first(slurm_hosts) ? slurm_hosts->first->text : NULL;
@@ -206,8 +214,7 @@ static bool find_place(const struct cluster_settings *settings, struct placement
             snprintf(job + strlen(job), sizeof job / 2, "%s/", variable(launcher->job[i]));
         }
     }
-    const char *step_hosts = variable("SLURM_STEP_NODELIST");
-    placement->hosts = hostlist_expand(step_hosts ? step_hosts : variable("SLURM_JOB_NODELIST"));
+    placement->hosts = hostlist_expand(slurm_hosts_of(launcher));
     const char *rendezvous =
         settings->rendezvous ? settings->rendezvous : first_host(launcher, placement->hosts);
     choose_port(job, &placement->rendezvous);

@@ -60,6 +60,7 @@ static void add_to_result(struct result *result, const struct result *own) {
             result_explain(result, finding_status(finding, NULL), finding->text);
         }
     }
+    text_assign(&result->shared_with, own->shared_with);
     VALUE_EACH(warning, own->warnings) {
         result_warn(result, "%s", warning->text);
     }

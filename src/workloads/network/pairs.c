@@ -119,12 +119,16 @@ static void report_blame(struct coordinator *coordinator, const struct team *tea
     const char *nic = value_get_text(own->description, "nic");
     char *partner = participant_name(team->members[team->members[0] == own]);
     char *failure = describe_failure(end->blamed_for, team);
-    const char *proof = end->flaps ? "it fails with several partners, but not always"
-                                   : "that partner works with others";
-    result_finding(result, code_for(end), "rank %zu%s%.80s with %s: %s; %s", own->gpu->node->rank,
-                   nic ? ", NIC " : "", nic ? nic : "", partner, failure,
-                   end->shares_blame ? "no good partner was left to show which end is at fault"
-                                     : proof);
+    if (end->shares_blame) {
+        text_append(&failure, ", with %s; no good partner could show which end is at fault",
+                    partner);
+    } else {
+        text_append(&failure, "%s",
+                    end->flaps ? "; it fails now and then, with several partners"
+                               : ", with a partner that works with others");
+    }
+    result_finding(result, code_for(end), "rank %zu%s%.80s: %s", own->gpu->node->rank,
+                   nic ? ", NIC " : "", nic ? nic : "", failure);
     own->excluded = result->status == STATUS_FAIL;
     free(partner);
     free(failure);

@@ -134,8 +134,10 @@ static bool is_waiting(struct team *team, struct team_step step) {
         if (gpu->gone) {
             give_up(team, step, false, must_format("%s was lost", gpu->node->host));
         } else if (error) {
+            const bool names_host = team->size > 2; // in a pair it may well be the good end
             give_up(team, step, true,
-                    must_format("NCCL failed on %s: %.400s", gpu->node->host, error));
+                    must_format("NCCL failed%s%s: %.400s", names_host ? " on " : "",
+                                names_host ? gpu->node->host : "", error));
         }
         waits |= rank < members_in(team, step) && !gpu->reply;
     }
@@ -151,7 +153,8 @@ static double limit_for(struct coordinator *coordinator, const struct team *team
     const double timeout = coordinator->cluster->timeout;
     const double longest = *longest_for(coordinator, step);
     const double moving = 2 * (double)step.bytes / SLOWEST_BYTES_PER_SECOND;
-    const double limit = fmin(STEP_SECONDS, timeout / 10) + SECONDS_FOR_A_RANK * (double)team->size;
+    const double limit =
+        fmin(STEP_SECONDS, fmax(timeout / 10, 1)) + SECONDS_FOR_A_RANK * (double)team->size;
     if (team->size > 2 || longest == 0) {
         return limit + moving;
     }
