@@ -8,6 +8,7 @@ BARRIER = "__syncthreads();"
 LU = "test_gaussian.py"
 REFINEMENT = "test_gaussian_mixed.py test_gaussian_answers.py"
 PRODUCTS = "test_matmul_stress.py test_gaussian.py"
+LAYER = "test_train_reference.py test_train_step.py"
 MEMORY = "test_scrub.py test_memtest.py"
 
 BREAKS = {
@@ -56,6 +57,21 @@ BREAKS = {
         (BARRIER, "", 1),
         ("fill(memory, value);", ""),
     ),
+    "linalg/layer/attention.cuh": (
+        LAYER,
+        ("past_diagonal > 0", "past_diagonal >= 0"),
+        ("min(start + length, problem.tokens)", "problem.tokens"),
+        ("rows.head / HEADS_PER_GROUP}", "0}"),
+    ),
+    "linalg/layer/attention_forward.cuh": (LAYER, ("sum[half] *= decay[half];", "")),
+    "linalg/layer/attention_sm80.cu": (LAYER, (BARRIER, "", 0), (BARRIER, "", 1)),
+    "linalg/layer/rms_norm.cu": (
+        LAYER,
+        (BARRIER, "", 1),
+        ("normed, d_gain[i]);", "normed, 0);"),
+    ),
+    "linalg/layer/loss.cu": (LAYER, ("item < problem.tokens * row_items", "true")),
+    "linalg/layer/adamw.cu": (LAYER, ("ADAMW_DECAY, weight", "0, weight")),
     "linalg/gemm/naive.cu": (
         PRODUCTS,
         ("c[row * n + column] = sum;", ""),

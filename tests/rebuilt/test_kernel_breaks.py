@@ -6,7 +6,13 @@ import sys
 import pytest
 from breaks import BREAKS
 
-UNIT_TESTS = ("build/test_gemm", "build/test_kernels", "build/test_lu", "build/test_solve")
+UNIT_TESTS = (
+    "build/test_gemm",
+    "build/test_kernels",
+    "build/test_lu",
+    "build/test_solve",
+    "build/test_train_step",
+)
 PROGRAMS = ("sim", "build/dump-steps-sim", *UNIT_TESTS)
 CASES = [
     pytest.param(name, tests, change, id=f"{name}-{number}")

@@ -140,6 +140,21 @@ TEST(the_host_sees_a_few_percent_of_error_in_every_output) {
     }
 }
 
+// The simulated layer is narrower than one warp's columns.
+TEST(a_norm_sums_over_several_warps) {
+    enum { ROWS = 64, WIDTH = 520, COUNT = ROWS * WIDTH };
+    struct layer_launch how = {gpu.stream, 1, 0, NULL};
+    bf16 *rows = NULL;
+    assert_true(gpu_allocate(&gpu, &how.records, sizeof *how.records) &&
+                gpu_allocate(&gpu, &rows, sizeof *rows * 2 * COUNT));
+    const struct layer_operation norm = {
+        .kind = RMS_NORM,
+        .norm = {.tokens = ROWS, .width = WIDTH, .in = rows, .gain = rows, .out = rows + COUNT}};
+    assert_int_equal(draw_inputs_launch(&(struct draw_inputs){1, COUNT, rows}, &how), cudaSuccess);
+    assert_int_equal(rms_norm_forward(&norm.norm, &how), cudaSuccess);
+    assert_false(some_sample_is_wrong(&norm));
+}
+
 TEST(nan_is_never_right) {
     sampler_begin(&sampler, 0);
     expect_bf16(&sampler, 0, 0, 0x7fff, (struct bounded){1, 1e30});
@@ -224,6 +239,7 @@ TEST(a_tile_that_no_run_computed_is_a_fault) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_host_sees_a_few_percent_of_error_in_every_output),
+        cmocka_unit_test(a_norm_sums_over_several_warps),
         cmocka_unit_test(nan_is_never_right),
         BLAME_TEST(only_the_first_operation_that_differs_is_evidence),
         BLAME_TEST(an_input_that_changed_blames_no_sm),
