@@ -38,8 +38,8 @@ lint-types:
 lint-shell:
 	$(call on_files,shellcheck,$(SHELL_FILES))
 
-lint-layers:
-	$(Q)$(PYTHON) scripts/check_layers.py
+lint-layers: $(SIM_OBJECTS)
+	$(Q)$(PYTHON) scripts/check_layers.py --objects $(BUILD)/sim
 
 tidy/%.c: FORCE
 	$(Q)clang-tidy-22 --quiet $*.c -- $(TIDY_C_FLAGS) $(if $(filter tests/%,$*),$(SIM_DEFINES))
