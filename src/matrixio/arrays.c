@@ -53,7 +53,8 @@ bool add_row_label(const struct lines *lines, struct file_contents *contents, co
     struct number number;
     struct row_label *label = &contents->row_labels[contents->label_count++];
     const struct excerpt shown = excerpt(text, length);
-    const bool is_number = number_scan(shown.text, true, &number) == shown.text + length;
+    const char *end = number_scan(shown.text, true, &number);
+    const bool is_number = end && !*end;
     *label = (struct row_label){.number = is_number ? number.value : NAN};
     for (size_t i = 0; !is_number && i < length; i++) {
         label->hash = random_bits(label->hash, (unsigned char)text[i]);

@@ -81,10 +81,12 @@ static void add_cell(struct line_cells *cells, struct named_cell cell, struct na
     if (index == cells->label_cells && names_labels(cell, rest)) {
         cells->label_cells++;
     } else if (index == cells->label_cells) {
+        cells->series = cell.number != UINT64_MAX;
         cells->numbered =
             cell.stem == 0 || (cell.stem == 1 && *cell.text == 'V' && cell.number == 1);
     } else {
         cells->numbered &= in_series;
+        cells->series &= in_series;
     }
 }
 

@@ -16,6 +16,7 @@ struct line_cells {
     uint64_t first_number;  // its value, if it is whole; else UINT64_MAX
     bool whole, quoted;     // every cell that is not empty
     bool numbered;          // after the label cells come 0, 1, 2 or 2001, 2002 or V1, V2, V3
+    bool series;            // or any other names that end in such numbers
     bool name_then_series;  // as in "year,x1,x2" or "equation,0,1"
     bool name_then_numbers; // the second of those
     bool indented;

@@ -185,15 +185,63 @@ static bool labels_are_names(const struct file_contents *contents) {
     return names;
 }
 
-static bool settle_first_column(struct table_view *table) {
-    struct file_contents *contents = table->contents;
-    struct array *array = table->array;
+// Whether the header has a name for each column but the first.
+static bool lacks_corner(const struct table_view *table) {
+    const struct table_form *form = &table->form;
+    return names_fit(form, table->array->columns - 1) && !form->names_in_comment &&
+           (!form->separator || form->names.padded < form->row_cells);
+}
+
+// Whether b's first column starts as the matrix's labels do.
+static bool repeats_labels_of_matrix(const struct table_view *table) {
+    const struct file_contents *matrix = table->contents->matrix;
+    const struct array *b = table->array;
+    return matrix && matrix->label_count == b->rows && b->rows > 1 &&
+           matrix->row_labels[0].number == b->values[0] &&
+           matrix->row_labels[1].number == b->values[b->columns];
+}
+
+// A title may have one word fewer than the rows have numbers, so a missing corner needs support.
+static bool proves_row_labels(const struct table_view *table, bool counts, bool distinct) {
     const struct table_form *form = &table->form;
     const struct line_cells *names = &form->names;
+    if (form->first_column_quoted || !distinct) {
+        return form->first_column_quoted;
+    }
+    if (table->contents->for_rhs) {
+        const bool beside_b = names->b_place == 1 && table->array->columns == 2;
+        return form->printed_with_labels ||
+               (lacks_corner(table) && (counts || beside_b || names->numbered)) ||
+               (form->has_header && (beside_b || repeats_labels_of_matrix(table)));
+    }
+    const bool is_header = counts || form->delimited || names->series || names->b_place > 0;
+    return lacks_corner(table) && (form->printed_with_labels || names->numbered ||
+                                   (is_header && !fits_without(table, 0, 0)));
+}
+
+static bool may_have_row_labels(const struct table_view *table, bool counts, bool distinct) {
+    const struct table_form *form = &table->form;
+    const struct line_cells *names = &form->names;
+    const bool for_rhs = table->contents->for_rhs;
+    const bool all_named = names_fit(form, table->array->columns);
+    const bool named = all_named && form->has_header;
+    if (named && names->b_place > 0 && !for_rhs) {
+        return false; // then it takes all the other columns to make the matrix square
+    }
+    return is_like_index(first_column(table),
+                         named || for_rhs ? TYPED_UNDER_NAMES : TYPED_IN_COLUMN) ||
+           (lacks_corner(table) &&
+            (counts || (distinct && (form->separator || (names->series && names->count > 1))))) ||
+           (all_named && names->name_then_series && names->b_place == 0 && names->count > 2) ||
+           repeats_labels_of_matrix(table);
+}
+
+static bool settle_first_column(struct table_view *table) {
+    struct file_contents *contents = table->contents;
     const bool stated = labels_rows(table->labels);
-    if (form->label_cells > 0) {
+    if (table->form.label_cells > 0) {
         contents->labels_used |= stated;
-        return stated || !form->labels_unproven || labels_count_rows(contents) ||
+        return stated || !table->form.labels_unproven || labels_count_rows(contents) ||
                labels_are_names(contents) ||
                REFUSE(&table->place, "the first line seems to name the columns, but the first "
                                      "column does not look like labels; pass --labels both if it "
@@ -201,44 +249,22 @@ static bool settle_first_column(struct table_view *table) {
     }
     const struct edge column = first_column(table);
     const bool counts = counts_from(column, 0) || counts_from(column, 1);
-    const struct file_contents *matrix = contents->matrix;
-    const bool as_in_matrix = matrix && matrix->label_count == array->rows && array->rows > 1 &&
-                              matrix->row_labels[0].number == column.values[0] &&
-                              matrix->row_labels[1].number == column.values[column.stride];
-    if (stated && array->columns > 1 &&
-        (!matrix || !matrix->labels_used || counts || as_in_matrix ||
-         is_like_index(column, TYPED_UNDER_NAMES))) {
+    // Where the matrix has the labels that were stated, b's file need not have them too.
+    if (stated && table->array->columns > 1 &&
+        (!contents->matrix || !contents->matrix->labels_used || counts ||
+         may_have_row_labels(table, false, false))) {
         contents->labels_used = true;
         return take_row_labels(table);
     }
-    if (!table->automatic || array->columns < 2 ||
-        !shape_fits(contents, array->rows, array->columns - 1)) {
+    if (!table->automatic || !fits_without(table, 0, 1)) {
         return true;
     }
-    const bool no_corner = names_fit(form, array->columns - 1) && !form->names_in_comment;
     const bool distinct = are_distinct(column, INFINITY);
-    const bool fits = shape_fits(contents, array->rows, array->columns);
-    if (form->first_column_quoted ||
-        (form->printed_with_labels && distinct && (no_corner || contents->for_rhs)) ||
-        (no_corner && distinct &&
-         ((names->b_place > 0 && contents->for_rhs) ||
-          (!fits && (counts || form->separator || names->indented || names->b_place > 0)))) ||
-        (no_corner && ((distinct && names->numbered) || (counts && contents->for_rhs))) ||
-        (form->has_header && contents->for_rhs &&
-         (as_in_matrix || (names->b_place == 1 && distinct && array->columns == 2)))) {
+    if (proves_row_labels(table, counts, distinct)) {
         return take_row_labels(table);
     }
-    const bool named = form->has_header && names_fit(form, array->columns);
-    if (!fits || (named && names->b_place > 0 && !contents->for_rhs)) {
-        return true;
-    }
-    const bool doubtful =
-        as_in_matrix ||
-        is_like_index(column, named || contents->for_rhs ? TYPED_UNDER_NAMES : TYPED_IN_COLUMN) ||
-        (no_corner && (counts || (distinct && form->separator))) ||
-        (names_fit(form, array->columns) && names->name_then_series && names->b_place == 0 &&
-         names->count > 2);
-    return !doubtful || refuse_edge(table, "column", "rows");
+    return !fits_without(table, 0, 0) || !may_have_row_labels(table, counts, distinct) ||
+           refuse_edge(table, "column", "rows");
 }
 
 // A column named b is b.
@@ -246,12 +272,6 @@ static bool settle_named_b(const struct table_view *table) {
     const struct table_form *form = &table->form;
     const struct array *array = table->array;
     const uint64_t place = form->names.b_place;
-    if (form->separator && (form->names.padded == form->row_cells || place == 1) &&
-        !form->names_in_comment && form->label_cells == 0 && names_fit(form, array->columns + 1) &&
-        array->rows == array->columns) {
-        return REFUSE(&table->place, "too few numbers: the column named %s has none",
-                      place == 1 ? "for b" : "last");
-    }
     if (place == 0 || place > array->columns || !names_fit(form, array->columns) ||
         (!form->has_header && place == 1)) {
         return true;

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct variable {
+struct octave_variable {
     char name[ARRAY_NAME_BYTES];
     struct excerpt type;
     double rows, columns, entries, dimensions;
@@ -31,7 +31,7 @@ static void read_count(const char *line, const char *key, double *count) {
 }
 
 // Stops at the first line that is not a keyword of this variable.
-static bool read_keywords(struct lines *lines, struct variable *variable) {
+static bool read_keywords(struct lines *lines, struct octave_variable *variable) {
     TRY(lines_next(lines));
     while (lines->text && !octave_keyword(lines->text, "name") &&
            (is_comment(lines->text) || !*skip_blanks(lines->text))) {
@@ -47,7 +47,7 @@ static bool read_keywords(struct lines *lines, struct variable *variable) {
 }
 
 // Takes the current line, or the next that is not blank, as a row. The caller moves on from it.
-static bool parse_row(struct rows *rows, const struct variable *variable, uint64_t count) {
+static bool parse_row(struct rows *rows, const struct octave_variable *variable, uint64_t count) {
     struct lines *lines = &rows->lines;
     while (lines->text && !*skip_blanks(lines->text)) {
         TRY(lines_next(lines));
@@ -60,47 +60,23 @@ static bool parse_row(struct rows *rows, const struct variable *variable, uint64
                   rows->count < count ? "few" : "many", variable->name, rows->count, count);
 }
 
-static bool read_rows(struct rows *rows, const struct variable *variable, struct array *array) {
-    for (uint64_t i = 0; i < array->rows; i++) {
-        TRY(parse_row(rows, variable, array->columns));
-        for (uint64_t j = 0; j < array->columns; j++) {
-            array->values[i * array->columns + j] = rows->cells[j].value;
+// A line holds a row; or one value, down the diagonal or down each column in turn; or an entry.
+static bool read_values(struct rows *rows, const struct octave_variable *variable,
+                        uint64_t line_count, uint64_t width, struct array *array) {
+    const bool sparse = strstr(variable->type.text, "sparse");
+    for (uint64_t k = 0; k < line_count; k++) {
+        uint64_t i = k % array->rows;
+        uint64_t j = strstr(variable->type.text, "diagonal") ? k : k / array->rows;
+        TRY(parse_row(rows, variable, width) && (!sparse || validate_entry(rows, array, &i, &j)));
+        for (uint64_t cell = sparse ? 2 : 0; cell < width; cell++) {
+            array->values[i * array->columns + j++] = rows->cells[cell].value;
         }
         TRY(lines_next(&rows->lines));
     }
     return true;
 }
 
-// One value a line: down the diagonal, or down each column in turn.
-static bool read_values(struct rows *rows, const struct variable *variable, bool diagonal,
-                        struct array *array) {
-    const uint64_t count =
-        diagonal ? min_u64(array->rows, array->columns) : array->rows * array->columns;
-    for (uint64_t k = 0; k < count; k++) {
-        TRY(parse_row(rows, variable, 1));
-        const uint64_t column = diagonal ? k : k / array->rows;
-        array->values[k % array->rows * array->columns + column] = rows->cells[0].value;
-        TRY(lines_next(&rows->lines));
-    }
-    return true;
-}
-
-static bool read_sparse(struct rows *rows, const struct variable *variable, struct array *array) {
-    struct lines *lines = &rows->lines;
-    if (variable->entries < 0 || variable->entries > (double)(array->rows * array->columns)) {
-        return REFUSE(lines, "%.15g cannot be the count of entries", variable->entries);
-    }
-    for (uint64_t k = 0; k < (uint64_t)variable->entries; k++) {
-        uint64_t i = 0;
-        uint64_t j = 0;
-        TRY(parse_row(rows, variable, 3) && validate_entry(rows, array, &i, &j));
-        array->values[i * array->columns + j] = rows->cells[2].value;
-        TRY(lines_next(lines));
-    }
-    return true;
-}
-
-static bool read_size(struct rows *rows, struct variable *variable, uint64_t *height,
+static bool read_size(struct rows *rows, struct octave_variable *variable, uint64_t *height,
                       uint64_t *width) {
     struct lines *lines = &rows->lines;
     if (variable->dimensions != 0) {
@@ -118,7 +94,7 @@ static bool read_size(struct rows *rows, struct variable *variable, uint64_t *he
 
 static bool read_variable(struct rows *rows, struct file_contents *contents) {
     struct lines *lines = &rows->lines;
-    struct variable variable = {.rows = 1, .columns = 1};
+    struct octave_variable variable = {.rows = 1, .columns = 1};
     snprintf(variable.name, sizeof variable.name, "%.31s",
              text_of(octave_keyword(lines->text, "name")).text);
     TRY(read_keywords(lines, &variable));
@@ -142,17 +118,19 @@ static bool read_variable(struct rows *rows, struct file_contents *contents) {
     uint64_t height = 0;
     uint64_t width = 0;
     struct array *array = NULL;
-    TRY(read_size(rows, &variable, &height, &width) &&
-        (sparse || validate_count(lines, diagonal ? min_u64(height, width) : height * width)));
-    if (sparse && height == width && variable.entries < (double)width) {
-        return REFUSE(lines, "%s is singular: it has fewer entries than columns", variable.name);
+    TRY(read_size(rows, &variable, &height, &width));
+    if (sparse && !(variable.entries >= (height == width ? (double)width : 0) &&
+                    variable.entries <= (double)(height * width))) {
+        return REFUSE(lines, "%s is singular or damaged: it has %.15g entries", variable.name,
+                      variable.entries);
     }
-    TRY(add_array(lines, contents, variable.name, height, width, &array));
-    if (sparse) {
-        return read_sparse(rows, &variable, array);
-    }
-    return diagonal || variable.dimensions != 0 ? read_values(rows, &variable, diagonal, array)
-                                                : read_rows(rows, &variable, array);
+    const uint64_t in_line = sparse ? 3 : diagonal || variable.dimensions != 0 ? 1 : width;
+    const uint64_t line_count = sparse     ? (uint64_t)variable.entries
+                                : diagonal ? min_u64(height, width)
+                                           : height * width / in_line;
+    return validate_count(lines, line_count * in_line) &&
+           add_array(lines, contents, variable.name, height, width, &array) &&
+           read_values(rows, &variable, line_count, in_line, array);
 }
 
 bool octave_read(struct rows *rows, struct file_contents *contents) {

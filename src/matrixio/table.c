@@ -144,7 +144,8 @@ static void note_empty_rows(struct table_scan *scan, bool inside) {
     struct empty_rows *sum = inside ? &scan->empty_inside : &scan->empty_around;
     const uint64_t columns = scan->contents->arrays[0].columns;
     if (found->count > 0 &&
-        (found->only_spaces ? inside && found->cells == columns : found->cells >= columns)) {
+        (found->only_spaces ? inside && !scan->contents->form.delimited && found->cells == columns
+                            : found->cells >= columns)) {
         sum->count += found->count;
         sum->line = found->line;
     }

@@ -7,7 +7,8 @@
 // How many cells at the start of each row the header shows to be labels.
 static uint64_t labels_under(const struct line_cells *header, const struct line_cells *row,
                              const struct line_cells *next, bool *unproven) {
-    const bool level = header->count == row->count && header->separator == row->separator;
+    const bool level = header->count >= row->count && header->count <= row->padded &&
+                       header->separator == row->separator;
     const bool delimited = level && row->separator != ' ';
     if (level && header->label_cells > row->margin && header->label_cells < header->count) {
         return header->label_cells - row->margin;
@@ -33,7 +34,7 @@ static bool is_header_of_numbers(const struct line_cells *line, const struct lin
         return line->numbered || labels_columns(labels);
     }
     if (line->count + 1 == next->count && line->margin == next->margin) {
-        return (labels == LABELS_BOTH && line->count > 1) ||
+        return ((labels == LABELS_BOTH || (line->quoted && line->numbered)) && line->count > 1) ||
                (line->numbered && line->first_number == 0 &&
                 (is_printed_above(line, next) ||
                  (line->count > 1 && (next->first_number <= 1 || next->first_is_name ||
@@ -66,8 +67,7 @@ static void note_title(const struct rows *rows, const struct line_cells *line,
     if (line->first_is_name && title.numbers + 1 >= line->count) {
         error_append(&title.fault, "; if the first column holds labels, pass --labels rows");
     }
-    if (title.numbers > 0 && !(line->b_place > 0 && (line->numbered || line->name_then_numbers) &&
-                               line->first_is_name == (line->b_place > 1))) {
+    if (title.numbers > 0 && !(line->b_place > 0 && (line->numbered || line->name_then_numbers))) {
         form->titles[title.numbers <= form->titles[0].numbers] = title;
     }
 }
@@ -100,7 +100,7 @@ static bool read_line(struct rows *rows, enum labels labels, struct table_form *
     if (rows->count > 0 ||
         (shown > 0 && !unproven && line.separator != ' ' && line.count > shown)) {
         // ",1,2" could also be a row that has lost its first number.
-        form->labels_unproven = unproven || (above->whole && !form->has_header);
+        form->labels_unproven = unproven || (above->whole && above->first_number != 0);
         form->has_header = true;
         for (struct title *title = form->titles; title < form->titles + 2; title++) {
             // Above named rows, a name and numbers could be one more row.
@@ -130,6 +130,24 @@ static bool read_line(struct rows *rows, enum labels labels, struct table_form *
         note_names(rows, &line, false, form);
     }
     return true;
+}
+
+// Holds the header to the first row, where either ends in empty cells.
+static bool match_names(const struct rows *rows, struct table_form *form) {
+    struct line_cells *names = &form->names;
+    const uint64_t filled = rows->indent + rows->count;
+    form->label_cells = rows->label_cells;
+    if (!rows->separator || names->separator != rows->separator || form->names_in_comment) {
+        return true;
+    }
+    if (names->b_place > 0 && names->count > 1 && names->count < filled &&
+        filled <= names->padded) {
+        names->b_place += filled - names->count;
+        names->count = filled;
+    }
+    return names->count != filled + 1 || (names->count > form->row_cells && names->b_place != 1) ||
+           REFUSE(&rows->lines, "too few numbers: the column named %s has none",
+                  names->b_place == 1 ? "for b" : "last in the header");
 }
 
 // Such as "b = 12, 14, 22", which would be lost as a title.
@@ -166,8 +184,7 @@ bool titles_read(struct rows *rows, struct file_contents *contents, struct capti
             titles += lines->error->kind != ERROR_NONE;
             *lines->error = (struct error){0};
             if (rows->count > 0) {
-                form->label_cells = rows->label_cells;
-                return true;
+                return match_names(rows, form);
             }
         }
         TRY(lines_next(lines));

@@ -111,6 +111,7 @@ static void files_without_b(void **state) {
         "\tx\ty\n0\t1.5\t-2\n1\t3\t4000\n",
         "id,x,y\n1,1.5,-2\n2,3,4000\n",
         "  [,1]\n[1,] 1.5\n[2,] 3.0\n  [,2]\n[1,] -2\n[2,] 4000\n",
+        "# name: A\n# type: int32 matrix\n# ndims: 2\n 2 2\n1.5\n3\n-2\n4000\n",
         ARRAY "2 2\n1.5\n3\n-2\n4000\n",
         ARRAY "2 2\n1,5\n3\n-2\n4000\n",
         COORDINATE "2 2 4\n2 2 4000\n1 2 -2\n2 1 3\n1 1 1.5\n",
@@ -180,6 +181,7 @@ static void symmetries_and_small_sizes(void **state) {
         {"0 1 2\n1 0 3\n4 -3 8\n\n1 2 3\n", 3, {0, 1, 2, 1, 0, 3, 4, -3, 8}},
         {"0 1 2\n1 0 3\n", 2, {0, 1, 1, 0}},
         {"5.000e+00\n\n", 1, {5}},
+        {"# name: D\n# type: diagonal matrix\n# rows: 2\n# columns: 2\n3\n4\n", 2, {3, 0, 0, 4}},
         {"5 10\n", 1, {5}},
         {"1\n5 10\n", 1, {5}},
     };
@@ -250,6 +252,9 @@ static void faults_are_named_with_their_line(void **state) {
         {"# x1,b,x2\n4,6,1\n1,11,5\n", "a column b that is not the last"},
         {"x,y,b\n4,6,1\n1,11,5\n3,2,2\n", "a column is named b"},
         {"y,x1,x2\n6,4,1\n11,1,5\n", "the first column could hold labels"},
+        {"b,x,y,\n6,4,1,1\n11,1,5,2\n", "not square"},
+        {",x,y,b\n0,4,1,\n1,1,5,\n", ":2: too few numbers: the column named for b"},
+        {",,1,2\n0,4,1,6\n1,1,5,11\n", "--labels both"},
         // Nor labels for values.
         {"0 11 12 13\n1 4 1 2\n2 1 5 1\n3 2 1 6\n", "--labels both"},
         {"0,1,2\n1.5,2,3\n4,5,6\n", ":1: the first row could hold labels or values"},

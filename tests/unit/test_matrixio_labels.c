@@ -123,10 +123,7 @@ static bool can_be_written(const struct written_system *system) {
 static bool is_also_ordinary(const struct written_system *system) {
     const bool whole = system->numbers == WHOLE ||
                        (system->numbers == WHOLE_FLOATS && system->writer->style == 'g');
-    const bool unmarked = !*system->writer->quote &&
-                          (system->header == NO_HEADER ||
-                           (system->header == X_NAMES && *system->writer->separator == ' ' &&
-                            system->index == SHUFFLED));
+    const bool unmarked = !*system->writer->quote && system->header == NO_HEADER;
     const bool typed_index = system->index == SHUFFLED ? whole || system->n == 2
                              : system->index == FROM_1
                                  ? system->n <= (whole ? 6 : 3)
