@@ -37,3 +37,6 @@ $(BUILD)/gpubench-planted-step: $(PLANTED_STEP_KERNELS:%=$(BUILD)/obj/planted-st
 	$(Q)sort -u $(PLANTED_STEP_KERNELS:%=$(BUILD)/obj/planted-step/%.o.instructions) > $@.instructions
 
 planted: $(BUILD)/gpubench-planted-step
+
+# The linter must see the simulator's attention as the host compiler does.
+tidy/tests/sim/attention.cu: TIDY_CUDA_FLAGS = $(SIM_KERNEL_FLAGS) $(SIM_DEFINES)

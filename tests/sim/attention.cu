@@ -18,7 +18,7 @@ template <gemm_major MAJOR = GEMM_K_MAJOR> void ldmatrix_x4(uint32_t (&to)[4], c
 
 // It touches only its own arrays, and is most of the simulated step's time under the sanitizers.
 template <precision FORMAT>
-__attribute__((no_sanitize("address", "undefined"), optimize("O3"))) void
+__attribute__((no_sanitize("address", "undefined"))) void
 mma_sync(run_of<float, 2> &upper, run_of<float, 2> &lower, const uint32_t *a, const uint32_t *b) {
     // A lane can be one exchange ahead of the others, so they take turns with two sets of operands.
     static struct {
@@ -56,7 +56,7 @@ bool attention_runs_on(const device *device) {
 }
 
 // A simulated Hopper takes the same path.
-cudaError_t attention_wgmma(const attention *attention, attention_pass pass,
+cudaError_t attention_wgmma(const attention *problem, attention_pass pass,
                             const layer_launch *how) {
-    return attention_mma(attention, pass, how);
+    return attention_mma(problem, pass, how);
 }

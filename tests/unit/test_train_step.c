@@ -145,11 +145,13 @@ TEST(a_norm_sums_over_several_warps) {
     enum { ROWS = 64, WIDTH = 520, COUNT = ROWS * WIDTH };
     struct layer_launch how = {gpu.stream, 1, 0, NULL};
     bf16 *rows = NULL;
+    bf16 *out = NULL;
     assert_true(gpu_allocate(&gpu, &how.records, sizeof *how.records) &&
-                gpu_allocate(&gpu, &rows, sizeof *rows * 2 * COUNT));
+                gpu_allocate(&gpu, &rows, sizeof *rows * COUNT) &&
+                gpu_allocate(&gpu, &out, sizeof *out * COUNT));
     const struct layer_operation norm = {
         .kind = RMS_NORM,
-        .norm = {.tokens = ROWS, .width = WIDTH, .in = rows, .gain = rows, .out = rows + COUNT}};
+        .norm = {.tokens = ROWS, .width = WIDTH, .in = rows, .gain = rows, .out = out}};
     assert_int_equal(draw_inputs_launch(&(struct draw_inputs){1, COUNT, rows}, &how), cudaSuccess);
     assert_int_equal(rms_norm_forward(&norm.norm, &how), cudaSuccess);
     assert_false(some_sample_is_wrong(&norm));

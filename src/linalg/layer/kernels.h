@@ -62,9 +62,9 @@ HOST_AND_DEVICE uint32_t attention_tile_count(const struct attention *attention,
 bool attention_runs_on(const struct device *device);
 
 // The second is for Hopper alone.
-cudaError_t attention_mma(const struct attention *attention, enum attention_pass pass,
+cudaError_t attention_mma(const struct attention *problem, enum attention_pass pass,
                           const struct layer_launch *how);
-cudaError_t attention_wgmma(const struct attention *attention, enum attention_pass pass,
+cudaError_t attention_wgmma(const struct attention *problem, enum attention_pass pass,
                             const struct layer_launch *how);
 
 static inline cudaError_t attention_launch(const struct device *device,
