@@ -40,7 +40,14 @@ unit-test: $(UNIT_TESTS)
 sim-test: $(BUILD)/gpubench-sim test-tools
 	$(Q)$(PYTEST) tests/cli --binary $< -n $(JOBS) --dist worksteal
 
+# The simulator has none of the fast products, so their unit test runs on the GPU too.
+$(BUILD)/gpu_test_gemm: $(BUILD)/obj/tests/unit/test_gemm.c.o $(BUILD)/libgpubench.a
+	$(call say,LINK,$@)
+	$(Q)$(CC) $(LDFLAGS) -o $@ $(LINKED) $(LIBRARIES) $(CMOCKA)
+
 gpu-test: $(BUILD)/gpubench test-tools
+	+$(Q)$(MAKE) $(BUILD)/gpu_test_gemm
+	$(Q)$(BUILD)/gpu_test_gemm
 	$(Q)$(PYTEST) tests/cli --binary $< -m 'not whole_gpu' -n $(GPU_TEST_JOBS) --dist worksteal
 	$(Q)$(PYTEST) tests/cli --binary $< -m whole_gpu
 

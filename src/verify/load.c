@@ -107,7 +107,7 @@ static double report(struct load *load) {
     struct result *result = &load->trial->result;
     double rates[LOAD_RATES_KEPT];
     memcpy(rates, load->round_rates, sizeof rates);
-    const uint64_t rounds = min_u64(load->sets / load->hooks->sets_per_round, LOAD_RATES_KEPT);
+    const uint64_t rounds = min_u64(load->rounds, LOAD_RATES_KEPT);
     const struct telemetry_summary sensors = telemetry_report(load->telemetry, result);
     result_metric(result, load->hooks->rate_metric, load_rate(load));
     result_metric(result, "peak_ratio", load_rate(load) / load->peak);
@@ -125,7 +125,6 @@ static double report(struct load *load) {
 
 // A set's time runs from the end of the one before, so the sets' times leave nothing out.
 static bool count_set(struct load *load, uint32_t repeats, double untimed_seconds) {
-    const uint32_t round = load->hooks->sets_per_round;
     float milliseconds = 0;
     GPU_TRY(load->run->gpu, cudaEventElapsedTime(&milliseconds, load->set_ends[load->sets % 2],
                                                  load->set_ends[(load->sets + 1) % 2]));
@@ -134,12 +133,11 @@ static bool count_set(struct load *load, uint32_t repeats, double untimed_second
     load->seconds += seconds;
     load->round_repeats += repeats;
     load->round_seconds += seconds;
-    if ((load->sets + 1) % round == 0) {
-        load->round_rates[load->sets / round % LOAD_RATES_KEPT] =
+    if (++load->sets == (load->rounds + 1) * load->hooks->sets_per_round) {
+        load->round_rates[load->rounds++ % LOAD_RATES_KEPT] =
             load->round_repeats / load->round_seconds;
         load->round_repeats = load->round_seconds = 0;
     }
-    load->sets++;
     telemetry_add_work(load->telemetry, repeats * load->work_per_repeat);
     return true;
 }
@@ -192,7 +190,7 @@ static uint32_t repeats_for_next_set(const struct load *load) {
     const double repeats = round(fmin(LOAD_SET_SECONDS, left / sets_owed) / load->repeat_seconds);
     const bool awaits_injection = load->injection && load->repeats < load->injection_repeats;
     const bool has_time = repeats >= hooks->least_repeats || left > LOAD_SET_SECONDS;
-    if (load->sets >= hooks->sets_per_round && !has_time && !awaits_injection) {
+    if (load->rounds > 0 && !has_time && !awaits_injection) {
         return 0;
     }
     return (uint32_t)fmax(hooks->least_repeats, fmin(repeats, load->most_repeats));

@@ -59,6 +59,7 @@ struct load {
     bool fault_published;
     double start, next_row, queued_seconds;
     double round_rates[LOAD_RATES_KEPT]; // the newest
+    uint64_t rounds;
     double round_repeats, round_seconds;
 };
 
