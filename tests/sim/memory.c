@@ -1,7 +1,9 @@
 // Allocations, copies and fills. Fresh memory is dirty, and ranges are checked.
+#include "cards.h"
 #include "peers.h"
 #include "runtime.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -129,9 +131,14 @@ static cudaError_t check_range(const void *address, size_t bytes) {
     return overruns ? sim_misuse("a range that runs past its allocation") : cudaSuccess;
 }
 
-// The host's link moves a fifth of what the memory does.
 static void spend_on(double bytes) {
     sim_spend(1e-8 + bytes / sim_copy_rate());
+}
+
+// The host's link moves a fifth of what the memory does, and over PCIe no more than that carries.
+static double host_link_slowness(void) {
+    const double most = sim_card(sim_gpu())->integrated ? INFINITY : 25e9;
+    return fmax(5, sim_copy_rate() / most);
 }
 
 cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaMemcpyKind kind,
@@ -152,7 +159,7 @@ cudaError_t cudaMemcpyAsync(void *dst, const void *src, size_t count, enum cudaM
     }
     memcpy(dst, src, count);
     ((unsigned char *)dst)[count / 2] ^= sim_call_corrupts();
-    spend_on((double)count * (direction == cudaMemcpyDeviceToDevice ? 2 : 5));
+    spend_on((double)count * (direction == cudaMemcpyDeviceToDevice ? 2 : host_link_slowness()));
     sim_memory_settle();
     return cudaSuccess;
 }
