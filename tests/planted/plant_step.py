@@ -22,6 +22,11 @@ INSTRUCTION = re.compile(
 )
 
 
+def name_of(found: re.Match[str]) -> str:
+    """To the nearest is how an addition or a product rounds if it does not say."""
+    return re.sub(r"^(add|sub|mul)\.f32$", r"\1.rn.f32", found["name"])
+
+
 def plant(ptx: str) -> str:
     switch = re.findall(r"\.const [^;]* (\w*planted_step_fault\w*)\[", ptx)[0]
     # struct planted_step_fault in step_faults.h. Other threads are left with no instruction.
@@ -32,14 +37,14 @@ def plant(ptx: str) -> str:
         """
 
     def spoil(found: re.Match[str]) -> str:
-        lines = [f"setp.eq.u32 %hit, %field, {zlib.crc32(found['name'].encode())};"]
+        lines = [f"setp.eq.u32 %hit, %field, {zlib.crc32(name_of(found).encode())};"]
         lines += [f"@%hit xor.b32 {d}, {d}, 1;" for d in re.findall(r"%\w+", found["results"])]
         if found["name"].startswith("wgmma"):
             wait = ["wgmma.commit_group.sync.aligned;", "wgmma.wait_group.sync.aligned 0;"]
             lines = [*wait, *lines, "wgmma.fence.sync.aligned;"]
         return "\n".join([found[0], *lines])
 
-    names = sorted({found["name"] for found in INSTRUCTION.finditer(ptx)})
+    names = sorted({name_of(found) for found in INSTRUCTION.finditer(ptx)})
     output = sys.argv[sys.argv.index("-o") + 1]
     Path(f"{output}.instructions").write_text("".join(f"{name}\n" for name in names))
     return FUNCTION_START.sub(lambda start: start[0] + PROLOGUE + arm, INSTRUCTION.sub(spoil, ptx))
