@@ -1,11 +1,11 @@
 """network: what it measures, and whom it blames."""
 
-import json
 import re
 
 import pytest
-from harness import ROOT, alone
+from harness import alone
 from nodes import Job, job_codes, named
+from reports import SCHEMA
 
 on_simulator = pytest.mark.sim_only
 VARIANTS = ["pair", "all-reduce", "all-gather", "all-to-all"]
@@ -133,9 +133,7 @@ def test_the_roll_call_names_who_is_unfit_and_tests_the_rest(gpubench):
     }
     assert [v["host"] for v in report["verdicts"] if v["device"] is None] == ["rank5"]
     assert statuses(report, "all-gather").count("pass") == 6
-    pytest.importorskip("jsonschema").validate(
-        report, json.loads((ROOT / "data/report.schema.json").read_text())
-    )
+    SCHEMA.validate(report)
 
 
 @on_simulator

@@ -68,6 +68,13 @@ static struct link_end own_end(int rank, int size) {
     return end;
 }
 
+static int must_open(int descriptor) {
+    if (descriptor < 0) {
+        abort();
+    }
+    return descriptor;
+}
+
 static struct sockaddr_un address_of(const struct nccl_id *id, int rank) {
     struct sockaddr_un address = {.sun_family = AF_UNIX};
     memcpy(address.sun_path + 1, id->bytes, 32);
@@ -95,19 +102,19 @@ static int comm_init_rank(struct nccl_comm **made, int size, struct nccl_id id, 
     only = (struct nccl_comm){rank, .size = size};
     only.ends[rank] = own_end(rank, size);
     struct sockaddr_un address = address_of(&id, rank);
-    const int listener = socket(AF_UNIX, SOCK_STREAM, 0);
+    const int listener = must_open(socket(AF_UNIX, SOCK_STREAM, 0));
     bool joined = bind(listener, (struct sockaddr *)&address, sizeof address) == 0 &&
                   !listen(listener, RANKS);
     for (int peer = 0; joined && peer < size; peer++) {
         if (peer < rank) {
-            const int caller = socket(AF_UNIX, SOCK_STREAM, 0);
+            const int caller = must_open(socket(AF_UNIX, SOCK_STREAM, 0));
             address = address_of(&id, peer);
             while (connect(caller, (struct sockaddr *)&address, sizeof address) != 0) {
                 usleep(2000);
             }
             joined = greet(&only, caller);
         } else if (peer > rank) {
-            joined = greet(&only, accept(listener, NULL, NULL));
+            joined = greet(&only, must_open(accept(listener, NULL, NULL)));
         }
     }
     close(listener);
@@ -147,14 +154,14 @@ static void pass_through_tcp(char *data, size_t bytes) {
     if (!ends[0]) {
         struct sockaddr_in address = {AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
         socklen_t length = sizeof address;
-        const int listener = socket(AF_INET, SOCK_STREAM, 0);
-        ends[0] = socket(AF_INET, SOCK_STREAM, 0);
+        const int listener = must_open(socket(AF_INET, SOCK_STREAM, 0));
+        ends[0] = must_open(socket(AF_INET, SOCK_STREAM, 0));
         if (bind(listener, (struct sockaddr *)&address, length) || listen(listener, 1) ||
             getsockname(listener, (struct sockaddr *)&address, &length) ||
             connect(ends[0], (struct sockaddr *)&address, length)) {
             abort();
         }
-        ends[1] = accept(listener, NULL, NULL);
+        ends[1] = must_open(accept(listener, NULL, NULL));
         close(listener);
     }
     for (size_t done = 0; done < bytes;) {

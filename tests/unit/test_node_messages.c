@@ -42,8 +42,8 @@ static void damaged_messages_are_read_or_refused(void **state) {
     struct bytes sample = sample_messages();
     uint8_t *damaged = must_allocate(sample.count, 1);
     const char *seed_file = getenv("FUZZ_SEED_FILE");
-    if (seed_file) {
-        FILE *file = fopen(seed_file, "we");
+    FILE *file = seed_file ? fopen(seed_file, "we") : NULL;
+    if (file) {
         assert_int_equal(fwrite(sample.data, 1, sample.count, file), sample.count);
         fclose(file);
     }

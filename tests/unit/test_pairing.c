@@ -37,7 +37,8 @@ static void cluster_free(struct model_cluster *cluster) {
 static void play(struct model_cluster *cluster, struct pair_test *test) {
     const size_t low = min_u64(test->ends[0], test->ends[1]);
     const size_t high = max_u64(test->ends[0], test->ends[1]);
-    enum pair_outcome fault = max_u64(cluster->faults[low], cluster->faults[high]);
+    enum pair_outcome fault =
+        (enum pair_outcome)max_u64(cluster->faults[low], cluster->faults[high]);
     if (low == cluster->bad_path[0] && high == cluster->bad_path[1]) {
         fault = cluster->path_fault;
         cluster->path_fault = cluster->path_fails_once ? PAIR_CLEAN : fault;

@@ -73,7 +73,7 @@ static void exclude_other_software(const struct coordinator *coordinator) {
     }
     EACH_PARTICIPANT(one, coordinator) {
         const char *software = value_get_text(one->description, "software");
-        if (software && !text_equal(software, usual->key)) {
+        if (software && usual && !text_equal(software, usual->key)) {
             result_finding(one->gpu->results[0], FINDING_NCCL_MISMATCH,
                            "rank %zu has %.100s, where the other nodes have %.100s",
                            one->gpu->node->rank, software, usual->key);
