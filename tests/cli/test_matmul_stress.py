@@ -88,9 +88,9 @@ def test_a_fault_in_a_partial_product_names_its_sm_once(gpubench, input_set):
 def test_a_wrong_sum_of_partial_products_is_caught(gpubench):
     arguments = (*BRIEF, *SPLIT, "-s", "5x9x256", "--input-set", 2, "--memory", "600K")
     allocations = re.findall(r"allocated (\d+) bytes", gpubench(*arguments, sim="trace").err)
-    partials = 2 * 128 * 64 * 8
-    last_sum = sum(map(int, allocations)) - partials - 4
-    result = gpubench.json(*arguments, sim=f"stuck-high={last_sum}", expect=1).result
+    # The sum lies before two partial products. Small allocations that were freed move it a little.
+    middle_of_sum = sum(map(int, allocations)) - 5 * (128 * 64 * 8) // 2
+    result = gpubench.json(*arguments, sim=f"stuck-high={middle_of_sum}", expect=1).result
     assert {(fault["tile"], fault["sm"]) for fault in result["faults"]} == {(0, None)}
 
 
