@@ -272,6 +272,12 @@ static void judge_path(struct pairing *pairing, struct pair_test *test, bool com
     test->cause = repeated || test->outcome == PAIR_WRONG_DATA ? CAUSE_PATH : CAUSE_CHANCE;
 }
 
+// Being slow does not account for wrong data.
+static bool accounts_for(const struct pair_endpoint *end, const struct pair_test *test) {
+    return end->blamed_for &&
+           (test->outcome != PAIR_WRONG_DATA || end->blamed_for->outcome == PAIR_WRONG_DATA);
+}
+
 void pairing_judge(struct pairing *pairing, bool complete) {
     struct pair_test *const end = pairing->tests + pairing->test_count;
     judge_rates(pairing);
@@ -279,8 +285,8 @@ void pairing_judge(struct pairing *pairing, bool complete) {
         judge_endpoint(pairing, id, complete);
     }
     for (struct pair_test *test = pairing->tests; test < end; test++) {
-        if (has_failed(pairing, test) && !pairing->endpoints[test->ends[0]].blamed_for &&
-            !pairing->endpoints[test->ends[1]].blamed_for) {
+        if (has_failed(pairing, test) && !accounts_for(&pairing->endpoints[test->ends[0]], test) &&
+            !accounts_for(&pairing->endpoints[test->ends[1]], test)) {
             judge_path(pairing, test, complete);
         }
     }

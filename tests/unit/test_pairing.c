@@ -155,6 +155,18 @@ static void a_failure_between_good_ends_is_the_paths_unless_it_goes_away(void **
     }
 }
 
+static void wrong_data_between_two_slow_ends_is_not_hidden(void **state) {
+    (void)state;
+    struct model_cluster cluster = cluster_of(12, 1);
+    cluster.faults[0] = cluster.faults[1] = PAIR_SLOW;
+    cluster.bad_path[1] = 1;
+    cluster.path_fault = PAIR_WRONG_DATA;
+    run_cycle(&cluster, 0);
+    assert_exact_blame(&cluster);
+    assert_int_equal(count_causes(&cluster.pairing, CAUSE_PATH), 1);
+    cluster_free(&cluster);
+}
+
 static void an_end_that_fails_now_and_then_with_new_partners_flaps(void **state) {
     (void)state;
     enum { FLAPPING = 5 };
@@ -199,6 +211,7 @@ int main(void) {
         cmocka_unit_test(so_has_every_small_cluster_in_which_most_nodes_are_good),
         cmocka_unit_test(two_nodes_share_the_blame),
         cmocka_unit_test(a_failure_between_good_ends_is_the_paths_unless_it_goes_away),
+        cmocka_unit_test(wrong_data_between_two_slow_ends_is_not_hidden),
         cmocka_unit_test(an_end_that_fails_now_and_then_with_new_partners_flaps),
         cmocka_unit_test(a_cycle_that_is_cut_short_blames_no_suspect_and_loses_no_wrong_data),
     };
