@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define CHECKER_BLOCKS_PER_SM BY_BUILD(32, 1)
+#define TERMS_PER_LAUNCH BY_BUILD(16 * GIB, MIB)
 
 bool buffers_make(struct gpu *gpu, enum exercise_operation operation, struct problem problem,
                   struct buffers *buffers) {
@@ -26,12 +27,26 @@ bool buffers_make(struct gpu *gpu, enum exercise_operation operation, struct pro
     return gpu_allocate(gpu, (void *)&buffers->damage, sizeof *buffers->damage);
 }
 
+// In parts, so that no launch of ours is long enough to be taken for the user's kernel hanging.
+static bool use_answer(struct gpu *gpu, const struct buffers *buffers, enum answer_use use) {
+    const struct problem problem = buffers->checked.problem;
+    const uint64_t count = problem_elements(problem);
+    const uint64_t step = TERMS_PER_LAUNCH / max_u64(problem.depth, 1);
+    for (uint64_t first = 0; first < count; first += step) {
+        TRY(first == 0 || (gpu_wait(gpu) && gpu_continues(gpu)));
+        GPU_TRY(gpu, launch_use_answer(&buffers->checked, use, first, min_u64(first + step, count),
+                                       buffers->damage));
+    }
+    return true;
+}
+
 bool buffers_inspect(struct gpu *gpu, const struct buffers *buffers, struct damage *damage) {
     const struct bad_elements none = {.first = LLONG_MAX};
     *damage = (struct damage){none, none, none, none, none, none, none};
     TRY(gpu_wait(gpu));
     TRY(gpu_copy(gpu, buffers->damage, damage, sizeof *damage));
-    GPU_TRY(gpu, launch_find_damage(&buffers->checked, buffers->damage));
+    GPU_TRY(gpu, launch_find_stray_writes(&buffers->checked, buffers->damage));
+    TRY(use_answer(gpu, buffers, ANSWER_COMPARE));
     return gpu_copy(gpu, damage, buffers->damage, sizeof *damage);
 }
 
@@ -48,9 +63,9 @@ bool snapshot_take(struct gpu *gpu, const struct buffers *buffers, struct snapsh
     TRY(fetch(gpu, &snapshot->a, operands->a, problem_elements_of_a(checked->problem)));
     TRY(fetch(gpu, &snapshot->b, operands->b, problem_elements_of_b(checked->problem)));
     TRY(fetch(gpu, &snapshot->c, operands->c, count));
-    GPU_TRY(gpu, launch_store_answer(checked, false));
+    TRY(use_answer(gpu, buffers, ANSWER_STORE));
     TRY(fetch(gpu, &snapshot->expected, operands->c, count));
-    GPU_TRY(gpu, launch_store_answer(checked, true));
+    TRY(use_answer(gpu, buffers, ANSWER_STORE_TOLERANCE));
     return fetch(gpu, &snapshot->tolerance, operands->c, count);
 }
 

@@ -106,27 +106,21 @@ __device__ right_answer answer_at(const checked_launch &checked, uint64_t index)
     return {checked.operation == OPERATION_ADD ? a + b : a - b, 0};
 }
 
-__global__ void find_wrong(checked_launch checked, damage *found) {
-    const uint64_t count = problem_elements(checked.problem);
-    for (uint64_t i = global_thread(); i < count; i += global_threads()) {
+__global__ void use_answer(checked_launch checked, answer_use use, uint64_t first, uint64_t end,
+                           damage *found) {
+    for (uint64_t i = first + global_thread(); i < end; i += global_threads()) {
         const right_answer answer = answer_at(checked, i);
-        const float value = checked.operands.c[i];
-        if (fabs(value - answer.value) <= answer.tolerance) {
-            continue;
+        float &value = checked.operands.c[i];
+        if (use != ANSWER_COMPARE) {
+            value = use == ANSWER_STORE ? static_cast<float>(answer.value) : answer.tolerance;
+        } else if (!(fabs(value - answer.value) <= answer.tolerance)) {
+            count_bad(&found->wrong, static_cast<int64_t>(i));
+            if (isnan(value)) {
+                count_bad(__float_as_uint(value) == POISON ? &found->unwritten
+                                                           : &found->not_numbers,
+                          static_cast<int64_t>(i));
+            }
         }
-        count_bad(&found->wrong, static_cast<int64_t>(i));
-        if (isnan(value)) {
-            count_bad(__float_as_uint(value) == POISON ? &found->unwritten : &found->not_numbers,
-                      static_cast<int64_t>(i));
-        }
-    }
-}
-
-__global__ void store_answer(checked_launch checked, bool tolerance) {
-    const uint64_t count = problem_elements(checked.problem);
-    for (uint64_t i = global_thread(); i < count; i += global_threads()) {
-        const right_answer answer = answer_at(checked, i);
-        checked.operands.c[i] = tolerance ? answer.tolerance : static_cast<float>(answer.value);
     }
 }
 
@@ -158,16 +152,16 @@ cudaError_t launch_fill_inputs(const checked_launch *checked) {
     return code ? code : launch(fill, shape, all.c);
 }
 
-cudaError_t launch_find_damage(const checked_launch *checked, damage *damage) {
+cudaError_t launch_find_stray_writes(const checked_launch *checked, damage *damage) {
     const launch_shape shape = shape_of(*checked);
     const guarded_operands all = operands_of(*checked);
     cudaError_t code = launch(find_writes, shape, all.a, &damage->in_a, &damage->in_a);
     code = code ? code : launch(find_writes, shape, all.b, &damage->in_b, &damage->in_b);
-    code =
-        code ? code : launch(find_writes, shape, all.c, &damage->before_start, &damage->past_end);
-    return code ? code : launch(find_wrong, shape, *checked, damage);
+    return code ? code
+                : launch(find_writes, shape, all.c, &damage->before_start, &damage->past_end);
 }
 
-cudaError_t launch_store_answer(const checked_launch *checked, bool tolerance) {
-    return launch(store_answer, shape_of(*checked), *checked, tolerance);
+cudaError_t launch_use_answer(const checked_launch *checked, answer_use use, uint64_t first,
+                              uint64_t end, damage *damage) {
+    return launch(use_answer, shape_of(*checked), *checked, use, first, end, damage);
 }

@@ -42,10 +42,14 @@ struct checked_launch {
 // Writes a, b and all the guard zones.
 cudaError_t launch_fill_inputs(const struct checked_launch *checked);
 
-// Adds to `damage`, on the device, whose counts start at 0 and whose indices at LLONG_MAX.
-cudaError_t launch_find_damage(const struct checked_launch *checked, struct damage *damage);
+// Both add to `damage`, on the device, whose counts start at 0 and whose indices at LLONG_MAX.
+cudaError_t launch_find_stray_writes(const struct checked_launch *checked, struct damage *damage);
 
-// Overwrites c with the right answer, or with the error that each element is allowed.
-cudaError_t launch_store_answer(const struct checked_launch *checked, bool tolerance);
+enum answer_use { ANSWER_COMPARE, ANSWER_STORE, ANSWER_STORE_TOLERANCE };
+
+// Works out c's elements from `first` to `end`. To store is to overwrite them with the right
+// answer, or with the error that each is allowed.
+cudaError_t launch_use_answer(const struct checked_launch *checked, enum answer_use use,
+                              uint64_t first, uint64_t end, struct damage *damage);
 
 C_API_END

@@ -32,9 +32,9 @@ struct hand_in {
 MUST_CHECK bool hand_in_open(struct hand_in *hand_in, const char *path, struct error *error);
 void hand_in_close(struct hand_in *hand_in);
 
-// An fopen_hook for the compiler. It goes by where a path really leads, so no spelling, macro or
-// link reaches any other file.
-FILE *hand_in_read_header(const char *path, void *hand_in);
+// An fopen_hook for the compiler, with the hand-in as its context. It goes by where a path really
+// leads, so no spelling, macro or link reaches any other file.
+FILE *hand_in_read_header(const char *path, void *context);
 
 // NULL unless the compiler knows one of the user's files by this name.
 struct own_file *hand_in_find(struct hand_in *hand_in, const char *name);

@@ -137,6 +137,7 @@ static bool validate_rest(const struct bracketed *state, int calls, const char *
     for (at += strspn(at, " \t,;"); *at && !is_comment(at); at += strspn(at, " \t,;")) {
         const size_t length = strcspn(at, starts_with(at, "shape=(") ? ")" : " ,)");
         const bool type_fits = memmem(at, length, "float", 5) || memmem(at, length, "double", 6) ||
+                               memmem(at, length, "object", 6) ||
                                (memmem(at, length, "int", 3) && holds_whole_numbers(state));
         if ((*at == ')' && calls-- > 0) || (*at == '\'' && vector)) {
             at++;

@@ -137,9 +137,9 @@ static bool settle_first_row(struct table_view *table) {
     const bool like_header = is_like_index(row, row.set_apart ? TYPED_UNDER_NAMES : TYPED_IN_ROW);
     contents->first_row_like_header = like_header && fits_without(table, 1, 0);
     if (!fits_without(table, 1, 0) || fits_without(table, 0, 0)) {
-        // With --rhs, the length of b settles it.
+        // With --rhs, the length of b settles it; and a table that is called A holds no b.
         return !contents->first_row_like_header || contents->rhs_elsewhere ||
-               refuse_edge(table, "row", "columns");
+               strcmp(array->name, "A") == 0 || refuse_edge(table, "row", "columns");
     }
     // As pandas writes a table without its index. It has no other reading.
     if ((counts_from(row, 0) && (row.set_apart || form->delimited ||
@@ -228,8 +228,10 @@ static bool may_have_row_labels(const struct table_view *table, bool counts, boo
     if (named && names->b_place > 0 && !for_rhs) {
         return false; // then it takes all the other columns to make the matrix square
     }
-    return is_like_index(first_column(table),
-                         named || for_rhs ? TYPED_UNDER_NAMES : TYPED_IN_COLUMN) ||
+    const struct edge column = first_column(table);
+    const double step = column.count > 2 ? column.values[column.stride] - column.values[0] : 0;
+    return (named && step > 0 && has_step(column, step)) ||
+           is_like_index(column, named || for_rhs ? TYPED_UNDER_NAMES : TYPED_IN_COLUMN) ||
            (lacks_corner(table) &&
             (counts || (distinct && (form->separator || (names->series && names->count > 1))))) ||
            (all_named && names->name_then_series && names->b_place == 0 && names->count > 2) ||
@@ -272,19 +274,21 @@ static bool settle_named_b(const struct table_view *table) {
     const struct table_form *form = &table->form;
     const struct array *array = table->array;
     const uint64_t place = form->names.b_place;
-    if (place == 0 || place > array->columns || !names_fit(form, array->columns) ||
-        (!form->has_header && place == 1)) {
+    if (place == 0 || place > array->columns || !names_fit(form, array->columns)) {
         return true;
     }
     if (table->contents->for_rhs) {
-        return array->columns == 1 || !table->automatic || refuse_edge(table, "column", "rows");
+        return array->columns == 1 || !table->automatic || !form->has_header ||
+               refuse_edge(table, "column", "rows");
     }
     if (array->rows + 1 != array->columns) {
-        return !form->has_header || array->rows != array->columns ||
+        const bool terse = !form->names_in_comment &&
+                           (form->names.indented || form->names.width < 3 * form->names.count);
+        return !(form->has_header || terse) || array->rows != array->columns ||
                REFUSE(&table->place,
                       "a column is named b, and without it the matrix is not square");
     }
-    if (!form->has_header) {
+    if (!form->has_header && place > 1) {
         return REFUSE(&table->place,
                       "the line above seems to name a column b that is not the last; "
                       "move that column to the end, or delete the line");
@@ -307,12 +311,15 @@ static bool refuse_lost_row(struct table_view *table, uint64_t columns) {
     for (const struct title *title = form->titles; title < form->titles + 2; title++) {
         const bool alike = title->separator == form->separator && title->words >= columns;
         const bool ran_together = title->numbers == title->words && 2 * title->words >= columns;
-        if ((2 * title->numbers > title->words &&
-             ((alike && columns > 1 && !title->is_header) || !fits)) ||
-            (title->numbers > 0 && one_short &&
-             !(title->is_header && labels_columns(table->labels)) &&
-             (ran_together ||
-              (alike && (title->words == columns || 3 * title->numbers >= title->words))))) {
+        const bool mostly_numbers = 2 * title->numbers > title->words;
+        const bool like_row =
+            ran_together ||
+            (alike && (title->words == columns || 3 * title->numbers >= title->words));
+        const bool settled =
+            title->numbers == 0 || (title->is_header && labels_columns(table->labels));
+        if (!settled &&
+            ((one_short && like_row) ||
+             (mostly_numbers && (!fits || (alike && columns > 1 && !title->is_header))))) {
             return FAIL(table->place.error, ERROR_INPUT,
                         "%s; if this line is a title, start it with #", title->fault.message);
         }

@@ -127,8 +127,8 @@ static bool names_non_finite(const char *word, size_t length) {
 
 const char *skip_wrapper(const char *text, bool around_number) {
     // NumPy 2 prints a number with its type. Around an array, the second list would round.
-    static const char *const EXACT[] = {"array",  "asarray", "matrix", "mat",
-                                        "tensor", "float64", NULL};
+    static const char *const EXACT[] = {"array",   "asarray", "matrix", "mat", "tensor",
+                                        "float64", "double",  "sparse", NULL};
     static const char *const PRINTED[] = {"float", "float32", "int64", "int32", NULL};
     const char *end = text + strspn(text, NAME_CHARACTERS);
     const char *dot = memrchr(text, '.', end - text);

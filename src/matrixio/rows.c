@@ -48,10 +48,11 @@ size_t next_word(const char **text) {
 
 // A code fence and a prompt count too, since they come along when a table is copied.
 bool is_comment(const char *text) {
-    const char *rest = text + strspn(text, "# ");
-    const bool is_rule = !rest[strspn(rest, " \t,;")];
-    return (*text == '#' && (is_rule || !is_spreadsheet_error(text))) || *text == '%' ||
-           *text == '!' || (text[0] == '/' && text[1] == '/') ||
+    if (*text == '#') {
+        const char *rest = text + strspn(text, "# ");
+        return !rest[strspn(rest, " \t,;")] || !is_spreadsheet_error(text);
+    }
+    return *text == '%' || *text == '!' || (text[0] == '/' && text[1] == '/') ||
            (text[0] == '`' && text[1] == '`') || (text[0] == '>' && text[1] == '>');
 }
 
@@ -258,9 +259,10 @@ static void note_empty_cells(struct rows *rows) {
     rows->tabs = rows->tab_pattern = 0;
     for (const char *tab = strchr(line, '\t'); tab; tab = strchr(tab + 1, '\t')) {
         rows->tabs++;
-        rows->tab_pattern = 3 * rows->tab_pattern + !strchr("\t#", tab[1 + strspn(tab + 1, " ")]);
+        rows->tab_pattern = 3 * rows->tab_pattern +
+                            (is_digit(tab[1]) || !strchr("\t#", tab[1 + strspn(tab + 1, " ")]));
     }
-    if (*line && !line[strspn(line, " \t,;\"")]) {
+    if (*line && !is_digit(*line) && !line[strspn(line, " \t,;\"")]) {
         struct empty_rows *empty = &rows->empty;
         *empty =
             (struct empty_rows){empty->count + 1, rows->lines.number, 1, !strpbrk(line, "\t,;")};

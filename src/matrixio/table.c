@@ -176,7 +176,9 @@ static bool store_row(struct table_scan *scan) {
     TRY(contents->count > 1 || note_form(rows, array->rows == 0, contents));
     // A spreadsheet has empty rows under a title, and above a table with a margin.
     const uint64_t names = contents->form.names.count;
-    scan->rows->empty.count *= array->rows > 0 || (names ? names >= columns : rows->indent == 0);
+    if (array->rows == 0 && (names ? names < columns : rows->indent > 0)) {
+        scan->rows->empty.count = 0;
+    }
     note_empty_rows(scan, array->rows > 0);
     scan->last_row_apart = array->rows > 0 && rows->lines.number > array->last_line + 1;
     scan->gaps += scan->last_row_apart;

@@ -83,6 +83,19 @@ static void note_names(struct rows *rows, const struct line_cells *line, bool in
     rows->empty.count = 0;
 }
 
+static void accept_header(struct table_form *form, bool unproven, bool rows_are_named) {
+    // ",1,2" could also be a row that has lost its first number.
+    form->labels_unproven = unproven || (form->names.whole && form->names.first_number != 0);
+    form->has_header = true;
+    for (struct title *title = form->titles; title < form->titles + 2; title++) {
+        // Above named rows, a name and numbers could still be one more row.
+        title->is_header = title->line == form->names_line;
+        if (title->is_header && !(unproven && rows_are_named)) {
+            title->numbers = 0;
+        }
+    }
+}
+
 // Takes a line that is no comment or caption as the first row, or else as a title or the header.
 static bool read_line(struct rows *rows, enum labels labels, struct table_form *form) {
     const char *following = "";
@@ -99,14 +112,7 @@ static bool read_line(struct rows *rows, enum labels labels, struct table_form *
     TRY(shown == 0 || try_row(rows, shown));
     if (rows->count > 0 ||
         (shown > 0 && !unproven && line.separator != ' ' && line.count > shown)) {
-        // ",1,2" could also be a row that has lost its first number.
-        form->labels_unproven = unproven || (above->whole && above->first_number != 0);
-        form->has_header = true;
-        for (struct title *title = form->titles; title < form->titles + 2; title++) {
-            // Above named rows, a name and numbers could be one more row.
-            title->is_header = title->line == form->names_line;
-            title->numbers *= !title->is_header || (unproven && line.first_is_name);
-        }
+        accept_header(form, unproven, line.first_is_name);
         return rows->count > 0;
     }
     if (labels != LABELS_NONE && !form->has_header && (line.whole || labels_columns(labels)) &&
@@ -120,10 +126,11 @@ static bool read_line(struct rows *rows, enum labels labels, struct table_form *
         return true;
     }
     const struct error fault = *rows->lines.error;
-    TRY(!labels_rows(labels) ||
-        (next.count > 0 && (next.count != line.count ||
-                            (labels == LABELS_ROWS && next.first_is_name != line.first_is_name))) ||
-        try_row(rows, 1));
+    const bool like_next = next.count == line.count &&
+                           (labels == LABELS_BOTH || next.first_is_name == line.first_is_name);
+    if (labels_rows(labels) && (like_next || next.count == 0)) {
+        TRY(try_row(rows, 1));
+    }
     if (rows->count == 0) {
         *rows->lines.error = fault;
         note_title(rows, &line, form);
@@ -154,7 +161,8 @@ static bool match_names(const struct rows *rows, struct table_form *form) {
 static bool gives_b(const char *line) {
     char name[ARRAY_NAME_BYTES] = "";
     const char *rest = scan_variable_name(line, name);
-    return is_name_of_b(name, strlen(name)) && strpbrk(rest, "0123456789") && *rest != 'A';
+    return is_name_of_b(name, strlen(name)) && strpbrk(rest, "0123456789") &&
+           !(*rest == 'A' && strstr(rest, "ones"));
 }
 
 bool titles_read(struct rows *rows, struct file_contents *contents, struct caption *caption) {
@@ -176,7 +184,7 @@ bool titles_read(struct rows *rows, struct file_contents *contents, struct capti
                 note_names(rows, &names, true, form);
             }
         } else if (!caption_read(start, caption)) {
-            if (gives_b(start) && !contents->rhs_elsewhere) {
+            if (gives_b(start) && !contents->rhs_elsewhere && !contents->for_rhs) {
                 return REFUSE(lines, "this line seems to give b; write it as b = [1; 2; 3], or if "
                                      "it is a title, start it with #");
             }

@@ -132,12 +132,13 @@ static int run_script(const char *script, const char *first, const char *second,
 static char *read_all(FILE *stream) {
     char *text = NULL;
     size_t room = 0;
-    rewind(stream);
-    if (getdelim(&text, &room, '\0', stream) < 0) {
+    if (!stream || getdelim(&text, &room, '\0', stream) < 0) {
         free(text);
         text = must_copy_text("");
     }
-    fclose(stream);
+    if (stream) {
+        fclose(stream);
+    }
     return text;
 }
 
@@ -178,6 +179,7 @@ static bool copy_headers(const struct compilation *work, const char *scratch) {
     const char *folder = dirname(name);
     const int listing = memfd_create("headers", 0);
     run_script(LIST_HEADERS, folder, scratch, work->source, listing);
+    lseek(listing, 0, SEEK_SET);
     char *headers = read_all(fdopen(listing, "r"));
     bool copied = true;
     for (char *rest = headers, *header; copied && *(header = strsep(&rest, "\n"));) {

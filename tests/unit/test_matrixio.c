@@ -182,6 +182,8 @@ static void symmetries_and_small_sizes(void **state) {
         {"0 1 2\n1 0 3\n", 2, {0, 1, 1, 0}},
         {"5.000e+00\n\n", 1, {5}},
         {"# name: D\n# type: diagonal matrix\n# rows: 2\n# columns: 2\n3\n4\n", 2, {3, 0, 0, 4}},
+        {"A =\n  0 1 2\n  1 0 3\n  4 -3 8\n", 3, {0, 1, 2, 1, 0, 3, 4, -3, 8}},
+        {"Matrix without b\n4 1 2\n1 0 3\n4 -3 8\n", 3, {4, 1, 2, 1, 0, 3, 4, -3, 8}},
         {"5 10\n", 1, {5}},
         {"1\n5 10\n", 1, {5}},
     };
@@ -251,6 +253,8 @@ static void faults_are_named_with_their_line(void **state) {
         // Nor names be ignored.
         {"# x1,b,x2\n4,6,1\n1,11,5\n", "a column b that is not the last"},
         {"x,y,b\n4,6,1\n1,11,5\n3,2,2\n", "a column is named b"},
+        {"x y b\n4 6 1\n1 11 5\n3 2 2\n", "a column is named b"},
+        {"time,p,q,r\n10,4,1,2\n20,1,5,1\n30,2,1,6\n", "the first column could hold labels"},
         {"y,x1,x2\n6,4,1\n11,1,5\n", "the first column could hold labels"},
         {"b,x,y,\n6,4,1,1\n11,1,5,2\n", "not square"},
         {",x,y,b\n0,4,1,\n1,1,5,\n", ":2: too few numbers: the column named for b"},

@@ -187,11 +187,11 @@ TEST(no_mix_of_labels_is_misread) {
         COUNT_OF(WRITERS) * COUNT_OF(SIZES) * INDEX_KINDS * HEADER_KINDS * B_KINDS * NUMBER_KINDS;
     for (uint64_t mix = 0; mix < mixes; mix++) {
         uint64_t rest = mix;
-        uint64_t digits[6];
+        int digits[6];
         const uint64_t bases[] = {COUNT_OF(WRITERS), INDEX_KINDS,  HEADER_KINDS,
                                   B_KINDS,           NUMBER_KINDS, COUNT_OF(SIZES)};
         for (size_t i = 0; i < COUNT_OF(digits); rest /= bases[i++]) {
-            digits[i] = rest % bases[i];
+            digits[i] = (int)(rest % bases[i]);
         }
         const struct written_system written = {&WRITERS[digits[0]], digits[1], digits[2],
                                                digits[3],           digits[4], SIZES[digits[5]],
