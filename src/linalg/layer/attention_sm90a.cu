@@ -20,6 +20,7 @@ template <unsigned ROWS> struct shared_head {
 template <typename Pass, unsigned STEP> struct attention_storage {
     using Resident = shared_head<ATTENTION_TILE>[Pass::RESIDENT_MATRICES];
     using Stage = shared_head<STEP>[2];
+    // As many as fit beside the resident tile.
     static constexpr unsigned STAGES =
         (Pass::RESIDENT_MATRICES == 1 ? 192 : 128) * KIB / sizeof(Stage);
     static constexpr bool STREAMS_SOFTMAX = Pass::RESIDENT == side::KEYS;

@@ -259,8 +259,7 @@ const struct workload train_step_workload = {
         "Trains one layer of Llama-3-8B's shape at full power: the norms, projections, causal "
         "attention and SwiGLU, a loss, the backward pass and AdamW. The size is the tokens in a "
         "step. Every step runs twice, with each tile on another SM, and every operation's output "
-        "is "
-        "compared bit for bit. A third run then names the SM that was wrong. Sampled rows are "
+        "is compared bit for bit. A third run then names the SM that was wrong. Sampled rows are "
         "computed again on the host, and GPUs of one model must give the same digest. It needs "
         "Ampere or later, and 8 GB.",
     .examples = examples,
