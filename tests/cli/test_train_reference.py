@@ -194,7 +194,6 @@ def test_outputs_and_gradients_agree(dumped, reference):
         out, loss, d_in, gradients = reference[0](shape, weights, step["in"][:-1], step["in"][1:])
         errors = [error(step["out"], out), error(step["d_in"], d_in)]
         errors += map(error, shape.split(step["gradients"]), gradients)
-        print(errors)
         assert all(each < TOLERANCE for each in errors), errors
         assert step["loss"].sum() == pytest.approx(loss, rel=2e-3)
 

@@ -132,6 +132,7 @@ template <typename Pass, unsigned STEP> struct wgmma_core {
     }
 
     __device__ __forceinline__ static void release(uint64_t &mbarrier) {
+        __syncwarp(); // the other lanes have read the stage's softmax rows
         if (threadIdx.x % WARP_SIZE == 0) {
             mbarrier_arrive(shared_address(&mbarrier));
         }
