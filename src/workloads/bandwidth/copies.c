@@ -204,7 +204,9 @@ static void record_rate(const struct copies *work, struct summary seconds, struc
 
 // Leaves the last repeat for check_last_copy.
 static bool time_copies(struct copies *work, struct summary *seconds) {
-    size_t with_host = group_size(work->group) > 1 ? REPEATS_IN_A_TURN : HOST_REPEATS;
+    // To check a copy that went to the host takes as long as another copy would.
+    size_t in_a_turn = REPEATS_IN_A_TURN - (work->direction == DEVICE_TO_HOST);
+    size_t with_host = group_size(work->group) > 1 ? in_a_turn : HOST_REPEATS;
     const struct timed_work timed = {prepare_repeat, queue_copies, work,
                                      .repeats = work->direction == DEVICE_TO_DEVICE ? DEVICE_REPEATS
                                                                                     : with_host};
