@@ -24,6 +24,10 @@ def children(pid):
     return [int(child) for child in Path(f"/proc/{pid}/task/{pid}/children").read_text().split()]
 
 
+def count_sockets(pid):
+    return sum(file.is_socket() for file in Path(f"/proc/{pid}/fd").iterdir())
+
+
 def is_running(pid):
     try:
         return Path(f"/proc/{pid}/stat").read_text().rpartition(") ")[2][0] != "Z"

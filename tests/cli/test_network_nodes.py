@@ -9,7 +9,7 @@ import time
 
 import pytest
 from harness import alone
-from nodes import Job, children, free_port, is_running, job_codes, named, wait_for
+from nodes import Job, children, count_sockets, free_port, is_running, job_codes, named, wait_for
 
 on_simulator = pytest.mark.sim_only
 HELLO = 0x67627731
@@ -55,10 +55,14 @@ def test_a_lost_node_is_named(gpubench, rank, loss):
 @alone
 @LOSSES
 def test_a_lost_worker_is_named_and_no_process_is_left(gpubench, card, loss):
-    process = gpubench.start("network", "--loopback", 3, "--duration", "4s", "--json")
+    seconds = "1s" if gpubench.simulated else "4s"
+    process = gpubench.start("network", "--loopback", 3, "--duration", seconds, "--json")
     nodes = wait_for(lambda: children(process.pid)[2:] and children(process.pid)[:2])
     (worker,) = wait_for(lambda: children(nodes[0]))
-    time.sleep(1 if gpubench.simulated else 3)
+    if gpubench.simulated:
+        wait_for(lambda: count_sockets(worker) > 1)  # it has met a partner
+    else:
+        time.sleep(3)
     os.kill(worker, loss)
     report = gpubench.finish(process, expect=1).report
     assert [verdict["status"] for verdict in report["verdicts"]] == ["pass", "fail", "pass"]
