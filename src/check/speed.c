@@ -93,7 +93,8 @@ static bool reaches_the_pins(const struct device *device, const struct result *r
 
 // The rate over the least that is normal for the card's own units, or NaN.
 static double share_of_normal(const struct result *result) {
-    return result_figure(result, METRIC_PEAK_SHARE) /
+    return fmax(result_figure(result, METRIC_PEAK_SHARE),
+                value_get_number(result->details, DETAIL_RETIMED_PEAK_SHARE)) /
            value_get_number(result->details, DETAIL_NORMAL_PEAK_SHARE);
 }
 

@@ -21,6 +21,8 @@ static const double SHORT_WATCH_SECONDS = 0.008;
 static const double LONG_WATCH_SECONDS = 0.1;
 static const double SECONDS_BETWEEN_WATCHES = 1;
 
+static const double LONGEST_RETIMED_SECONDS = 4;
+
 static bool arm_injection(struct load *load) {
     struct gpu *gpu = load->run->gpu;
     const struct injection *asked = &load->run->job->inject;
@@ -236,9 +238,28 @@ static bool watch_time_share(const struct load *load, double seconds, double *sh
     return gpu_copy(gpu, share, load->time_share, sizeof *share);
 }
 
+// In a short trial the host's share of each set, or one stall of the host, can make a healthy card
+// look slow. So it gets up to two long sets, and is judged by the best.
+static bool time_again(struct load *load, double normal) {
+    struct gpu *gpu = load->run->gpu;
+    double best = 0;
+    GPU_TRY(gpu, cudaEventRecord(load->set_ends[load->sets % 2], gpu->stream));
+    for (int set = 0; set < 2 && best < normal && load->mismatches == 0; set++) {
+        const double wanted =
+            fmin(round(LOAD_SET_SECONDS / 2 / load->repeat_seconds), load->most_repeats);
+        const uint32_t repeats = (uint32_t)fmax(load->hooks->least_repeats, wanted);
+        const double before = load->seconds;
+        TRY(run_set(load, repeats));
+        best = fmax(best, repeats * load->work_per_repeat / (load->seconds - before) / load->peak);
+    }
+    value_set(load->trial->result.details, DETAIL_RETIMED_PEAK_SHARE, value_real(best));
+    report(load);
+    return true;
+}
+
 // What check/speed.c judges the rate by. Before a slow rate can be held against the card, it must
 // be known that no other process took the time.
-static bool record_speed_limit(const struct load *load, double hertz) {
+static bool record_speed_limit(struct load *load, double hertz) {
     static double next_watch;
     struct value *details = load->trial->result.details;
     const double normal = normal_peak_share(&load->run->gpu->device, load->least_peak_share, hertz);
@@ -254,13 +275,17 @@ static bool record_speed_limit(const struct load *load, double hertz) {
     }
     value_set(details, DETAIL_TIME_SHARE, value_real(share));
     next_watch = clock_seconds() + SECONDS_BETWEEN_WATCHES;
-    return true;
+    const bool in_doubt = slow && !is_time_shared(share) && load->seconds < LONGEST_RETIMED_SECONDS;
+    return !in_doubt || time_again(load, normal);
 }
 
 bool load_run(struct load *load) {
     load->telemetry = telemetry_start(load->run->gpu, load->hooks->rate_metric);
-    const bool finished = run_sets(load);
+    bool finished = run_sets(load);
     const double hertz = load->sets > 0 ? report(load) : NAN;
+    if (finished && load->least_peak_share > 0 && load->mismatches == 0) {
+        finished = record_speed_limit(load, hertz);
+    }
     if (load->mismatches > 0) {
         name_bad_sms(load);
     }
@@ -268,6 +293,5 @@ bool load_run(struct load *load) {
         result_judge(&load->trial->result, STATUS_INCOMPLETE,
                      "no fault was injected: that SM was given no tile");
     }
-    const bool has_limit = load->least_peak_share > 0 && load->mismatches == 0;
-    return finished && (!has_limit || record_speed_limit(load, hertz));
+    return finished;
 }

@@ -75,6 +75,14 @@ def test_arithmetic_against_the_cards_own_units(gpubench, sim, status, codes):
     assert outcome(verdict_of(gpubench, *PRODUCT, sim=sim)) == (status, codes)
 
 
+def test_one_stall_in_a_short_trial_is_not_held_against_the_card(gpubench):
+    command = ("matmul-stress", "--precision", "fp32", "--duration", "1ms", "--strict")
+    call = gpubench.call_number("cudaEventElapsedTime", *command)
+    result = gpubench.json(*command, sim=f"stall-call={call}").result
+    limit, retimed = (result["details"][f"{n}_peak_ratio"] for n in ("normal", "retimed"))
+    assert result["metrics"]["peak_ratio"] < limit < retimed
+
+
 @pytest.mark.parametrize("work", [("-s", 32), ("--variant", "naive", "-s", 96)])
 def test_a_small_product_or_a_slow_kernel_has_a_share_but_no_limit(gpubench, work):
     report = gpubench.json(*PRODUCT, *work, "--strict", sim="kernel-percent=10").report

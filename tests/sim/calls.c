@@ -51,6 +51,9 @@ cudaError_t sim_call(const char *name) {
     if (sim_setting("trace", gpu, 0)) {
         fprintf(stderr, "simulator: call %lld on GPU %d: %s\n", (long long)calls, gpu, name);
     }
+    if (calls == sim_setting("stall-call", gpu, 0)) {
+        sim_spend(0.01);
+    }
     while (calls == sim_setting("hang", gpu, 0)) {
         pause();
     }
