@@ -34,9 +34,9 @@ struct table_form {
     bool printed_with_labels; // the alignment, or a Series' footer, shows a column of labels
     uint64_t label_cells;     // that were passed over in each row
     bool labels_unproven;     // they must all be names, or count the rows
-    uint64_t row_cells;       // in the first row, with the empty ones
-    char separator;           // as in struct rows
-    bool delimited;           // by that, or by tabs
+    struct line_cells first_row;
+    char separator; // as in struct rows
+    bool delimited; // by that, or by tabs
     bool first_row_plain, first_column_plain;
     bool first_column_quoted; // and no other
     bool any_plain_inside;    // outside the first row and column

@@ -69,10 +69,12 @@ static bool refuse_format(const struct byte_source *source, const char *name, co
                  *c);
     }
     const char *output = source->is_rhs ? "b" : "system";
-    if (source->bytes == UINT64_MAX) {
+    const size_t needed =
+        strlen(source->name) + strlen(path) + (command ? strlen(command) : 0) + 100;
+    if (source->bytes == UINT64_MAX || needed > sizeof source->error->message) {
         return REFUSE_SOURCE(source,
                              "this is %s, which gpubench does not read; give it as a plain "
-                             "file, to get a command that converts it",
+                             "file with a short name, to get a command that converts it",
                              name);
     }
     return command

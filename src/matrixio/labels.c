@@ -189,7 +189,7 @@ static bool labels_are_names(const struct file_contents *contents) {
 static bool lacks_corner(const struct table_view *table) {
     const struct table_form *form = &table->form;
     return names_fit(form, table->array->columns - 1) && !form->names_in_comment &&
-           (!form->separator || form->names.padded < form->row_cells);
+           (!form->separator || form->names.padded < form->first_row.padded);
 }
 
 // Whether b's first column starts as the matrix's labels do.

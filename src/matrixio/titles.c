@@ -102,7 +102,7 @@ static bool read_line(struct rows *rows, enum labels labels, struct table_form *
     const struct line_cells line = cells_of(rows->lines.text);
     // Looking ahead waits on a pipe, where a bad size is to be refused at once.
     TRY((line.count < 2 && line.first_number != 0) || lines_peek(&rows->lines, &following));
-    form->row_cells = line.padded;
+    form->first_row = line;
     const struct line_cells next = cells_of(following);
     const struct line_cells *above = &form->names;
     const bool automatic = labels != LABELS_NONE && !form->names_in_comment;
@@ -139,22 +139,28 @@ static bool read_line(struct rows *rows, enum labels labels, struct table_form *
     return true;
 }
 
-// Holds the header to the first row, where either ends in empty cells.
+// Holds the header to the first row, where either has empty cells.
 static bool match_names(const struct rows *rows, struct table_form *form) {
     struct line_cells *names = &form->names;
-    const uint64_t filled = rows->indent + rows->count;
+    const struct line_cells *row = &form->first_row;
     form->label_cells = rows->label_cells;
-    if (!rows->separator || names->separator != rows->separator || form->names_in_comment) {
+    if (row->separator == ' ' || names->separator != row->separator || form->names_in_comment) {
         return true;
     }
-    if (names->b_place > 0 && names->count > 1 && names->count < filled &&
-        filled <= names->padded) {
-        names->b_place += filled - names->count;
-        names->count = filled;
+    if (names->b_place > 0 && names->count > 1 && names->count < row->count &&
+        row->count <= names->padded) {
+        names->b_place += row->count - names->count;
+        names->count = row->count;
     }
-    return names->count != filled + 1 || (names->count > form->row_cells && names->b_place != 1) ||
-           REFUSE(&rows->lines, "too few numbers: the column named %s has none",
-                  names->b_place == 1 ? "for b" : "last in the header");
+    const uint64_t indent = rows->separator ? rows->indent : row->margin + rows->label_cells;
+    const uint64_t unnamed = rows->label_cells ? row->margin + rows->label_cells : names->margin;
+    const bool first = names->count == row->count && indent > unnamed;
+    const bool last =
+        names->count == row->count + 1 && (names->count <= row->padded || names->b_place == 1);
+    return !(first || last) || REFUSE(&rows->lines, "too few numbers: the column named %s has none",
+                                      first                 ? "first"
+                                      : names->b_place == 1 ? "for b"
+                                                            : "last");
 }
 
 // Such as "b = 12, 14, 22", which would be lost as a title.
