@@ -246,3 +246,9 @@ def test_a_skew_symmetric_array_may_store_its_zero_diagonal(gpubench, tmp_path):
 )
 def test_a_file_that_lacks_a_part_is_refused(gpubench, text, cause):
     assert cause in gpubench("gaussian", "-f", "-", stdin=text, expect=2).err
+
+
+def test_the_warning_that_the_last_release_gave_is_still_known(gpubench):
+    code = "input-ambiguous"
+    assert code in gpubench("report", INPUTS.parent / "saved/bd9d8b3/gaussian-ambiguous.json").out
+    gpubench("gaussian", "-f", INPUTS / "a.txt", "--allow", code)
