@@ -103,6 +103,13 @@ def test_a_bad_path_between_good_ends_fails_the_job_and_neither_end(gpubench, fa
 
 
 @on_simulator
+def test_a_stall_that_does_not_happen_again_is_a_warning(gpubench):
+    job = Job(gpubench, 3, "--variant", "pair", "--timeout", "15s")
+    report = job.start({2: "net-hang,net-after=1"}).finish(expect=0)  # its next worker counts anew
+    assert named(report) == {} and job_codes(report) == {"net-unsteady"}
+
+
+@on_simulator
 def test_duration_finds_a_link_that_goes_bad_later(gpubench):
     job = Job(gpubench, 3, "--duration", "60s", "--variant", "pair")
     faults = {1: "net-corrupt,net-after=4", 2: "net-corrupt,net-after=8"}  # the second ends the job
