@@ -150,7 +150,7 @@ BREAKS = {
     ),
     "linalg/lu/laswp_trsm.cu": (
         LU,
-        ("column < row && row < panel.width", "column <= row && row < panel.width"),
+        ("column < row && row < lower.order", "column <= row && row < lower.order"),
         ("a[moves.from[j] * stride] = dropping[i];", ""),
         (BARRIER, "", 2),
         (BARRIER, "", 3),
@@ -159,7 +159,7 @@ BREAKS = {
     "linalg/lu/triangular.cu": (
         LU,
         ("x[s] += change;", ""),
-        ("lane_index() > step", "lane_index() > step + 1"),
+        ("row > column", "row > column + 1"),
         (BARRIER, "", 0),
         (BARRIER, "", 1),
     ),

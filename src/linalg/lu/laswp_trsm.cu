@@ -41,6 +41,12 @@ __device__ void plan_moves(const int *pivots, int width, row_moves &moves) {
     __syncthreads();
 }
 
+template <typename T> struct lower_triangle {
+    const T *corner;
+    int64_t stride;
+    int order;
+};
+
 // A warp's width of L's columns, padded against bank conflicts.
 template <typename T> using slab_memory = T[LU_PANEL_WIDTH][LANES + 1];
 
@@ -48,14 +54,13 @@ template <typename T> using slab_memory = T[LU_PANEL_WIDTH][LANES + 1];
 template <typename T> struct slab_share {
     T values[LU_PANEL_WIDTH / WARPS];
 
-    __device__ void fetch(const lu_panel &panel, int slab) {
-        const T *top = static_cast<const T *>(panel.top);
+    __device__ void fetch(const lower_triangle<T> &lower, int slab) {
         const int column = slab * LANES + lane_index();
 #pragma unroll
         for (int i = slab * LANES / WARPS; i < LU_PANEL_WIDTH / WARPS; i++) {
             const int row = i * WARPS + warp_index();
             values[i] =
-                column < row && row < panel.width ? top[row * LU_PANEL_WIDTH + column] : T(0);
+                column < row && row < lower.order ? lower.corner[row * lower.stride + column] : T(0);
         }
     }
 
@@ -70,17 +75,17 @@ template <typename T> struct slab_share {
 // Each warp has COLUMNS right-hand sides, row s * LANES + lane in x[s]. No triangle is ever
 // inverted, which would cost stability.
 template <typename T, int COLUMNS>
-__device__ void substitute(const lu_panel &panel, slab_memory<T> &memory, slab_share<T> &first_slab,
+__device__ void substitute(const lower_triangle<T> &lower, slab_memory<T> &memory, slab_share<T> &first_slab,
                            T (&x)[SLABS][COLUMNS]) {
 #pragma unroll
     for (int slab = 0; slab < SLABS; slab++) {
-        if (slab * LANES >= panel.width) {
+        if (slab * LANES >= lower.order) {
             break;
         }
         __syncthreads();
         first_slab.put(memory, slab);
         __syncthreads();
-        first_slab.fetch(panel, slab + 1);
+        first_slab.fetch(lower, slab + 1);
 #pragma unroll 8
         for (int step = 0; step < LANES; step++) {
 #pragma unroll
@@ -99,7 +104,7 @@ __device__ void substitute(const lu_panel &panel, slab_memory<T> &memory, slab_s
 // Solves L X = `rows` for the block's strip. Thread (i, c) holds rows i, i + STRIP_ROWS... of
 // column c, which suits memory; substitution wants a column across a warp.
 template <typename T>
-__device__ void trsm_strip(const lu_panel &panel, slab_share<T> &first_slab,
+__device__ void trsm_strip(const lower_triangle<T> &lower, slab_share<T> &first_slab,
                            T (&rows)[ROWS_PER_THREAD]) {
     constexpr int COLUMNS = STRIP / WARPS;
     __shared__ slab_memory<T> memory;
@@ -119,7 +124,7 @@ __device__ void trsm_strip(const lu_panel &panel, slab_share<T> &first_slab,
     for (int i = 0; i < ROWS_PER_THREAD; i++) {
         x[i / COLUMNS][i % COLUMNS] = by_warp(i);
     }
-    substitute(panel, memory, first_slab, x);
+    substitute(lower, memory, first_slab, x);
     __syncthreads();
 #pragma unroll
     for (int i = 0; i < ROWS_PER_THREAD; i++) {
@@ -141,9 +146,10 @@ __global__ void __launch_bounds__(THREADS) laswp_trsm(lu_panel panel, int begin,
     const bool solves = column >= panel.width && column < solve_end - panel.first;
     const bool in_panel = column >= 0 && column < panel.width;
     const T *top = static_cast<const T *>(panel.top);
+    const lower_triangle<T> lower = {top, LU_PANEL_WIDTH, panel.width};
     slab_share<T> first_slab = {};
     if (solves) {
-        first_slab.fetch(panel, 0);
+        first_slab.fetch(lower, 0);
     }
     plan_moves(panel.pivots, panel.width, moves);
 
@@ -162,7 +168,7 @@ __global__ void __launch_bounds__(THREADS) laswp_trsm(lu_panel panel, int begin,
     }
     __syncthreads();
     if (solves) {
-        trsm_strip(panel, first_slab, rising);
+        trsm_strip(lower, first_slab, rising);
     }
 #pragma unroll
     for (int i = 0; i < ROWS_PER_THREAD; i++) {
@@ -172,6 +178,29 @@ __global__ void __launch_bounds__(THREADS) laswp_trsm(lu_panel panel, int begin,
             if (moves.filler[j] >= 0) {
                 a[moves.from[j] * stride] = dropping[i];
             }
+        }
+    }
+}
+
+template <typename T>
+__global__ void __launch_bounds__(THREADS) trsm_strips(lu_matrix matrix, lu_columns panel, int begin) {
+    const int64_t stride = matrix.row_stride;
+    T *top = static_cast<T *>(matrix.values) + panel.begin * stride;
+    const lower_triangle<T> lower = {top + panel.begin, stride, panel.end - panel.begin};
+    slab_share<T> first_slab = {};
+    first_slab.fetch(lower, 0);
+    const int first_row = static_cast<int>(threadIdx.x / STRIP);
+    T *own = top + first_row * stride + begin + blockIdx.x * STRIP + threadIdx.x % STRIP;
+    T rows[ROWS_PER_THREAD];
+#pragma unroll
+    for (int i = 0; i < ROWS_PER_THREAD; i++) {
+        rows[i] = first_row + i * STRIP_ROWS < lower.order ? own[i * stride * STRIP_ROWS] : T(0);
+    }
+    trsm_strip(lower, first_slab, rows);
+#pragma unroll
+    for (int i = 0; i < ROWS_PER_THREAD; i++) {
+        if (first_row + i * STRIP_ROWS < lower.order) {
+            own[i * stride * STRIP_ROWS] = rows[i];
         }
     }
 }
@@ -237,5 +266,13 @@ cudaError_t lu_launch_laswp(const lu_matrix *matrix, const int *pivots, lu_colum
         using T = decltype(zero);
         return launch(laswp<T>, strips_over(columns, STRIP * vector_of<T>::LENGTH, stream), *matrix,
                       pivots, block, columns);
+    });
+}
+
+cudaError_t lu_launch_narrow_trsm(const lu_matrix *matrix, lu_columns panel, lu_columns columns,
+                                  cudaStream_t stream) {
+    return with_element_type(*matrix, [&](auto zero) {
+        return launch(trsm_strips<decltype(zero)>, strips_over(columns, STRIP, stream), *matrix,
+                      panel, columns.begin);
     });
 }

@@ -81,6 +81,10 @@ cudaError_t lu_launch_laswp(const struct lu_matrix *matrix, const int *pivots,
 cudaError_t lu_launch_trsm(const struct lu_matrix *matrix, struct lu_columns panel,
                            struct lu_columns columns, cudaStream_t stream);
 
+// The same, sooner where there are too few columns to give every SM's threads one each.
+cudaError_t lu_launch_narrow_trsm(const struct lu_matrix *matrix, struct lu_columns panel,
+                                  struct lu_columns columns, cudaStream_t stream);
+
 enum lu_triangle { LU_LOWER, LU_UPPER, LU_UPPER_TRANSPOSED, LU_LOWER_TRANSPOSED };
 
 // Solves with one triangle of the factors, for so many vectors that lie `side` elements apart.

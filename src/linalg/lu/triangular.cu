@@ -9,6 +9,7 @@ namespace {
 constexpr int THREADS = 256;
 constexpr int WARPS = THREADS / LANES;
 constexpr int PARTS = LANES / 2; // of an equation's sum
+constexpr int GROUP = 4;
 
 // A line is a row or a column, whichever is contiguous.
 template <typename T> struct triangular_system {
@@ -45,7 +46,7 @@ template <typename T, bool LINES_ARE_ROWS> struct strip_solver {
     struct memory {
         alignas(VECTOR_BYTES) T known[2][STRIP];
         T lower[STRIP * (STRIP - 1) / 2]; // packed by columns, in the order of solving
-        T diagonal[STRIP];
+        alignas(VECTOR_BYTES) T scales[STRIP]; // 1 over the diagonal, in that order
         T parts[STRIP][PARTS + 1];
     };
 
@@ -87,12 +88,14 @@ template <typename T, bool LINES_ARE_ROWS> struct strip_solver {
             const int row = flipped(LINES_ARE_ROWS ? line : along);
             const int column = flipped(LINES_ARE_ROWS ? along : line);
             const bool exists = first + max(line, along) < system.n;
-            const T value = tile[e / VECTOR].at[e % VECTOR];
             if (column < row) {
-                shared.lower[packed(row, column)] = exists ? value : T(0);
-            } else if (column == row) {
-                shared.diagonal[row] = exists && !system.unit ? value : T(1);
+                shared.lower[packed(row, column)] = exists ? tile[e / VECTOR].at[e % VECTOR] : T(0);
             }
+        }
+        if (const int i = static_cast<int>(threadIdx.x); i < STRIP) {
+            const bool divides = first + i < system.n && !system.unit;
+            shared.scales[flipped(i)] =
+                divides ? 1 / system.values[(first + i) * (system.line_stride + 1)] : T(1);
         }
     }
 
@@ -131,6 +134,20 @@ template <typename T, bool LINES_ARE_ROWS> struct strip_solver {
         }
     }
 
+    // Finds the unknowns of GROUP turns from `turn`. Every lane solves their small triangle for
+    // itself, so that the chain of dependent steps has one shuffle for all of them.
+    __device__ void find_group(T own, int turn, T (&known)[GROUP]) const {
+#pragma unroll
+        for (int g = 0; g < GROUP; g++) {
+            known[g] = __shfl_sync(WHOLE_WARP, own, turn % LANES + g);
+#pragma unroll
+            for (int h = 0; h < g; h++) {
+                known[g] = minus_product(known[g], shared.lower[packed(turn + g, turn + h)], known[h]);
+            }
+            known[g] *= shared.scales[turn + g];
+        }
+    }
+
     // One warp has the equation of turn s * LANES + lane in x[s].
     __device__ void substitute(T (&x)[VECTOR]) const {
 #pragma unroll
@@ -138,21 +155,22 @@ template <typename T, bool LINES_ARE_ROWS> struct strip_solver {
             if (first + min(flipped(slab * LANES), flipped(slab * LANES + LANES - 1)) >= system.n) {
                 continue;
             }
-            const T diagonal = shared.diagonal[slab * LANES + lane_index()];
-            const T scale = 1 / diagonal;
 #pragma unroll
-            for (int step = 0; step < LANES; step++) {
-                const T known = __shfl_sync(WHOLE_WARP, x[slab] * scale, step);
+            for (int turn = slab * LANES; turn < (slab + 1) * LANES; turn += GROUP) {
+                T known[GROUP];
+                find_group(x[slab], turn, known);
 #pragma unroll
-                for (int s = slab; s < VECTOR; s++) {
-                    if (s > slab || lane_index() > step) {
-                        const int place = packed(s * LANES + lane_index(), slab * LANES + step);
-                        x[s] = minus_product(x[s], shared.lower[place], known);
+                for (int e = slab * GROUP; e < VECTOR * GROUP; e++) {
+                    const int row = e / GROUP * LANES + lane_index();
+                    const int column = turn + e % GROUP;
+                    if (e / GROUP > slab || row > column) {
+                        x[e / GROUP] = minus_product(x[e / GROUP], shared.lower[packed(row, column)],
+                                                     known[e % GROUP]);
                     }
                 }
             }
             // No result may look like the poison that other blocks wait on.
-            const T found = x[slab] / diagonal;
+            const T found = x[slab] * shared.scales[slab * LANES + lane_index()];
             if (const int row = own_row(slab); row < system.n) {
                 *static_cast<volatile T *>(system.x + row) = isnan(found) ? T(NAN) : found;
             }

@@ -2,6 +2,8 @@
 
 #include "linalg/gemm/gemm.h"
 
+enum { NARROW_COLUMNS_PER_SM = 32 };
+
 uint64_t lu_split_bytes(int lines, int depth) {
     return (uint64_t)lines * depth * LU_SPLIT_TERMS * precision_bytes(PRECISION_FP16);
 }
@@ -63,6 +65,10 @@ bool lu_update(const struct lu_queue *queue, struct lu_columns factored, int end
 // Halves the triangle until it is one panel's, so that products do most of the work.
 bool lu_trsm(const struct lu_queue *queue, struct lu_columns triangle, struct lu_columns columns) {
     if (lu_width(triangle) <= LU_PANEL_WIDTH) {
+        if (lu_width(columns) <= NARROW_COLUMNS_PER_SM * queue->gpu->device.sm_count) {
+            return GPU_OK(queue->gpu,
+                          lu_launch_narrow_trsm(&queue->matrix, triangle, columns, queue->stream));
+        }
         return GPU_OK(queue->gpu, lu_launch_trsm(&queue->matrix, triangle, columns, queue->stream));
     }
     const struct lu_columns upper = {triangle.begin, lu_middle(triangle)};
