@@ -220,6 +220,16 @@ def test_the_verdict_line_says_when_the_file_gave_no_b(gpubench, form):
     assert "right-hand side" not in given
 
 
+@pytest.mark.sim_only
+def test_a_fault_that_only_refinement_meets_fails_the_gpu(gpubench, tmp_path):
+    """The factors of so small a system never reach that SM, but its eight right-hand sides do."""
+    np.savetxt(tmp_path / "b.txt", [[1, 2, 3, 4, 5, 6, 7, last] for last in (1, 2, 3)])
+    arguments = ("-f", write_table(tmp_path, np.array([[4, 1, 2], [1, 5, 1], [2, 1, 6]])))
+    arguments += ("--rhs", tmp_path / "b.txt")
+    result = gpubench.json("gaussian", *arguments, sim="sms=32,bad-sm=5", expect=1).result
+    assert "disagree with the host's" in result["reason"]
+
+
 def test_the_total_includes_the_reading_and_the_refinement(gpubench, tmp_path):
     metrics = solve(gpubench, tmp_path, "-f", "-", stdin="2 1 4\n1 3 7\n")[0]["metrics"]
     phases = [

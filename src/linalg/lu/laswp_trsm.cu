@@ -59,8 +59,9 @@ template <typename T> struct slab_share {
 #pragma unroll
         for (int i = slab * LANES / WARPS; i < LU_PANEL_WIDTH / WARPS; i++) {
             const int row = i * WARPS + warp_index();
-            values[i] =
-                column < row && row < lower.order ? lower.corner[row * lower.stride + column] : T(0);
+            values[i] = column < row && row < lower.order
+                            ? lower.corner[row * lower.stride + column]
+                            : T(0);
         }
     }
 
@@ -75,8 +76,8 @@ template <typename T> struct slab_share {
 // Each warp has COLUMNS right-hand sides, row s * LANES + lane in x[s]. No triangle is ever
 // inverted, which would cost stability.
 template <typename T, int COLUMNS>
-__device__ void substitute(const lower_triangle<T> &lower, slab_memory<T> &memory, slab_share<T> &first_slab,
-                           T (&x)[SLABS][COLUMNS]) {
+__device__ void substitute(const lower_triangle<T> &lower, slab_memory<T> &memory,
+                           slab_share<T> &first_slab, T (&x)[SLABS][COLUMNS]) {
 #pragma unroll
     for (int slab = 0; slab < SLABS; slab++) {
         if (slab * LANES >= lower.order) {
@@ -183,7 +184,8 @@ __global__ void __launch_bounds__(THREADS) laswp_trsm(lu_panel panel, int begin,
 }
 
 template <typename T>
-__global__ void __launch_bounds__(THREADS) trsm_strips(lu_matrix matrix, lu_columns panel, int begin) {
+__global__ void __launch_bounds__(THREADS)
+    trsm_strips(lu_matrix matrix, lu_columns panel, int begin) {
     const int64_t stride = matrix.row_stride;
     T *top = static_cast<T *>(matrix.values) + panel.begin * stride;
     const lower_triangle<T> lower = {top + panel.begin, stride, panel.end - panel.begin};

@@ -45,7 +45,7 @@ template <typename T, bool LINES_ARE_ROWS> struct strip_solver {
 
     struct memory {
         alignas(VECTOR_BYTES) T known[2][STRIP];
-        T lower[STRIP * (STRIP - 1) / 2]; // packed by columns, in the order of solving
+        T lower[STRIP * (STRIP - 1) / 2];      // packed by columns, in the order of solving
         alignas(VECTOR_BYTES) T scales[STRIP]; // 1 over the diagonal, in that order
         T parts[STRIP][PARTS + 1];
     };
@@ -142,7 +142,8 @@ template <typename T, bool LINES_ARE_ROWS> struct strip_solver {
             known[g] = __shfl_sync(WHOLE_WARP, own, turn % LANES + g);
 #pragma unroll
             for (int h = 0; h < g; h++) {
-                known[g] = minus_product(known[g], shared.lower[packed(turn + g, turn + h)], known[h]);
+                known[g] =
+                    minus_product(known[g], shared.lower[packed(turn + g, turn + h)], known[h]);
             }
             known[g] *= shared.scales[turn + g];
         }
@@ -164,8 +165,8 @@ template <typename T, bool LINES_ARE_ROWS> struct strip_solver {
                     const int row = e / GROUP * LANES + lane_index();
                     const int column = turn + e % GROUP;
                     if (e / GROUP > slab || row > column) {
-                        x[e / GROUP] = minus_product(x[e / GROUP], shared.lower[packed(row, column)],
-                                                     known[e % GROUP]);
+                        x[e / GROUP] = minus_product(
+                            x[e / GROUP], shared.lower[packed(row, column)], known[e % GROUP]);
                     }
                 }
             }

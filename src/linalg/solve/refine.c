@@ -129,8 +129,7 @@ static bool make_band(struct refiner *refiner) {
     refiner->band = lu_row_major(PRECISION_FP64, solver->matrix.n);
     const uint64_t row_bytes = refiner->band.row_stride * sizeof(double);
     uint64_t free_bytes = 0;
-    uint64_t total_bytes = 0;
-    TRY(gpu_memory(gpu, &free_bytes, &total_bytes));
+    TRY(gpu_usable_memory(gpu, &free_bytes));
     // Half is left for others, and on an integrated GPU for the host.
     if (side * row_bytes > free_bytes / 2) {
         const uint64_t rows = min_u64(free_bytes / 2, 256 * MIB) / row_bytes;

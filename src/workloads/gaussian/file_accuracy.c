@@ -240,11 +240,12 @@ bool file_accuracy_judge(struct solve_attempt *attempt) {
     TRY(diagnose(attempt, &diagnosis));
     attempt->refine_seconds += clock_seconds() - start;
     report_unrefined(attempt, diagnosis.unrefined_residual);
-    if (diagnosis.confirmed && !host_agrees(attempt, &diagnosis)) {
+    if (isfinite(diagnosis.refinement.backward_error) && !host_agrees(attempt, &diagnosis)) {
         result_metric(result, "residual", diagnosis.residuals.unscaled);
-        result_judge(result, STATUS_FAIL,
-                     "the GPU's residuals give a backward error of %.2g, but the host's %.2g",
-                     diagnosis.refinement.backward_error, diagnosis.residuals.componentwise);
+        result_judge(
+            result, STATUS_FAIL,
+            "the GPU's residuals disagree with the host's, which finds a backward error of %.2g",
+            diagnosis.residuals.componentwise);
         return true;
     }
     const bool usual = diagnosis.refinement.backward_error <= residual_limit(attempt);

@@ -34,8 +34,7 @@ static bool time_one_solve(struct run *run, const struct lu_plan *plan, bool mix
 // An integrated GPU's memory is also the host's.
 static bool measure_room(struct gpu *gpu, double *room) {
     uint64_t free_bytes = 0;
-    uint64_t total_bytes = 0;
-    TRY(gpu_memory(gpu, &free_bytes, &total_bytes));
+    TRY(gpu_usable_memory(gpu, &free_bytes));
     *room = (double)free_bytes / (gpu->device.integrated ? 2 : 1);
     return true;
 }
