@@ -52,15 +52,15 @@ struct lu_panel_plan lu_plan_panel(const struct device *device, int cluster_bloc
 // at these many elements of the trailing matrix for each SM, which were measured on Hopper. fp64
 // gains more from depth, since it moves twice the bytes at about the same rate of arithmetic.
 int lu_plan_block_width(const struct device *device, enum precision precision, int rows) {
-    static const uint64_t FP32_DOUBLINGS[] = {520000, 1100000, 4400000};
-    static const uint64_t FP64_DOUBLINGS[] = {250000, 600000, 1500000};
-    static const uint64_t SPLIT_DOUBLINGS[] = {200000, 800000, 2500000};
-    const uint64_t *doublings = precision == PRECISION_FP64   ? FP64_DOUBLINGS
-                                : precision == PRECISION_FP32 ? FP32_DOUBLINGS
-                                                              : SPLIT_DOUBLINGS;
+    static const uint64_t DOUBLINGS[PRECISION_COUNT][4] = {
+        [PRECISION_FP64] = {250000, 600000, 1500000, UINT64_MAX},
+        [PRECISION_FP32] = {520000, 1100000, 4400000, UINT64_MAX},
+        [PRECISION_FP16] = {200000, 800000, 2000000, 5000000},
+    };
+    const uint64_t *doublings = DOUBLINGS[precision];
     const uint64_t elements_per_sm = (uint64_t)rows * rows / device->sm_count;
     int width = LU_PANEL_WIDTH;
-    for (size_t i = 0; i < COUNT_OF(FP64_DOUBLINGS) && elements_per_sm > doublings[i]; i++) {
+    for (size_t i = 0; i < COUNT_OF(*DOUBLINGS) && elements_per_sm > doublings[i]; i++) {
         width *= 2;
     }
     return width;

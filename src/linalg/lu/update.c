@@ -22,7 +22,7 @@ static void use_split_operands(const struct lu_split *split, int first_row, stru
     update->a = (struct gemm_operand){lower, update->k, GEMM_K_MAJOR};
     update->b = (struct gemm_operand){split->upper, update->k, GEMM_K_MAJOR};
     update->scale = &split->scaling->product_scale;
-    update->tiles_per_block = 1;
+    update->tiles_per_block = 1; // more keep the panels waiting for SMs
 }
 
 bool lu_update(const struct lu_queue *queue, struct lu_columns factored, int end_row,

@@ -21,13 +21,13 @@ static bool has_wide_tensor_cores(const struct device *device) {
 // for elements of the matrix on each SM were measured on Hopper.
 bool solver_mixed_is_faster(const struct device *device, const struct lu_plan *plan,
                             uint64_t rhs_count) {
-    const uint64_t LEAST_ELEMENTS_PER_SM = 700000;
+    const uint64_t least_elements_per_sm = plan->precision == PRECISION_FP64 ? 200000 : 400000;
     const int SLOW_FP64 = 8;
     const int LEAST_N_IF_SLOW = 1024;
     // In fp64 each further b takes several more steps of refinement than plain factors would need.
     const uint64_t EQUATIONS_PER_RHS = 512;
     const int n = plan->n;
-    const bool large = (uint64_t)n * n / device->sm_count >= LEAST_ELEMENTS_PER_SM;
+    const bool large = (uint64_t)n * n / device->sm_count >= least_elements_per_sm;
     if (device->compute_capability < VOLTA) {
         return false;
     }
