@@ -148,7 +148,7 @@ TEST(mixed_takes_at_most_1_6_matrices_and_a_gibibyte_in_fp64) {
         const struct device device = card_device(card);
         for (int n = 1024; n <= SYSTEM_ORDER_LIMIT; n += 1024) {
             const struct lu_plan plan = {.precision = PRECISION_FP64, .n = n};
-            assert_true(solver_bytes(&device, &plan, true) < 1.6 * 8 * n * n + 0.5 * GIB);
+            assert_true(solver_bytes(&device, &plan, true) < UINT64_C(128) * n * n / 10 + GIB / 2);
         }
     }
 }
