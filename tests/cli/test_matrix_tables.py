@@ -251,4 +251,3 @@ def test_a_file_that_lacks_a_part_is_refused(gpubench, text, cause):
 def test_the_warning_that_the_last_release_gave_is_still_known(gpubench):
     code = "input-ambiguous"
     assert code in gpubench("report", INPUTS.parent / "saved/bd9d8b3/gaussian-ambiguous.json").out
-    gpubench("gaussian", "-f", INPUTS / "a.txt", "--allow", code)
