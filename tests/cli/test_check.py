@@ -15,6 +15,8 @@ QUICK = [
     "bandwidth",
     "scrub",
 ]
+# The simulator pays for each SM and each byte.
+SMALL = "sms=3,memory-mib=10"
 on_simulator = pytest.mark.sim_only
 
 
@@ -28,7 +30,7 @@ def untested(verdict):
 
 @alone
 def test_a_healthy_gpu_passes_every_step(gpubench, card):
-    report = gpubench.json("check", "-d", 0).report
+    report = gpubench.json("check", "-d", 0, sim=SMALL).report
     assert workloads(report) == QUICK
     formats = [
         r["params"]["precision"] for r in report["results"] if r["workload"] == "matmul-stress"
@@ -43,7 +45,7 @@ def test_a_healthy_gpu_passes_every_step(gpubench, card):
 
 @alone
 def test_an_injected_fault_fails_every_workload(gpubench, card):
-    report = gpubench.json("check", "-d", 0, "--inject-fault", expect=1).report
+    report = gpubench.json("check", "-d", 0, "--inject-fault", sim=SMALL, expect=1).report
     assert (report["injected"], report["simulated"]) == (True, card == "simulated")
     assert {r["workload"] for r in report["results"] if r["status"] == "fail"} == set(QUICK[1:])
 
@@ -51,7 +53,7 @@ def test_an_injected_fault_fails_every_workload(gpubench, card):
 @on_simulator
 @pytest.mark.parametrize("level", [("standard",), ("burn", "--duration", "500ms")])
 def test_longer_levels_add_managed_memory_and_every_memory_test(gpubench, level):
-    report = gpubench.json("check", "--level", *level).report
+    report = gpubench.json("check", "--level", *level, sim=SMALL).report
     assert set(workloads(report)) == {*QUICK, "matadd-managed", "train-step"}
     order = [result["workload"] for result in report["results"]]
     assert order[order.index("train-step") + 1] == "coretest"
@@ -61,7 +63,7 @@ def test_longer_levels_add_managed_memory_and_every_memory_test(gpubench, level)
 
 @on_simulator
 def test_eight_gpus_of_which_one_hangs_one_has_a_bad_sm_and_one_is_slow(gpubench):
-    sim = "gpus=8,memory-mib=16,hang@2=40,bad-sm@4=1,slow@7=3"
+    sim = f"gpus=8,{SMALL},hang@2=40,bad-sm@4=1,slow@7=3"
     report = gpubench.json("check", "--timeout", "20s", sim=sim, expect=1).report
     verdicts = report["verdicts"]
     assert [gpu for gpu, v in enumerate(verdicts) if v["status"] != "pass"] == [2, 4, 7]
@@ -74,7 +76,7 @@ def test_eight_gpus_of_which_one_hangs_one_has_a_bad_sm_and_one_is_slow(gpubench
 
 @on_simulator
 def test_a_lone_slow_gpu_is_caught_by_its_own_pins(gpubench):
-    (verdict,) = gpubench.json("check", sim="slow=2", expect=1).report["verdicts"]
+    (verdict,) = gpubench.json("check", sim=f"{SMALL},slow=2", expect=1).report["verdicts"]
     assert "slow memory" in verdict["reason"]
     assert "45% of its pin rate" in verdict["reason"]
 
@@ -82,13 +84,13 @@ def test_a_lone_slow_gpu_is_caught_by_its_own_pins(gpubench):
 @on_simulator
 @pytest.mark.parametrize(("kind", "why"), [("mig", "MIG slice"), ("integrated", "integrated")])
 def test_speed_limits_are_not_applied_where_they_are_unfair(gpubench, kind, why):
-    report = gpubench.json("check", sim=f"gpus=2,{kind}@1,slow@1=3").report
+    report = gpubench.json("check", sim=f"{SMALL},gpus=2,{kind}@1,slow@1=3").report
     assert re.search(f"speed limits: .*{why}", untested(report["verdicts"][1]))
 
 
 @on_simulator
 def test_a_busy_card_is_an_error_before_anything_is_allocated(gpubench):
-    outcome = gpubench.json("check", sim="gpus=2,busy@1=4242,trace", expect=3)
+    outcome = gpubench.json("check", sim=f"{SMALL},gpus=2,busy@1=4242,trace", expect=3)
     assert [verdict["status"] for verdict in outcome.report["verdicts"]] == ["pass", "error"]
     assert "busy" in outcome.report["verdicts"][1]["reason"]
     assert not re.search("on GPU 1: (cudaSetDevice|cudaMalloc)", outcome.err)
@@ -97,19 +99,22 @@ def test_a_busy_card_is_an_error_before_anything_is_allocated(gpubench):
 @on_simulator
 @pytest.mark.parametrize("fault", ["remap-pending", "remap-failed", "new-ecc-uncorrectable=1"])
 def test_sensors_can_fail_a_card_whose_answers_are_right(gpubench, fault):
-    assert gpubench.json("check", sim=fault, expect=1).report["verdicts"][0]["status"] == "fail"
+    assert (
+        gpubench.json("check", sim=f"{SMALL},{fault}", expect=1).report["verdicts"][0]["status"]
+        == "fail"
+    )
 
 
 @on_simulator
 def test_without_nvml_the_sensors_are_listed_as_not_tested(gpubench):
     assert "sensors cannot be read" in untested(
-        gpubench.json("check", sim="nvml-missing").report["verdicts"][0]
+        gpubench.json("check", sim=f"{SMALL},nvml-missing").report["verdicts"][0]
     )
 
 
 @on_simulator
 def test_quiet_text_is_one_line_for_each_gpu(gpubench):
-    lines = gpubench("check", "-q", sim="gpus=2,bad-sm@1=2", expect=1).out.splitlines()
+    lines = gpubench("check", "-q", sim=f"{SMALL},gpus=2,bad-sm@1=2", expect=1).out.splitlines()
     assert len(lines) == 2
     assert re.fullmatch(r"GPU 0 \(GPU-[-0-9a-f]{36}\): PASS \(simulated\): Simulated GPU", lines[0])
     assert re.fullmatch(
@@ -120,7 +125,9 @@ def test_quiet_text_is_one_line_for_each_gpu(gpubench):
 @on_simulator
 @pytest.mark.parametrize("sim", ["", "bad-sm=1"])
 def test_a_missing_gpu_gets_a_line_of_its_own(gpubench, sim):
-    shown = gpubench("check", "-q", "--expect-gpus", 2, sim=sim, expect=1).out.splitlines()
+    shown = gpubench(
+        "check", "-q", "--expect-gpus", 2, sim=f"{SMALL},{sim}", expect=1
+    ).out.splitlines()
     assert len(shown) == 2
     assert "a GPU is missing" in shown[-1]
 
@@ -128,20 +135,22 @@ def test_a_missing_gpu_gets_a_line_of_its_own(gpubench, sim):
 @on_simulator
 def test_a_users_floor_reaches_the_verdict(gpubench):
     floor = "vecsub.bytes_per_second>=2e12"
-    (verdict,) = gpubench.json("check", "--require", floor, expect=1).report["verdicts"]
+    (verdict,) = gpubench.json("check", "--require", floor, sim=SMALL, expect=1).report["verdicts"]
     assert floor in verdict["reason"]
 
 
 @on_simulator
 def test_no_csv_column_of_any_workload_needs_a_prefix_to_be_unique(gpubench):
-    header = gpubench("check", "--level", "standard", "--format", "csv").out.partition("\n")[0]
+    header = gpubench("check", "--level", "standard", "--format", "csv", sim=SMALL).out.partition(
+        "\n"
+    )[0]
     assert {"passes", "passes_done"} <= set(header.split(","))
     assert not re.search(",(param|metric)_", header)
 
 
 @on_simulator
 def test_a_card_that_skips_train_step_keeps_its_place_in_later_groups(gpubench):
-    sim = "gpus=2,memory-mib=16,card@0=a10,card@1=t4"
+    sim = f"gpus=2,{SMALL},card@0=a10,card@1=t4"
     results = gpubench.json("check", "--level", "standard", sim=sim).results
     statuses = [(result["workload"], result["status"]) for result in results]
     assert [status for name, status in statuses if name == "train-step"] == ["pass", "skip"]

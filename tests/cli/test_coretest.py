@@ -173,7 +173,8 @@ def test_one_slow_sm_is_found_on_a_lone_gpu(gpubench):
         ("sm-mhz=600", 1, ["clock-low"]),
         ("sm-mhz=600,slowdown=4", 0, []),
         ("sm-mhz=300,slowdown=4", 1, ["clock-low"]),
-        ("sm-mhz=300,integrated", 0, []),
+        ("sm-mhz=300,integrated", 1, ["clock-low"]),
+        ("sm-mhz=300,vgpu", 0, []),
     ],
 )
 def test_a_low_clock_is_a_fault_unless_a_power_cap_explains_it(gpubench, sim, status, found):

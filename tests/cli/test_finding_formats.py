@@ -65,7 +65,7 @@ def test_the_line_leads_with_the_worst_gpu_whatever_its_place(gpubench, tmp_path
     give_finding(node, "remap-failed", "fail", "replace", gpu=7)
     line = gpubench("report", save(tmp_path / "0.json", node), "--format=line", expect=1).out
     assert line == (
-        "FAIL: GPU 7 remap-failed (replace): a planted remap-failed; "
+        "FAIL: GPU 7 remap-failed (replace): a planted remap-failed (GPU-0-7); "
         "also GPU 2 remap-pending, GPU 0 pcie-narrow\n"
     )
 

@@ -53,7 +53,7 @@ CASES = {
     "reset-required": (
         HEALTH,
         "nvml-code=16,nvml-code-from=3",
-        "nvml-code=4,nvml-code-from=3",
+        "nvml-code=4,nvml-code-at=9",
         "fail reset-gpu",
     ),
     "inforom-corrupt": (
@@ -73,7 +73,7 @@ CASES = {
         "incomplete retry",
     ),
     "nvml-error": (
-        HEALTH,
+        WORK,
         "nvml-code=999,nvml-code-from=9",
         "nvml-code=999,nvml-code-at=9",
         "warning retry",
