@@ -29,6 +29,11 @@ BREAKS = {
         ("p.x + q.x", "p.x"),
         ("y * nx + x", "y * ny + x"),
     ),
+    "workloads/network/kernels.cu": (
+        "test_network.py",
+        ("share.words[word] -= next.words[word];", "(void)next;"),
+        ("i < payload_cells(added)", "i + 1 < payload_cells(added)"),
+    ),
     "verify/sweep_kernels.cu": (
         MEMORY,
         ("store(piece.cells + at, pattern_cell(sweep.next, piece.first + at));", ""),
