@@ -18,7 +18,7 @@ SPEED_TARGETS = {
     16384: {"fp32": 2.8, "fp64": 2.1},
     32768: {"fp32": 3.2, "fp64": 2.4},
 }
-DHGESV_TARGETS = {8192: 3, 16384: 5, 32768: 5}
+DHGESV_TARGETS = {8192: 3, 16384: 4, 32768: 4}
 PLAIN_SIZE, PLAIN_TARGET = 32768, 1.2  # `check` and the fallback use the plain solver
 ROUND_NEIGHBOURS = {20001: 20480, 30011: 30720}  # the next multiple of 1024
 LARGEST_SIZE, LARGEST_TERAFLOPS = 65536, 105
