@@ -8,13 +8,18 @@ from harness import ROOT
 pytestmark = pytest.mark.sim_only
 
 CARDS = re.findall(r'^    \{"([^"]+)",', (ROOT / "tests/sim/cards.c").read_text(), re.MULTILINE)
-# The simulator pays for each SM and each byte. `make card-sweep` takes its usual sizes.
+# The simulator pays for each SM and each byte. `make card-sweep` takes every card, at full size.
+SAMPLE = ("p100", "t4", "h100", "b200", "rtx5090", "gb10")
 SMALL = "sms=3,memory-mib=10"
 
 
 @pytest.fixture
-def machine(request):
-    return "" if request.config.getoption("--whole-sweep") else SMALL
+def machine(request, card):
+    if request.config.getoption("--whole-sweep"):
+        return ""
+    if card not in SAMPLE:
+        pytest.skip("make card-sweep")
+    return SMALL
 
 
 def device_of(gpubench, card):

@@ -1,7 +1,7 @@
 """Fails each CUDA call and each host allocation of every workload in turn.
 
-A sample by default; every one with --whole-sweep. The harness itself refuses a leak or a
-sanitizer's complaint.
+A few by default, ever further apart; `make fault-sweep` takes every one. The harness itself
+refuses a leak or a sanitizer's complaint.
 """
 
 import itertools
@@ -27,8 +27,6 @@ COMMANDS = {
     "probe": "probe -s 16K --variant arithmetic,bandwidth,latency",
     "info": "info",
 }
-SAMPLE_STEP = 23
-KERNEL_SAMPLE_STEP = 97  # each run compiles the kernel
 ALLOCATIONS_BEFORE_OPTIONS = 4
 every_command = pytest.mark.parametrize("command", COMMANDS.values(), ids=COMMANDS.keys())
 
@@ -38,9 +36,9 @@ def sweep(gpubench, pytestconfig, record_property):
     """Yields the outcome of each planted fault, until the run ends before the fault's turn."""
 
     def outcomes(command, setting, first=1):
-        sample_step = KERNEL_SAMPLE_STEP if "--kernel" in command else SAMPLE_STEP
-        step = 1 if pytestconfig.getoption("--whole-sweep") else sample_step
-        for planted, number in enumerate(itertools.count(first, step)):
+        whole = pytestconfig.getoption("--whole-sweep")
+        numbers = itertools.count(first) if whole else (first * 6**n for n in itertools.count())
+        for planted, number in enumerate(numbers):
             outcome = gpubench.json(*command.split(), sim=f"sms=2,{setting}={number}", expect=None)
             if "simulator: failing" not in outcome.err:
                 assert outcome.code == 0 and planted > 0

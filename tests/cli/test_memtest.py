@@ -17,7 +17,7 @@ TESTS = [
     "modulo-20",
 ]
 SIZE = 64 * 1024
-SMALL = ("memtest", "-d", 0, "-s", SIZE)
+SMALL = ("memtest", "-d", 0, "-s", SIZE, "--seed", 1)
 PLANTED_BIT = 5
 on_simulator = pytest.mark.sim_only
 

@@ -134,7 +134,7 @@ def test_a_failed_gpu_outranks_an_unwritable_report(gpubench):
 
 @pytest.mark.sim_only
 def test_check_shows_each_row_on_a_terminal_until_the_report_replaces_it(gpubench):
-    rows, report = on_terminal(gpubench, "check", env={"GPUBENCH_SIM": "memory-mib=4"}).split(
+    rows, report = on_terminal(gpubench, "check", env={"GPUBENCH_SIM": "memory-mib=10"}).split(
         "\033[J"
     )
     assert (

@@ -5,7 +5,7 @@ import shlex
 import pytest
 
 pytestmark = pytest.mark.sim_only
-TWO_GPUS = "gpus=2,memory-mib=4"
+TWO_GPUS = "gpus=2,memory-mib=10"
 
 
 def seeds(outcome):
@@ -30,7 +30,7 @@ def test_a_typed_seed_stands_and_the_labs_keep_theirs(gpubench, command):
 def test_the_rounds_of_neighbouring_seeds_share_no_data(gpubench):
     burn = ("check", "--level", "burn", "--duration", "100ms", "--seed")
     seven, eight = (
-        set(seeds(gpubench.json(*burn, seed, sim="memory-mib=4", expect=None))) for seed in (7, 8)
+        set(seeds(gpubench.json(*burn, seed, sim="memory-mib=10", expect=None))) for seed in (7, 8)
     )
     assert 7 in seven and len(seven) == len(eight) == 2 and not seven & eight
 
@@ -44,7 +44,7 @@ def test_the_rounds_of_neighbouring_seeds_share_no_data(gpubench):
     ],
 )
 def test_reproduce_repeats_the_step_that_failed_with_its_seed(gpubench, level, fault, step):
-    sim = f"memory-mib=4,{fault}"
+    sim = f"memory-mib=10,{fault}"
     first = gpubench.json("check", "--strict", "--level", *level.split(), sim=sim, expect=1)
     (verdict,) = first.report["verdicts"]
     _, *arguments = shlex.split(verdict["reproduce"])
