@@ -15,4 +15,4 @@ def measure(bench: Bench) -> Iterator[Row]:
     seconds = [bench.cost("check", "--strict", "--device", 0).seconds for _ in range(RUNS)]
     claim = f"check, seconds for the slowest of {RUNS} passes in a row"
     ours = f"median {statistics.median(seconds):.2f} s"
-    yield Row(claim, ours, "", max(seconds), bench.by_card(4, 5), at_most=True)
+    yield Row(claim, ours, "", max(seconds), bench.by_card(3.5, 5), at_most=True)

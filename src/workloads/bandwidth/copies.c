@@ -1,13 +1,18 @@
 #include "workloads/bandwidth/copies.h"
 
 #include "core/elements.h"
+#include "core/parallel.h"
 #include "gpubench/group.h"
 #include "sensors/locality.h"
 #include "verify/payload.h"
 #include "workloads/bandwidth/link.h"
 
+#include <stdatomic.h>
+#include <string.h>
+
 enum {
-    CHUNK_CELLS = 1024, // what the host handles between looks for a stop request
+    CHUNK_CELLS = 1024,
+    CHUNKS_IN_A_BAND = 8192, // what the host handles between looks for a stop request
     DEVICE_REPEATS = 9,
     HOST_REPEATS = 5,
     REPEATS_IN_A_TURN = 3, // the other GPUs wait for them
@@ -28,6 +33,7 @@ struct copies {
     struct payload payload;
     struct result *result;
     unsigned rows_timed;
+    atomic_bool host_differs;
     uint64_t mismatches; // in the first row that had any
 };
 
@@ -103,16 +109,40 @@ static uint64_t compare_chunk(const struct copies *work, uint64_t first, const s
                             cells_in_chunk(work, first) * CELL_WORDS);
 }
 
-static bool write_on_host(const struct copies *work) {
-    for (uint64_t first = 0; first < payload_cells(work->payload); first += CHUNK_CELLS) {
-        TRY(run_continues(work->run));
+static void write_chunks(void *context, uint64_t begin, uint64_t end) {
+    const struct copies *work = context;
+    for (uint64_t first = begin * CHUNK_CELLS; first < end * CHUNK_CELLS; first += CHUNK_CELLS) {
         make_chunk(work, first, work->host + first);
+    }
+}
+
+static void look_for_a_wrong_chunk(void *context, uint64_t begin, uint64_t end) {
+    struct copies *work = context;
+    struct cell expected[CHUNK_CELLS];
+    for (uint64_t first = begin * CHUNK_CELLS; first < end * CHUNK_CELLS; first += CHUNK_CELLS) {
+        make_chunk(work, first, expected);
+        if (memcmp(expected, work->host + first, cells_in_chunk(work, first) * CELL_BYTES) != 0) {
+            work->host_differs = true;
+        }
+    }
+}
+
+static bool on_all_cores(struct copies *work, parallel_body *body) {
+    const uint64_t chunks = divide_up(payload_cells(work->payload), CHUNK_CELLS);
+    for (uint64_t first = 0; first < chunks; first += CHUNKS_IN_A_BAND) {
+        TRY(run_continues(work->run));
+        parallel_for(first, min_u64(first + CHUNKS_IN_A_BAND, chunks),
+                     (uint64_t)CHUNK_CELLS * CELL_WORDS, body, work);
     }
     return true;
 }
 
+// Wrong words are described in order, so on one core.
 static bool check_on_host(struct copies *work) {
-    for (uint64_t first = 0; first < payload_cells(work->payload); first += CHUNK_CELLS) {
+    work->host_differs = false;
+    TRY(on_all_cores(work, look_for_a_wrong_chunk));
+    for (uint64_t first = 0; work->host_differs && first < payload_cells(work->payload);
+         first += CHUNK_CELLS) {
         TRY(run_continues(work->run));
         work->mismatches += compare_chunk(work, first, work->host + first, work->result);
     }
@@ -172,7 +202,7 @@ static bool begin_trial(struct copies *work, struct trial *trial) {
     work->payload.key = random_key(work->run->job->seed, work->direction);
     work->result = &trial->result;
     work->mismatches = 0;
-    return work->direction != HOST_TO_DEVICE || write_on_host(work);
+    return work->direction != HOST_TO_DEVICE || on_all_cores(work, write_chunks);
 }
 
 // A fault on its way to the host strikes the source, which is then copied once more.
