@@ -1,4 +1,4 @@
-# A tag such as v0.1.0 builds and tests the packages, and drafts a release that holds them and their
+# A tag such as v0.2.0 builds and tests the packages, and drafts a release that holds them and their
 # checksums. A person publishes the draft. Nothing is uploaded to a package index.
 name: Release
 

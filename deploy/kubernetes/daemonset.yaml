@@ -21,7 +21,7 @@ spec:
         - operator: Exists # a node that is cordoned for a fault is still watched
       containers:
         - name: gpubench
-          image: gpubench:0.1.0
+          image: gpubench:0.2.0
           # A failed verdict is news for Prometheus, and no reason to end the pod.
           command:
             - sh

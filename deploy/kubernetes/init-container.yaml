@@ -8,7 +8,7 @@ spec:
   restartPolicy: Never
   initContainers:
     - name: gpubench
-      image: gpubench:0.1.0
+      image: gpubench:0.2.0
       args: [check, --quiet]
       terminationMessagePolicy: FallbackToLogsOnError # the verdict shows in kubectl describe
       resources:
@@ -16,7 +16,7 @@ spec:
           nvidia.com/gpu: 1
   containers:
     - name: work
-      image: gpubench:0.1.0
+      image: gpubench:0.2.0
       args: [gaussian, --size, "8192"]
       resources:
         limits:

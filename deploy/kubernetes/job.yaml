@@ -19,7 +19,7 @@ spec:
         - {key: nvidia.com/gpu, operator: Exists, effect: NoSchedule}
       containers:
         - name: gpubench
-          image: gpubench:0.1.0
+          image: gpubench:0.2.0
           args: [check, --level, standard, --expect-gpus, "8"]
           terminationMessagePolicy: FallbackToLogsOnError
           resources:

@@ -45,7 +45,7 @@ spec:
                 matchLabels: {app: gpubench-network}
       containers:
         - name: gpubench
-          image: gpubench:0.1.0
+          image: gpubench:0.2.0
           args:
             - network
             - --nodes=4

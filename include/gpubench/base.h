@@ -5,7 +5,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-#define GPUBENCH_VERSION "0.1.0"
+#define GPUBENCH_VERSION "0.2.0"
 
 // Fills an output before it is computed: NaN in floating point, and -1 in integers.
 enum { POISON_BYTE = 0xff };
