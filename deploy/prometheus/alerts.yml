@@ -221,8 +221,8 @@ groups:
           description: "A memory error was contained to one process (Xid 94). Reset the GPU when it is convenient."
       - alert: GpubenchXidLogged
         expr: 'gpubench_finding{code="xid-logged",allowed=""}'
-        for: 5m
-        labels: {severity: warning}
+        for: 0m
+        labels: {severity: critical}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "The kernel log has a recent, serious Xid error for this GPU, and no sign of a reset since."
@@ -691,10 +691,10 @@ groups:
       - alert: GpubenchFleetPartial
         expr: 'gpubench_finding{code="fleet-partial",allowed=""}'
         for: 5m
-        labels: {severity: info}
+        labels: {severity: warning}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
-          description: "Most nodes of the baseline gave no report, so none was judged absent."
+          description: "Most nodes of the baseline gave no report. Allow this if you meant to compare a part of the fleet."
       - alert: GpubenchOddDigest
         expr: 'gpubench_finding{code="odd-digest",allowed=""}'
         for: 0m

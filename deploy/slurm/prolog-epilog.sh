@@ -140,8 +140,8 @@ test_gpus() {
     ((status != 0)) || return 0
     verdicts=$(grep -v ': PASS' <<< "$verdicts")
     # A status above 4 is the shell's: the binary is missing, cannot start, or was killed. After
-    # a mistake in the epilog's options, the job's data is still on the card.
-    if ((status > 4)) || [[ $stage$status == epilog2 ]]; then
+    # a mistake in the options, status 2, the card is likewise neither checked nor wiped.
+    if ((status > 4 || status == 2)); then
         verdicts="could not run (exit $status): $verdicts"
         status=3
     fi

@@ -10,6 +10,7 @@
 #include "fleet/speeds.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { DAY_SECONDS = 24 * 60 * 60, DEFAULT_MAX_AGE = 3 * DAY_SECONDS };
 
@@ -71,18 +72,24 @@ static bool read_runs(struct fleet_comparison *comparison, struct saved_reader *
     return saved_read(reader, baseline, error);
 }
 
-// The time from which a run counts. By default that follows the newest run, so that an old folder
-// gives what it gave then. A node whose clock is far ahead must not make all the others stale.
-static time_t recent_from(const struct fleet_comparison *comparison) {
+// A node whose clock is far ahead must not make all the others stale.
+static time_t newest_run(const struct fleet_comparison *comparison) {
     const time_t now = time(NULL);
-    if (comparison->request->settings->max_age > 0) {
-        return now - (time_t)ceil(comparison->request->settings->max_age);
-    }
     time_t newest = 0;
     for (size_t i = 0; i < comparison->now.cards.count; i++) {
         const struct fleet_card *card = comparison->now.cards.entries[i].item;
         newest = card->latest > newest && card->latest <= now + DAY_SECONDS ? card->latest : newest;
     }
+    return newest;
+}
+
+// The time from which a run counts. By default that follows the newest run, so that an old folder
+// gives what it gave then.
+static time_t recent_from(const struct fleet_comparison *comparison) {
+    if (comparison->request->settings->max_age > 0) {
+        return time(NULL) - (time_t)ceil(comparison->request->settings->max_age);
+    }
+    const time_t newest = newest_run(comparison);
     return newest > DEFAULT_MAX_AGE ? newest - DEFAULT_MAX_AGE : 1;
 }
 
@@ -140,6 +147,17 @@ static void qualify_pass(const struct speed_judge *judge, struct report *report)
     }
 }
 
+// The pass of an old folder says nothing of the fleet today.
+static void date_pass(time_t newest, struct report *report) {
+    if (newest > 0 && time(NULL) - newest > DEFAULT_MAX_AGE) {
+        char *reason =
+            must_format("%s%sthe newest run is from %s", report->reason ? report->reason : "",
+                        report->reason ? "; " : "", day_of(newest).text);
+        text_assign(&report->reason, reason);
+        free(reason);
+    }
+}
+
 static void free_fleet(struct fleet *fleet) {
     inventory_free(&fleet->inventory);
     cards_free(&fleet->cards);
@@ -169,6 +187,7 @@ struct report *compare_saved(const struct compare_request *request, struct colle
     if (succeeded) {
         judge_fleet(&comparison, &judge);
     }
+    const time_t newest = newest_run(&comparison);
     listing_free(&runs);
     listing_free(&baseline);
     groups_free(&comparison.groups);
@@ -183,6 +202,7 @@ struct report *compare_saved(const struct compare_request *request, struct colle
     }
     if (report->status == STATUS_PASS) {
         qualify_pass(&judge, report);
+        date_pass(newest, report);
     }
     return report;
 }

@@ -114,7 +114,7 @@ def test_rates_from_a_shared_card_are_never_compared(compare, side):
         ([(0, "a", "x"), (1, "c"), (2, "d")], {"node0": {"gpu-replaced"}}, 0),
         ([(0, "a", "b"), (1, "c")], {"node2": {"node-absent"}}, 1),
         ([(0, "a", "b"), (1, "c"), ("renamed", "d")], {}, 0),
-        ([(1, "c")], {None: {"fleet-partial"}}, 0),
+        ([(1, "c")], {None: {"fleet-partial"}}, 4),
         ([(7, "x")], {}, 0),
     ],
 )

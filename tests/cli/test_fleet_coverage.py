@@ -145,6 +145,9 @@ def test_max_age_counts_from_now_and_a_wrong_clock_makes_nothing_stale(compare):
     nodes = [node(0, 2), node(1, 30), node(2, -9000)]
     compare(nodes, expect=0)
     assert codes_by_host(compare(nodes, "--max-age", "1d", expect=4)) == {"node1": {"stale-report"}}
+    assert "newest run" not in (compare(nodes, expect=0).get("reason") or "")
+    old = [node(0, 700), node(1, 700)]
+    assert "the newest run is from 20" in compare(old, expect=0)["reason"]
 
 
 @pytest.mark.parametrize(

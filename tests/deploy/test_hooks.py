@@ -74,6 +74,7 @@ def test_the_prolog_lets_no_job_through_unchecked(slurm_hook, sim, settings, cau
         ),
         ("epilog", "stuck-high=8192", "", "FAIL"),
         ("epilog", "", "EPILOG_COMMAND=(scrub --nonsense)", "could not run (exit 2)"),
+        ("prolog", "", "PROLOG_COMMAND=(check --nonsense)", "could not run (exit 2)"),
         ("prolog", "nvml-hang=3", "PROLOG_COMMAND=(health --timeout 1s)", "INCOMPLETE"),
     ],
 )

@@ -86,9 +86,8 @@ def test_only_the_jobs_own_gpus_are_touched(cluster):
     assert cluster.node("node1") == ("idle", "none")
 
 
-@pytest.mark.parametrize("mistake", ["PROLOG_COMMAND=(check --nonsense)", "REPORTS=/dev/full/x"])
-def test_a_mistake_in_the_settings_drains_nothing(cluster, mistake):
-    cluster.configure(mistake)
+def test_a_report_that_cannot_be_kept_drains_nothing(cluster):
+    cluster.configure("REPORTS=/dev/full/x")
     ran, _ = work_on_node1(cluster, gpus=1)
     assert ran
     assert cluster.node("node1") == ("idle", "none")
