@@ -1,7 +1,5 @@
 #include "matrixio/arrays.h"
 
-#include "core/random.h"
-
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -21,20 +19,19 @@ void contents_remove_array(struct file_contents *contents, size_t index) {
     memmove(array, array + 1, (--contents->count - index) * sizeof *array);
 }
 
-bool grow_array(const struct lines *lines, struct array *array, uint64_t count) {
-    return lines_reserve(lines, (void *)&array->values, &array->capacity, count, sizeof(double));
+bool grow_array(const struct byte_source *source, struct array *array, uint64_t count) {
+    return source_reserve(source, (void *)&array->values, &array->capacity, count, sizeof(double));
 }
 
-bool add_array(const struct lines *lines, struct file_contents *contents, const char *name,
+bool add_array(const struct byte_source *source, struct file_contents *contents, const char *name,
                uint64_t rows, uint64_t columns, struct array **array) {
     if (contents->count == ARRAY_LIMIT) {
-        return REFUSE(lines, "the file holds more than %d arrays; save only A and b", ARRAY_LIMIT);
+        return REFUSE(source, "the file holds more than %d arrays; save only A and b", ARRAY_LIMIT);
     }
     *array = &contents->arrays[contents->count++];
-    **array =
-        (struct array){rows, columns, .first_line = lines->number, .last_line = lines->number};
+    **array = (struct array){rows, columns, .first_line = source->line, .last_line = source->line};
     snprintf((*array)->name, ARRAY_NAME_BYTES, "%s", name);
-    return grow_array(lines, *array, rows * columns);
+    return grow_array(source, *array, rows * columns);
 }
 
 void array_remove_first_row(struct array *array) {
@@ -43,10 +40,18 @@ void array_remove_first_row(struct array *array) {
             array->rows * array->columns * sizeof(double));
 }
 
-bool add_row_label(const struct lines *lines, struct file_contents *contents, const char *text,
-                   size_t length) {
-    TRY(lines_reserve(lines, (void *)&contents->row_labels, &contents->label_capacity,
-                      contents->label_count + 1, sizeof *contents->row_labels));
+bool split_off_b(const struct byte_source *source, struct file_contents *contents) {
+    struct array *a = contents->arrays;
+    struct array *b = NULL;
+    TRY(add_array(source, contents, "", a->columns, 1, &b));
+    memcpy(b->values, a->values + --a->rows * a->columns, a->columns * sizeof(double));
+    return true;
+}
+
+bool add_row_label(const struct byte_source *source, struct file_contents *contents,
+                   const char *text, size_t length) {
+    TRY(source_reserve(source, (void *)&contents->row_labels, &contents->label_capacity,
+                       contents->label_count + 1, sizeof *contents->row_labels));
     const size_t quotes = length > 1 && *text == '"';
     text += quotes;
     length -= 2 * quotes;
@@ -55,10 +60,8 @@ bool add_row_label(const struct lines *lines, struct file_contents *contents, co
     const struct excerpt shown = excerpt(text, length);
     const char *end = number_scan(shown.text, true, &number);
     const bool is_number = end && !*end;
-    *label = (struct row_label){.number = is_number ? number.value : NAN};
-    for (size_t i = 0; !is_number && i < length; i++) {
-        label->hash = random_bits(label->hash, (unsigned char)text[i]);
-    }
+    label->number = is_number ? number.value : NAN;
+    label->hash = label_list_add(&contents->row_label_list, text, length);
     snprintf(label->text, sizeof label->text, "%.23s", shown.text);
     return true;
 }
@@ -74,37 +77,37 @@ bool shape_fits(const struct file_contents *contents, uint64_t rows, uint64_t co
     return rows >= 1 && (rows == columns || rows + 1 == columns);
 }
 
-bool refuse_shape(const struct lines *lines, uint64_t n, uint64_t rows, uint64_t columns) {
+bool refuse_shape(const struct byte_source *source, uint64_t n, uint64_t rows, uint64_t columns) {
     if (n > 0) {
-        return REFUSE(lines,
+        return REFUSE(source,
                       "b must be one column or one row of n = %" PRIu64
                       " numbers, or several such columns, but this is %" PRIu64 " by %" PRIu64,
                       n, rows, columns);
     }
-    return REFUSE(lines,
+    return REFUSE(source,
                   "the table is not square: it is %" PRIu64 " by %" PRIu64
                   ", and must be n by n, or n by n + 1 with b last",
                   rows, columns);
 }
 
-bool validate_order(const struct lines *lines, double claimed, uint64_t *n) {
+bool validate_order(const struct byte_source *source, double claimed, uint64_t *n) {
     if (claimed < 1 || claimed != floor(claimed)) {
-        return REFUSE(lines, "the size must be a whole number, 1 or more, not %.15g", claimed);
+        return REFUSE(source, "the size must be a whole number, 1 or more, not %.15g", claimed);
     }
     if (claimed > (double)SYSTEM_ORDER_LIMIT) {
-        return REFUSE(lines, "n = %.15g is too large: the limit is %d", claimed,
+        return REFUSE(source, "n = %.15g is too large: the limit is %d", claimed,
                       SYSTEM_ORDER_LIMIT);
     }
     *n = (uint64_t)claimed;
     return true;
 }
 
-bool validate_count(const struct lines *lines, uint64_t numbers) {
-    return lines_can_hold(lines, numbers) ||
-           REFUSE(lines,
+bool validate_count(const struct byte_source *source, uint64_t numbers) {
+    return source_can_hold(source, numbers) ||
+           REFUSE(source,
                   "too few numbers: this line promises %" PRIu64 ", more than the file's %" PRIu64
                   " bytes can hold",
-                  numbers, lines->source->bytes);
+                  numbers, source->bytes);
 }
 
 bool validate_entry(const struct rows *rows, const struct array *array, uint64_t *row,
@@ -113,7 +116,7 @@ bool validate_entry(const struct rows *rows, const struct array *array, uint64_t
         const double claimed = rows->cells[side].value;
         const uint64_t limit = side ? array->columns : array->rows;
         if (claimed < 1 || claimed > (double)limit || claimed != floor(claimed)) {
-            return REFUSE(&rows->lines,
+            return REFUSE(rows->source,
                           "%s index %.15g is out of range: it must be a whole number from 1 to "
                           "%" PRIu64,
                           side ? "column" : "row", claimed, limit);

@@ -1,11 +1,11 @@
 // What one file holds, in any format: a few arrays of numbers, from which A and b are then chosen.
 #pragma once
 
-#include "matrixio/cells.h"
+#include "matrixio/rows.h"
 
 #include <inttypes.h>
 
-enum { ARRAY_LIMIT = 32, ARRAY_NAME_BYTES = 32 };
+enum { ARRAY_LIMIT = 32, ARRAY_NAME_BYTES = 32, FIRST_YEAR = 1800, LAST_YEAR = 2200 };
 
 struct array {
     uint64_t rows, columns;
@@ -14,6 +14,39 @@ struct array {
     uint64_t first_line, last_line; // 0 in a binary file
     char name[ARRAY_NAME_BYTES];    // "" unless the file gives one
 };
+
+// Hashes of a list of labels, which tell the same ones in another order.
+struct label_list {
+    uint64_t in_order, in_any_order;
+};
+
+// Gives the label's own hash.
+uint64_t label_list_add(struct label_list *list, const char *text, size_t length);
+
+// cells.c: what a line shows by its form alone, before it is taken for a title, header or row.
+struct line_cells {
+    uint64_t count;         // up to the last that is not empty
+    uint64_t padded;        // with the empty ones at the end
+    uint64_t margin;        // empty cells at the start
+    uint64_t label_cells;   // at the start: the margin, and names such as "id" or "Unnamed: 0"
+    uint64_t b_place;       // of the one named b, where the last cell is 1; or 0
+    char separator;         // as cell_separator gives it
+    bool first_is_name;     // the first after the margin does not resemble a number
+    uint64_t first_number;  // its value, if it is whole; else UINT64_MAX
+    bool whole, quoted;     // every cell that is not empty
+    bool numbered;          // after the label cells come 0, 1, 2 or 2001, 2002 or V1, V2, V3
+    bool series;            // or any other names that end in such numbers
+    bool name_then_series;  // as in "year,x1,x2" or "equation,0,1"
+    bool name_then_numbers; // the second of those
+    struct label_list list; // those after the label cells
+    bool indented;
+    size_t width; // of the line, in bytes
+};
+
+// The line runs up to a line end or NUL.
+struct line_cells cells_of(const char *line);
+
+bool is_name_of_b(const char *name, size_t length);
 
 // A line above a table that holds numbers, but does not read as a row.
 struct title {
@@ -47,7 +80,7 @@ struct table_form {
 
 struct row_label {
     double number; // NaN for a name
-    uint64_t hash; // of a name
+    uint64_t hash; // of its text
     char text[24];
 };
 
@@ -68,7 +101,9 @@ struct file_contents {
     size_t count;
     struct table_form form;
     struct row_label *row_labels;
+    struct label_list row_label_list;
     uint64_t label_count, label_capacity;
+    uint64_t b_prompt_line;
     double *solution;
     struct written_precision solution_written;
 };
@@ -77,14 +112,17 @@ void contents_free(struct file_contents *contents);
 void contents_remove_array(struct file_contents *contents, size_t index);
 
 // Adds an array of zeros that starts at the current line.
-MUST_CHECK bool add_array(const struct lines *lines, struct file_contents *contents,
+MUST_CHECK bool add_array(const struct byte_source *source, struct file_contents *contents,
                           const char *name, uint64_t rows, uint64_t columns, struct array **array);
 
 // Makes room for `count` values in all, with some to spare.
-MUST_CHECK bool grow_array(const struct lines *lines, struct array *array, uint64_t count);
+MUST_CHECK bool grow_array(const struct byte_source *source, struct array *array, uint64_t count);
 void array_remove_first_row(struct array *array);
 
-MUST_CHECK bool add_row_label(const struct lines *lines, struct file_contents *contents,
+// Makes the last row of the file's only array a second array, of one column.
+MUST_CHECK bool split_off_b(const struct byte_source *source, struct file_contents *contents);
+
+MUST_CHECK bool add_row_label(const struct byte_source *source, struct file_contents *contents,
                               const char *text, size_t length);
 
 static inline bool labels_rows(enum labels labels) {
@@ -100,13 +138,13 @@ bool shape_fits(const struct file_contents *contents, uint64_t rows, uint64_t co
 bool shape_fits_rhs(uint64_t n, uint64_t rows, uint64_t columns);
 
 // Says why a shape does not fit, and is false. `n` is 0 for the matrix.
-bool refuse_shape(const struct lines *lines, uint64_t n, uint64_t rows, uint64_t columns);
+bool refuse_shape(const struct byte_source *source, uint64_t n, uint64_t rows, uint64_t columns);
 
 // Refuses a size that is not a whole number from 1 to SYSTEM_ORDER_LIMIT.
-MUST_CHECK bool validate_order(const struct lines *lines, double claimed, uint64_t *n);
+MUST_CHECK bool validate_order(const struct byte_source *source, double claimed, uint64_t *n);
 
 // Refuses a header that promises more numbers than the file has room for.
-MUST_CHECK bool validate_count(const struct lines *lines, uint64_t numbers);
+MUST_CHECK bool validate_count(const struct byte_source *source, uint64_t numbers);
 
 // The place in `array` of the entry whose row and column, counted from 1, start the current row.
 // `column` is NULL for a vector.

@@ -5,7 +5,7 @@
 #include <string.h>
 
 struct bracketed {
-    const struct lines *lines;
+    struct byte_source *source;
     struct array *array;
     uint64_t count, count_in_row;
     int depth;
@@ -14,7 +14,7 @@ struct bracketed {
     // Without either, lines are rows in MATLAB, but in numpy they are a wrapped vector.
     uint64_t count_in_line, line_width;
     bool lines_differ;
-    bool after_comma;
+    bool after_comma, has_fraction;
 };
 
 // Passes over "A = " and any calls, such as "np.array(". `unknown` gets the first of them that may
@@ -51,7 +51,7 @@ static bool end_row(struct bracketed *state) {
         return true;
     }
     if (array->rows > 0 && state->count_in_row != array->columns) {
-        return REFUSE(state->lines,
+        return REFUSE(state->source,
                       "too %s numbers: %" PRIu64 " in this row, but %" PRIu64 " in the first",
                       state->count_in_row < array->columns ? "few" : "many", state->count_in_row,
                       array->columns);
@@ -67,24 +67,25 @@ static bool read_number(struct bracketed *state, const char **at) {
     struct number number;
     const char *end = number_scan_wrapped(*at, false, &number);
     if (strncmp(*at, "...", strlen("...")) == 0) {
-        return REFUSE(state->lines, "'...' stands for numbers that were left out of the print; "
-                                    "save the whole array, with numpy.save for example");
+        return REFUSE(state->source, "'...' stands for numbers that were left out of the print; "
+                                     "save the whole array, with numpy.save for example");
     }
     if (!end || isinf(number.value) || (end != *at + length && !blank_length(end))) {
-        return REFUSE(state->lines, "'%s' %s", excerpt(*at, length).text,
+        return REFUSE(state->source, "'%s' %s", excerpt(*at, length).text,
                       number_fault(*at, length));
     }
     if (state->nested && state->depth == 1) {
-        return REFUSE(state->lines, "a number stands outside the brackets of the rows");
+        return REFUSE(state->source, "a number stands outside the brackets of the rows");
     }
-    TRY(grow_array(state->lines, state->array, state->count + 1));
+    TRY(grow_array(state->source, state->array, state->count + 1));
     state->array->values[state->count++] = number.value;
+    state->has_fraction |= number.value != trunc(number.value);
     state->count_in_row++;
     state->count_in_line++;
     // A compressed file may expand with its numbers, while they can still make up a matrix.
     const uint64_t width = state->array->columns;
     if (state->count <= max_u64(width * (width + 2), SYSTEM_ORDER_LIMIT)) {
-        source_allow(state->lines->source, EXPANSION_BYTES_PER_NUMBER);
+        source_allow(state->source, EXPANSION_BYTES_PER_NUMBER);
     }
     *at = end;
     return true;
@@ -94,11 +95,11 @@ static bool read_mark(struct bracketed *state, char mark) {
     if (mark == '[') {
         state->nested |= ++state->depth == 2;
         return (state->depth <= 2 && state->count_in_row == 0) ||
-               REFUSE(state->lines, "the brackets do not make up a matrix or a vector");
+               REFUSE(state->source, "the brackets do not make up a matrix or a vector");
     }
     if (mark == ',') {
         return !state->after_comma ||
-               REFUSE(state->lines, "a number is missing between two commas");
+               REFUSE(state->source, "a number is missing between two commas");
     }
     state->divided |= mark == ';';
     state->depth -= mark == ']';
@@ -123,14 +124,6 @@ static bool read_line(struct bracketed *state, const char **at) {
     return true;
 }
 
-static bool holds_whole_numbers(const struct bracketed *state) {
-    bool whole = true;
-    for (uint64_t i = 0; i < state->count; i++) {
-        whole &= state->array->values[i] == trunc(state->array->values[i]);
-    }
-    return whole;
-}
-
 // Only the ends of the calls may follow, and those of their arguments that change nothing.
 static bool validate_rest(const struct bracketed *state, int calls, const char *at) {
     const bool vector = state->array->rows == 1 || state->array->columns == 1;
@@ -138,7 +131,7 @@ static bool validate_rest(const struct bracketed *state, int calls, const char *
         const size_t length = strcspn(at, starts_with(at, "shape=(") ? ")" : " ,)");
         const bool type_fits = memmem(at, length, "float", 5) || memmem(at, length, "double", 6) ||
                                memmem(at, length, "object", 6) ||
-                               (memmem(at, length, "int", 3) && holds_whole_numbers(state));
+                               (memmem(at, length, "int", 3) && !state->has_fraction);
         if ((*at == ')' && calls-- > 0) || (*at == '\'' && vector)) {
             at++;
         } else if (starts_with(at, "device=") || (starts_with(at, "dtype=") && type_fits)) {
@@ -146,7 +139,7 @@ static bool validate_rest(const struct bracketed *state, int calls, const char *
         } else if (starts_with(at, "shape=(")) {
             at += length + (at[length] == ')');
         } else {
-            return REFUSE(state->lines, "'%s' follows the closing bracket",
+            return REFUSE(state->source, "'%s' follows the closing bracket",
                           excerpt(at, strlen(at)).text);
         }
     }
@@ -154,7 +147,8 @@ static bool validate_rest(const struct bracketed *state, int calls, const char *
 }
 
 // print(row) in a loop gives each row its own brackets, with none around them all.
-static bool join_to_previous_rows(const struct lines *lines, struct file_contents *contents) {
+static bool join_to_previous_rows(const struct byte_source *source,
+                                  struct file_contents *contents) {
     struct array *row = &contents->arrays[contents->count - 1];
     struct array *above = contents->count > 1 ? row - 1 : NULL;
     if (!above || *row->name || above->columns != row->columns ||
@@ -163,7 +157,7 @@ static bool join_to_previous_rows(const struct lines *lines, struct file_content
         (!contents->for_rhs && above->rows >= above->columns)) {
         return true;
     }
-    TRY(grow_array(lines, above, (above->rows + 1) * above->columns));
+    TRY(grow_array(source, above, (above->rows + 1) * above->columns));
     memcpy(above->values + above->rows++ * above->columns, row->values,
            row->columns * sizeof(double));
     above->last_line = row->last_line;
@@ -172,35 +166,35 @@ static bool join_to_previous_rows(const struct lines *lines, struct file_content
 }
 
 bool bracketed_array_read(struct rows *rows, const char *name, struct file_contents *contents) {
-    struct lines *lines = &rows->lines;
-    struct bracketed state = {.lines = lines};
-    TRY(add_array(lines, contents, name, 0, 0, &state.array));
+    struct byte_source *source = rows->source;
+    struct bracketed state = {.source = source};
+    TRY(add_array(source, contents, name, 0, 0, &state.array));
     struct array *array = state.array;
     int calls = 0;
     const char *unknown = NULL;
-    const char *at = find_opening(lines->text, array->name, &calls, &unknown);
+    const char *at = find_opening(source->text, array->name, &calls, &unknown);
     if (!unknown && !*at) {
-        TRY(lines_next(lines));
-        at = lines->text ? skip_blanks(lines->text) : "";
+        TRY(lines_next(source));
+        at = source->text ? skip_blanks(source->text) : "";
     }
     if (unknown || *at != '[') {
         at = unknown ? unknown : at;
         return REFUSE(
-            lines,
+            source,
             "'%s' stands before the array, and may change its values; save the result instead",
             excerpt(at, strcspn(at, unknown ? "(" : "[")).text);
     }
     TRY(read_line(&state, &at));
     while (state.depth > 0) {
-        TRY(lines_next(lines));
-        at = lines->text;
+        TRY(lines_next(source));
+        at = source->text;
         TRY(at ? read_line(&state, &at)
-               : REFUSE(lines, "the bracket of line %" PRIu64 " is never closed",
+               : REFUSE(source, "the bracket of line %" PRIu64 " is never closed",
                         array->first_line));
     }
-    array->last_line = lines->number;
+    array->last_line = source->line;
     if (state.count == 0) {
-        return REFUSE(lines, "the brackets hold no numbers");
+        return REFUSE(source, "the brackets hold no numbers");
     }
     const bool flat = !state.nested && !state.divided;
     const uint64_t n = contents->count > 1 ? contents->arrays[0].rows : contents->n;
@@ -209,5 +203,5 @@ bool bracketed_array_read(struct rows *rows, const char *name, struct file_conte
         array->rows = state.count / state.line_width;
     }
     return validate_rest(&state, calls, at) &&
-           (!flat || array->rows > 1 || join_to_previous_rows(lines, contents));
+           (!flat || array->rows > 1 || join_to_previous_rows(source, contents));
 }

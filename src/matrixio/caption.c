@@ -74,7 +74,7 @@ static bool read_scale(const char *at, double *scale) {
 }
 
 static bool read_name(const char *line, struct caption *caption) {
-    struct caption named = {0};
+    struct caption named = {.scale = caption->scale};
     const bool has_noun = starts_with(line, "Matrix ") || starts_with(line, "Vector ") ||
                           starts_with(line, "matrix ") || starts_with(line, "vector ");
     const char *rest = scan_variable_name(line + (has_noun ? strlen("Matrix") : 0), named.name);

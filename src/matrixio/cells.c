@@ -1,4 +1,7 @@
-#include "matrixio/cells.h"
+// What the cells of one line look like, for telling headers and labels from values.
+#include "matrixio/arrays.h"
+
+#include "core/random.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -24,6 +27,16 @@ static struct named_cell cell_between(const char *start, const char *end) {
     }
     return (struct named_cell){start, end - start, digits - start,
                                digits < end ? strtoull(digits, NULL, 10) : UINT64_MAX};
+}
+
+uint64_t label_list_add(struct label_list *list, const char *text, size_t length) {
+    uint64_t hash = 0;
+    for (size_t i = 0; i < length; i++) {
+        hash = random_bits(hash, (unsigned char)text[i]);
+    }
+    list->in_order = random_bits(list->in_order, hash);
+    list->in_any_order += hash;
+    return hash;
 }
 
 bool is_name_of_b(const char *name, size_t length) {
@@ -80,7 +93,10 @@ static void add_cell(struct line_cells *cells, struct named_cell cell, struct na
     }
     if (index == cells->label_cells && names_labels(cell, rest)) {
         cells->label_cells++;
-    } else if (index == cells->label_cells) {
+        return;
+    }
+    label_list_add(&cells->list, cell.text, cell.length);
+    if (index == cells->label_cells) {
         cells->series = cell.number != UINT64_MAX;
         cells->numbered =
             cell.stem == 0 || (cell.stem == 1 && *cell.text == 'V' && cell.number == 1);

@@ -59,7 +59,8 @@ static const struct foreign_format {
 };
 
 // The shell's -C and mkdir both refuse to replace what is there.
-static bool refuse_format(const struct byte_source *source, const char *name, const char *command) {
+static bool refuse_format(const struct byte_source *source, const char *name, const char *command,
+                          const char *output) {
     char path[sizeof source->error->message / 2] = "";
     for (const char *c = source->name; *c && strlen(path) + 8 < sizeof path; c++) {
         snprintf(path + strlen(path), 8,
@@ -68,22 +69,20 @@ static bool refuse_format(const struct byte_source *source, const char *name, co
                                        : "%c",
                  *c);
     }
-    const char *output = source->is_rhs ? "b" : "system";
     const size_t needed =
         strlen(source->name) + strlen(path) + (command ? strlen(command) : 0) + 100;
     if (source->bytes == UINT64_MAX || needed > sizeof source->error->message) {
-        return REFUSE_SOURCE(source,
-                             "this is %s, which gpubench does not read; give it as a plain "
-                             "file with a short name, to get a command that converts it",
-                             name);
+        return REFUSE(source,
+                      "this is %s, which gpubench does not read; give it as a plain "
+                      "file with a short name, to get a command that converts it",
+                      name);
     }
-    return command
-               ? REFUSE_SOURCE(source, "this is %s; convert it with: (set -C; %s '%s' > %s.txt)",
-                               name, command, path, output)
-               : REFUSE_SOURCE(source,
-                               "this is %s; convert it with: mkdir %s && python3 -m "
-                               "zipfile -e '%s' %s",
-                               name, output, path, output);
+    return command ? REFUSE(source, "this is %s; convert it with: (set -C; %s '%s' > %s.txt)", name,
+                            command, path, output)
+                   : REFUSE(source,
+                            "this is %s; convert it with: mkdir %s && python3 -m "
+                            "zipfile -e '%s' %s",
+                            name, output, path, output);
 }
 
 // A title, a line of counts, and then the matrix's type, such as RUA, with its size.
@@ -99,23 +98,24 @@ static bool is_harwell_boeing(const char *head, const char *type) {
     return matches;
 }
 
-bool refuse_foreign_format(const struct byte_source *source) {
+bool refuse_foreign_format(const struct byte_source *source, const char *output) {
     for (const struct foreign_format *format = FORMATS; format < FORMATS + COUNT_OF(FORMATS);
          format++) {
         if (source_has_magic(source, 0, format->magic) &&
             (!format->contains ||
              memmem(source->head, source->head_size, format->contains, strlen(format->contains)))) {
-            return refuse_format(source, format->name, format->command);
+            return refuse_format(source, format->name, format->command, output);
         }
     }
     if (has_ending(source->name, ".mat") && strlen(source->head) < source->head_size) {
-        return refuse_format(source, FORMATS->name, FORMATS->command); // version 4 has no magic
+        return refuse_format(source, FORMATS->name, FORMATS->command,
+                             output); // version 4 has no magic
     }
     if (!is_harwell_boeing(source->head, "[RCPIQ][SUHZR][AE]")) {
         return true;
     }
     return is_harwell_boeing(source->head, "R[SUZ]A")
-               ? refuse_format(source, "Harwell-Boeing", FROM_HARWELL_BOEING)
-               : REFUSE_SOURCE(source, "this Harwell-Boeing file holds no real, square, assembled "
-                                       "matrix; the collections have each file as .mtx too");
+               ? refuse_format(source, "Harwell-Boeing", FROM_HARWELL_BOEING, output)
+               : REFUSE(source, "this Harwell-Boeing file holds no real, square, assembled "
+                                "matrix; the collections have each file as .mtx too");
 }

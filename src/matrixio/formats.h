@@ -13,7 +13,12 @@ MUST_CHECK bool text_read(struct byte_source *source, struct file_contents *cont
 bool has_ending(const char *path, const char *ending);
 
 MUST_CHECK bool npy_read(struct byte_source *source, struct file_contents *contents);
+MUST_CHECK bool gzip_read(struct byte_source *source, struct file_contents *contents);
 MUST_CHECK bool tar_read(struct byte_source *source, struct file_contents *contents);
+
+// foreign.c: refuses a format that has no reader here by its name, with a command that converts it
+// to a file named after `output`.
+MUST_CHECK bool refuse_foreign_format(const struct byte_source *source, const char *output);
 
 // caption.c: what stands above an array that was displayed.
 struct caption {
@@ -33,6 +38,10 @@ const char *scan_variable_name(const char *line, char name[ARRAY_NAME_BYTES]);
 // the current row, or else, with a count of 0, at a line that starts one of the other formats.
 MUST_CHECK bool titles_read(struct rows *rows, struct file_contents *contents,
                             struct caption *caption);
+
+// A prompt is passed over as a comment, so a b that is typed there and never displayed would be
+// lost.
+void note_b_at_prompt(const struct byte_source *source, struct file_contents *contents);
 
 // The text formats start where titles_read stopped.
 bool is_market_banner(const char *line);

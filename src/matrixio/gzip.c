@@ -1,12 +1,29 @@
-// gzip, through zlib.
-#include "core/allocate.h"
+// gzip, through zlib, which is loaded when a file needs it.
 #include "core/library.h"
-#include "matrixio/libraries.h"
-#include "matrixio/source.h"
+#include "matrixio/formats.h"
 
-#include <stdlib.h>
+// zlib's z_stream. inflateInit2_ checks its size.
+struct zlib_stream {
+    const unsigned char *next_in;
+    unsigned avail_in;
+    unsigned long total_in;
+    unsigned char *next_out;
+    unsigned avail_out;
+    unsigned long total_out;
+    const char *message;
+    void *state, *allocate, *release, *opaque;
+    int data_type;
+    unsigned long adler, reserved;
+};
 
-static struct zlib_api zlib;
+enum { ZLIB_OK = 0, ZLIB_STREAM_END = 1, ZLIB_NO_PROGRESS = -5, ZLIB_GZIP_WINDOW = 16 + 15 };
+
+static struct zlib_api {
+    int (*init)(struct zlib_stream *stream, int window_bits, const char *version, int size);
+    int (*inflate)(struct zlib_stream *stream, int flush);
+    int (*reset)(struct zlib_stream *stream);
+    int (*end)(struct zlib_stream *stream);
+} zlib;
 
 struct gzip {
     struct byte_source *compressed;
@@ -44,8 +61,8 @@ static bool inflate_input(struct gzip *gzip) {
         status = zlib.reset(stream);
     }
     return status == ZLIB_OK || status == ZLIB_NO_PROGRESS ||
-           REFUSE_SOURCE(gzip->compressed, "the gzip file is damaged: %s",
-                         stream->message ? stream->message : "zlib cannot expand it");
+           REFUSE(gzip->compressed, "the gzip file is damaged: %s",
+                  stream->message ? stream->message : "zlib cannot expand it");
 }
 
 static bool read_expanded(struct byte_source *source, void *buffer, size_t size, size_t *count) {
@@ -61,7 +78,8 @@ static bool read_expanded(struct byte_source *source, void *buffer, size_t size,
             if (got == 0) {
                 *count = 0;
                 return !gzip->within_member ||
-                       REFUSE_SOURCE(source, "the gzip file is cut short; copy or fetch it again");
+                       REFUSE(gzip->compressed,
+                              "the gzip file is cut short; copy or fetch it again");
             }
             stream->next_in = gzip->input;
             stream->avail_in = (unsigned)got;
@@ -72,26 +90,14 @@ static bool read_expanded(struct byte_source *source, void *buffer, size_t size,
     return true;
 }
 
-bool gzip_open(struct byte_source *compressed, struct byte_source *expanded) {
-    *expanded = (struct byte_source){.name = compressed->name,
-                                     .error = compressed->error,
-                                     .bytes = UINT64_MAX,
-                                     .read = read_expanded,
-                                     .descriptor = -1,
-                                     .allowance = EXPANSION_MIB_LIMIT * MIB};
-    TRY(load_zlib(compressed));
-    struct gzip *gzip = host_allocate(sizeof *gzip, compressed->error);
-    TRY(gzip);
-    gzip->compressed = compressed;
-    expanded->state = gzip;
-    return zlib.init(&gzip->stream, ZLIB_GZIP_WINDOW, "1", sizeof gzip->stream) == ZLIB_OK ||
-           FAIL(compressed->error, ERROR_NO_ROOM, "%s: zlib could not start", compressed->name);
-}
-
-void gzip_close(struct byte_source *expanded) {
-    struct gzip *gzip = expanded->state;
-    if (gzip) {
-        zlib.end(&gzip->stream);
-        free(gzip);
+bool gzip_read(struct byte_source *source, struct file_contents *contents) {
+    struct gzip gzip = {.compressed = source};
+    struct byte_source expanded = source_within(source, read_expanded, &gzip);
+    TRY(load_zlib(source));
+    if (zlib.init(&gzip.stream, ZLIB_GZIP_WINDOW, "1", sizeof gzip.stream) != ZLIB_OK) {
+        return FAIL(source->error, ERROR_NO_ROOM, "%s: zlib could not start", source->name);
     }
+    const bool read = file_read(&expanded, contents);
+    zlib.end(&gzip.stream);
+    return read;
 }

@@ -10,7 +10,7 @@
 enum { TYPED_UNDER_NAMES = 2, TYPED_IN_ROW = 3, TYPED_IN_COLUMN = 6 };
 
 struct table_view {
-    struct lines place; // for messages
+    struct byte_source *source;
     struct file_contents *contents;
     struct table_form form;
     struct array *array;
@@ -99,7 +99,7 @@ static bool names_fit(const struct table_form *form, uint64_t columns) {
 }
 
 static bool refuse_edge(const struct table_view *table, const char *edge, const char *labels) {
-    return REFUSE(&table->place,
+    return REFUSE(table->source,
                   "the first %s could hold labels or values; pass --labels %s if it holds labels, "
                   "or --labels none if it holds values",
                   edge, labels);
@@ -162,7 +162,7 @@ static bool take_row_labels(struct table_view *table) {
         const double *row = array->values + i * (kept + 1);
         char text[32];
         const int length = snprintf(text, sizeof text, "%.17g", *row);
-        TRY(add_row_label(&table->place, table->contents, text, (size_t)length));
+        TRY(add_row_label(table->source, table->contents, text, (size_t)length));
         memmove(array->values + i * kept, row + 1, kept * sizeof(double));
     }
     return true;
@@ -245,7 +245,7 @@ static bool settle_first_column(struct table_view *table) {
         contents->labels_used |= stated;
         return stated || !table->form.labels_unproven || labels_count_rows(contents) ||
                labels_are_names(contents) ||
-               REFUSE(&table->place, "the first line seems to name the columns, but the first "
+               REFUSE(table->source, "the first line seems to name the columns, but the first "
                                      "column does not look like labels; pass --labels both if it "
                                      "holds them");
     }
@@ -285,11 +285,11 @@ static bool settle_named_b(const struct table_view *table) {
         const bool terse = !form->names_in_comment &&
                            (form->names.indented || form->names.width < 3 * form->names.count);
         return !(form->has_header || terse) || array->rows != array->columns ||
-               REFUSE(&table->place,
+               REFUSE(table->source,
                       "a column is named b, and without it the matrix is not square");
     }
     if (!form->has_header && place > 1) {
-        return REFUSE(&table->place,
+        return REFUSE(table->source,
                       "the line above seems to name a column b that is not the last; "
                       "move that column to the end, or delete the line");
     }
@@ -320,7 +320,7 @@ static bool refuse_lost_row(struct table_view *table, uint64_t columns) {
         if (!settled &&
             ((one_short && like_row) ||
              (mostly_numbers && (!fits || (alike && columns > 1 && !title->is_header))))) {
-            return FAIL(table->place.error, ERROR_INPUT,
+            return FAIL(table->source->error, ERROR_INPUT,
                         "%s; if this line is a title, start it with #", title->fault.message);
         }
     }
@@ -328,8 +328,8 @@ static bool refuse_lost_row(struct table_view *table, uint64_t columns) {
         (form->names.b_place > 0 && names_fit(form, table->array->columns))) {
         return true;
     }
-    table->place.number = form->empty_row;
-    return REFUSE(&table->place,
+    table->source->line = form->empty_row;
+    return REFUSE(table->source,
                   "this row is empty, and with it the table would be square; fill it "
                   "in, or if it is no row, delete it or pass --labels none");
 }
@@ -339,18 +339,18 @@ static bool validate_shape(struct table_view *table) {
     const uint64_t rows = table->array->rows;
     const uint64_t columns = table->array->columns;
     const struct table_form *form = &table->form;
-    table->place.number = table->array->last_line;
+    table->source->line = table->array->last_line;
     if (shape_fits(contents, rows, columns)) {
         return !contents->rhs_elsewhere || rows == columns || table->labels != LABELS_AUTO ||
                (form->names.b_place > 0 && names_fit(form, columns)) ||
-               REFUSE(&table->place, "with --rhs, a column of this table would go unused; pass "
+               REFUSE(table->source, "with --rhs, a column of this table would go unused; pass "
                                      "--labels rows if the first holds labels, or --labels none if "
                                      "--rhs is to replace the last");
     }
-    refuse_shape(&table->place, contents->n, rows, columns);
+    refuse_shape(table->source, contents->n, rows, columns);
     const bool row = fits_without(table, 1, 0);
     error_append(
-        table->place.error, "%s%s%s",
+        table->source->error, "%s%s%s",
         row && !contents->for_rhs ? "; if its last row is b, put a blank line above that row" : "",
         row                         ? "; if the first row holds labels, pass --labels columns"
         : fits_without(table, 0, 1) ? "; if the first column holds labels, pass --labels rows"
@@ -361,10 +361,8 @@ static bool validate_shape(struct table_view *table) {
 
 bool labels_settle(struct byte_source *source, struct file_contents *contents,
                    struct array *array) {
-    struct table_view table = {
-        .place = {.source = source, .error = source->error, .number = array->first_line},
-        .contents = contents,
-        .array = array};
+    struct table_view table = {.source = source, .contents = contents, .array = array};
+    source->line = array->first_line;
     if (array == contents->arrays) {
         table.form = contents->form;
     }
@@ -387,6 +385,13 @@ bool labels_settle(struct byte_source *source, struct file_contents *contents,
 
 bool labels_agree(struct byte_source *source, const struct file_contents *rhs) {
     const struct file_contents *matrix = rhs->matrix;
+    source->line = 0;
+    const struct label_list *names = &rhs->form.names.list;
+    if (rhs->arrays[0].rows == 1 && names->in_any_order == matrix->row_label_list.in_any_order &&
+        names->in_order != matrix->row_label_list.in_order) {
+        return REFUSE(source, "the labels do not agree: these are the matrix's in another order; "
+                              "put the columns in the order of its rows");
+    }
     if (rhs->label_count != rhs->n || matrix->label_count != rhs->n) {
         return true;
     }
@@ -399,10 +404,10 @@ bool labels_agree(struct byte_source *source, const struct file_contents *rhs) {
         const struct row_label *of_b = &rhs->row_labels[i];
         const struct row_label *of_a = &matrix->row_labels[i];
         if (of_b->number != of_a->number && !(of_b->hash && of_b->hash == of_a->hash)) {
-            return REFUSE_SOURCE(source,
-                                 "the labels do not agree: row %" PRIu64 " is '%s' here, but '%s' "
-                                 "in the matrix; put the rows in the matrix's order",
-                                 i + 1, of_b->text, of_a->text);
+            return REFUSE(source,
+                          "the labels do not agree: row %" PRIu64 " is '%s' here, but '%s' "
+                          "in the matrix; put the rows in the matrix's order",
+                          i + 1, of_b->text, of_a->text);
         }
     }
     return true;

@@ -26,43 +26,42 @@ bool is_market_banner(const char *line) {
     return signs > 0 && strncasecmp(line + signs, "MatrixMarket", strlen("MatrixMarket")) == 0;
 }
 
-static bool read_keyword(const struct lines *lines, const char **word, const char *const *names,
-                         const char *expected, int *choice) {
-    size_t length = next_word(word);
-    *choice = word_index(*word, length, names);
-    if (*choice >= 0) {
-        *word += length;
-        return true;
-    }
-    if (length == 0) {
-        return REFUSE(lines, "the Matrix Market banner ends where it needs %s", expected);
-    }
-    return REFUSE(lines, "the Matrix Market banner has '%s' where it needs %s",
-                  excerpt(*word, length).text, expected);
-}
-
-static bool read_banner(const struct lines *lines, struct market *market) {
-    static const char *const objects[] = {"matrix", "vector", NULL};
-    static const char *const layouts[] = {"coordinate", "array", NULL};
-    static const char *const fields[] = {
-        "real", "integer", "pattern", "double", "unsigned-integer", "complex", NULL};
-    static const char *const symmetries[] = {"general", "symmetric", "skew-symmetric", "hermitian",
-                                             NULL};
-    const char *word = lines->text;
-    size_t mark_length = next_word(&word);
-    word += mark_length;
+static bool read_banner(const struct byte_source *source, struct market *market) {
     int object = 0;
-    TRY(read_keyword(lines, &word, objects, "matrix or vector", &object));
+    const struct {
+        int *choice;
+        const char *expected, *names[7];
+    } keywords[] = {
+        {&object, "matrix or vector", {"matrix", "vector"}},
+        {&market->layout, "coordinate or array", {"coordinate", "array"}},
+        {&market->field,
+         "real, integer or pattern",
+         {"real", "integer", "pattern", "double", "unsigned-integer", "complex"}},
+        {&market->symmetry,
+         "general, symmetric or skew-symmetric",
+         {"general", "symmetric", "skew-symmetric", "hermitian"}},
+    };
+    const char *word = source->text;
+    size_t length = next_word(&word);
+    for (size_t i = 0; i < COUNT_OF(keywords); i++) {
+        word += length;
+        length = next_word(&word);
+        *keywords[i].choice = word_index(word, length, keywords[i].names);
+        if (length == 0) {
+            return REFUSE(source, "the Matrix Market banner ends where it needs %s",
+                          keywords[i].expected);
+        }
+        if (*keywords[i].choice < 0) {
+            return REFUSE(source, "the Matrix Market banner has '%s' where it needs %s",
+                          excerpt(word, length).text, keywords[i].expected);
+        }
+    }
     market->is_vector = object == 1;
-    TRY(read_keyword(lines, &word, layouts, "coordinate or array", &market->layout));
-    TRY(read_keyword(lines, &word, fields, "real, integer or pattern", &market->field));
-    TRY(read_keyword(lines, &word, symmetries, "general, symmetric or skew-symmetric",
-                     &market->symmetry));
     if (market->field == COMPLEX) {
-        return REFUSE(lines, "the matrix is complex; only real systems can be solved");
+        return REFUSE(source, "the matrix is complex; only real systems can be solved");
     }
     if (market->field == PATTERN && market->layout == ARRAY) {
-        return REFUSE(lines, "a pattern needs the coordinate layout, not array");
+        return REFUSE(source, "a pattern needs the coordinate layout, not array");
     }
     return true;
 }
@@ -80,63 +79,30 @@ static uint64_t array_entries(const struct market *market) {
 }
 
 static bool read_size(struct rows *rows, struct market *market) {
-    const struct lines *lines = &rows->lines;
+    const struct byte_source *source = rows->source;
     bool array = market->layout == ARRAY;
+    rows->starts_section = NULL; // the comments above the size may say anything
     TRY(rows_next(rows));
+    rows->starts_section = is_market_banner;
     market->is_vector &= rows->count == (array ? 1 : 2); // or else it is sized as a matrix is
     if (!market->is_vector && rows->count != (array ? 2 : 3)) {
-        return REFUSE(lines, "expected the size line: the counts of rows%s",
+        return REFUSE(source, "expected the size line: the counts of rows%s",
                       array ? " and columns" : ", columns and entries");
     }
-    market->size_line = lines->number;
-    TRY(validate_order(lines, rows->cells[0].value, &market->rows));
-    TRY(validate_order(lines, market->is_vector ? 1 : rows->cells[1].value, &market->columns));
+    market->size_line = source->line;
+    TRY(validate_order(source, rows->cells[0].value, &market->rows));
+    TRY(validate_order(source, market->is_vector ? 1 : rows->cells[1].value, &market->columns));
     double entries = array ? (double)array_entries(market) : rows->cells[rows->count - 1].value;
     if (entries < 0 || entries != floor(entries) || entries > 0x1p53) {
-        return REFUSE(lines, "%.15g cannot be the count of entries", entries);
+        return REFUSE(source, "%.15g cannot be the count of entries", entries);
     }
     market->entries = (uint64_t)entries;
     const uint64_t most = REPEATED_ENTRY_LIMIT + market->rows * market->columns;
-    return market->entries <= most || !source_is_compressed(lines->source) ||
-           REFUSE(lines,
+    return market->entries <= most || !source_is_compressed(source) ||
+           REFUSE(source,
                   "the limit for a compressed file of this size is %" PRIu64
                   " entries; if you trust it, unpack it first",
                   most);
-}
-
-// As rows_next, but it also stops, with a count of 0, at another banner.
-static bool next_row(struct rows *rows) {
-    struct lines *lines = &rows->lines;
-    rows->count = 0;
-    do {
-        TRY(lines_next(lines));
-        TRY(!lines->text || rows_parse_line(rows));
-    } while (lines->text && rows->count == 0 && !is_market_banner(lines->text));
-    return true;
-}
-
-// The value in the current row, which follows `taken` entries.
-static bool entry_value(const struct rows *rows, const struct market *market, uint64_t taken,
-                        double *value) {
-    static const char *const contents[] = {"", "one value", "two numbers",
-                                           "a row, a column and a value"};
-    const struct lines *lines = &rows->lines;
-    uint64_t expected = numbers_in_entry(market);
-    if (rows->count == 0) {
-        return REFUSE(lines,
-                      "too few entries: line %" PRIu64 " promises %" PRIu64
-                      ", but the file ends after %" PRIu64,
-                      market->size_line, market->entries, taken);
-    }
-    if (rows->count != expected) {
-        return REFUSE(lines, "too %s numbers: %" PRIu64 " on this line, where an entry is %s%s",
-                      rows->count < expected ? "few" : "many", rows->count, contents[expected],
-                      rows_comma_advice(rows));
-    }
-    *value = market->field == PATTERN ? 1 : rows->cells[expected - 1].value;
-    bool whole = market->field == INTEGER || market->field == UNSIGNED_INTEGER;
-    return !whole || *value == floor(*value) ||
-           REFUSE(lines, "%.15g is not whole, but the banner says integer", *value);
 }
 
 // A triangle is only packed into the start of the array, since more of it may follow.
@@ -145,33 +111,42 @@ static bool read_entry(const struct rows *rows, const struct market *market, uin
     const bool packed = market->layout == ARRAY && market->symmetry != GENERAL;
     uint64_t i = taken % array->rows;
     uint64_t j = market->layout == ARRAY ? taken / array->rows : 0;
-    double value = 0;
-    TRY(entry_value(rows, market, taken, &value));
+    if (rows->count == 0) {
+        return REFUSE(rows->source,
+                      "too few entries: line %" PRIu64 " promises %" PRIu64
+                      ", but the file ends after %" PRIu64,
+                      market->size_line, market->entries, taken);
+    }
+    TRY(rows_expect(rows, numbers_in_entry(market)));
+    const double value = market->field == PATTERN ? 1 : rows->cells[rows->count - 1].value;
+    if ((market->field == INTEGER || market->field == UNSIGNED_INTEGER) && value != floor(value)) {
+        return REFUSE(rows->source, "%.15g is not whole, but the banner says integer", value);
+    }
     TRY(market->layout == ARRAY || validate_entry(rows, array, &i, market->is_vector ? NULL : &j));
     double *place = &array->values[packed ? taken : i * array->columns + j];
     *place = market->layout == ARRAY ? value : *place + value;
     return isfinite(*place) ||
-           REFUSE(&rows->lines, "repeated entries add up beyond the range of fp64");
+           REFUSE(rows->source, "repeated entries add up beyond the range of fp64");
 }
 
 // From a banner up to the row or the banner that follows its entries. `n` is 0 for the matrix.
 static bool read_section(struct rows *rows, bool is_matrix, uint64_t n, struct market *market,
                          struct file_contents *contents) {
-    const struct lines *lines = &rows->lines;
+    const struct byte_source *source = rows->source;
     struct array *array = NULL;
-    TRY(read_banner(lines, market) && read_size(rows, market));
+    TRY(read_banner(source, market) && read_size(rows, market));
     if ((is_matrix || market->symmetry != GENERAL) && market->rows != market->columns) {
-        return REFUSE(lines, "the matrix is not square: it is %" PRIu64 " by %" PRIu64,
+        return REFUSE(source, "the matrix is not square: it is %" PRIu64 " by %" PRIu64,
                       market->rows, market->columns);
     }
     TRY(n == 0 || shape_fits_rhs(n, market->rows, market->columns) ||
-        refuse_shape(lines, n, market->rows, market->columns));
-    TRY(validate_count(lines, market->entries * numbers_in_entry(market)) &&
-        add_array(lines, contents, is_matrix ? "A" : "b", market->rows, market->columns, &array));
+        refuse_shape(source, n, market->rows, market->columns));
+    TRY(validate_count(source, market->entries * numbers_in_entry(market)) &&
+        add_array(source, contents, is_matrix ? "A" : "b", market->rows, market->columns, &array));
     for (uint64_t k = 0; k < market->entries; k++) {
-        TRY(next_row(rows) && read_entry(rows, market, k, array));
+        TRY(rows_next(rows) && read_entry(rows, market, k, array));
     }
-    return next_row(rows);
+    return rows_next(rows);
 }
 
 // The lower triangle's columns become the upper triangle's rows.
@@ -204,8 +179,9 @@ static bool mirror(struct array *array, double sign) {
 
 // `extra` holds any n bare values after the entries. They are b, unless they could be more of the
 // matrix: a skew matrix's diagonal, or at n = 3 the other triangle.
-static bool complete(const struct lines *lines, const struct market *market, struct array *array,
-                     const struct array *extra, struct file_contents *contents) {
+static bool complete(const struct byte_source *source, const struct market *market,
+                     struct array *array, const struct array *extra,
+                     struct file_contents *contents) {
     const uint64_t n = market->rows;
     const bool skew = market->symmetry == SKEW;
     const bool packed = market->layout == ARRAY && market->symmetry != GENERAL;
@@ -223,43 +199,44 @@ static bool complete(const struct lines *lines, const struct market *market, str
     }
     for (uint64_t i = 0; with_diagonal && i < n; i++) {
         TRY(values[i * n + i] == 0 ||
-            REFUSE(lines, "too many entries: they could be a diagonal that is not zero, or b; if "
-                          "they are b, give it with --rhs"));
+            REFUSE(source, "too many entries: they could be a diagonal that is not zero, or b; if "
+                           "they are b, give it with --rhs"));
     }
     return market->symmetry == GENERAL || (mirror(array, skew ? -1 : 1) && !both) ||
-           REFUSE(lines, "the file stores both triangles, but its banner says that one mirrors the "
-                         "other; change the banner's last word to general");
+           REFUSE(source,
+                  "the file stores both triangles, but its banner says that one mirrors the "
+                  "other; change the banner's last word to general");
 }
 
 bool market_read(struct rows *rows, struct file_contents *contents) {
-    struct lines *lines = &rows->lines;
+    struct byte_source *source = rows->source;
     struct array *arrays = contents->arrays;
     struct market market = {0};
     struct market of_b = {0};
     TRY(read_section(rows, !contents->for_rhs, contents->n, &market, contents));
     const uint64_t n = market.rows;
-    const uint64_t next_line = lines->number;
+    const uint64_t next_line = source->line;
     // A row as long as an entry is one entry too many, unless it cannot be one.
     const bool bare_b = rows->count > 0 && !contents->for_rhs &&
                         (market.layout == ARRAY || rows->count != numbers_in_entry(&market) ||
                          rows->cells[0].value > (double)n || !rows->cells[0].plain);
-    if (lines->text && rows->count == 0 && !contents->for_rhs) {
+    if (source->text && rows->count == 0 && !contents->for_rhs) {
         TRY(read_section(rows, false, n, &of_b, contents) &&
-            complete(lines, &of_b, &arrays[1], NULL, contents));
+            complete(source, &of_b, &arrays[1], NULL, contents));
     }
     if (bare_b ? !table_read(rows, (struct caption){.name = "b"}, 0, contents) ||
                      contents->count != 2 || arrays[1].rows * arrays[1].columns != n
-               : lines->text != NULL) {
-        lines->number = next_line;
+               : source->text != NULL) {
+        source->line = next_line;
         return REFUSE(
-            lines, "too many entries: line %" PRIu64 " promises %" PRIu64 "%s", market.size_line,
+            source, "too many entries: line %" PRIu64 " promises %" PRIu64 "%s", market.size_line,
             market.entries,
             market.symmetry == GENERAL ? "" : "; if it stores both triangles, call it general");
     }
     // A few bytes can describe a huge and all but empty matrix: this spares the passes over it.
     if (!contents->for_rhs && market.entries * (market.symmetry == GENERAL ? 1 : 2) < n) {
-        return REFUSE(lines, "the matrix is singular: it has fewer entries than columns");
+        return REFUSE(source, "the matrix is singular: it has fewer entries than columns");
     }
     contents->form.is_bare = false;
-    return complete(lines, &market, arrays, bare_b ? &arrays[1] : NULL, contents);
+    return complete(source, &market, arrays, bare_b ? &arrays[1] : NULL, contents);
 }

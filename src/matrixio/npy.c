@@ -19,27 +19,21 @@ struct npy {
     atomic_bool any_not_finite;
 };
 
-static bool read_exactly(struct byte_source *source, void *buffer, uint64_t size) {
-    uint64_t count = 0;
-    TRY(source_read_fully(source, buffer, size, &count));
-    return count == size || REFUSE_SOURCE(source, "the .npy file is cut short");
-}
-
 static bool read_header(struct byte_source *source, char *header) {
     unsigned char start[8];
     unsigned char length[4] = {0};
-    TRY(read_exactly(source, start, sizeof start));
+    TRY(source_read_exactly(source, start, sizeof start));
     const int version = start[strlen(NPY_MAGIC)];
     if (version < 1 || version > 3) {
-        return REFUSE_SOURCE(source, "version %d of the .npy format is not known", version);
+        return REFUSE(source, "version %d of the .npy format is not known", version);
     }
-    TRY(read_exactly(source, length, version == 1 ? 2 : 4));
+    TRY(source_read_exactly(source, length, version == 1 ? 2 : 4));
     const size_t bytes = length[0] | (size_t)length[1] << 8;
     if (bytes > HEADER_BYTES_LIMIT || length[2] || length[3]) {
-        return REFUSE_SOURCE(source, "the .npy header is longer than the limit of %d bytes",
-                             HEADER_BYTES_LIMIT);
+        return REFUSE(source, "the .npy header is longer than the limit of %d bytes",
+                      HEADER_BYTES_LIMIT);
     }
-    return read_exactly(source, header, bytes);
+    return source_read_exactly(source, header, bytes);
 }
 
 // What follows 'KEY': in the header, or "".
@@ -56,17 +50,17 @@ static bool parse_type(const struct byte_source *source, const char *type, struc
     const char *code = type + (*type && strchr("<>|=", *type));
     const size_t length = strcspn(code, "'\"");
     if (*code == 'O') {
-        return REFUSE_SOURCE(source, "the array holds pickled Python objects, which are never "
-                                     "loaded; save it with numpy.save(name, array.astype(float))");
+        return REFUSE(source, "the array holds pickled Python objects, which are never "
+                              "loaded; save it with numpy.save(name, array.astype(float))");
     }
     if (*code == 'c') {
-        return REFUSE_SOURCE(source, "the array is complex; only real systems can be solved");
+        return REFUSE(source, "the array is complex; only real systems can be solved");
     }
     if (word_index(code, length, known) < 0 || *code < 'a') {
-        return REFUSE_SOURCE(source,
-                             "the array's type, '%s', is not a plain real one; save it with "
-                             "numpy.save(name, array.astype(float))",
-                             *code == '[' ? "structured" : excerpt(code, length).text);
+        return REFUSE(source,
+                      "the array's type, '%s', is not a plain real one; save it with "
+                      "numpy.save(name, array.astype(float))",
+                      *code == '[' ? "structured" : excerpt(code, length).text);
     }
     npy->kind = code[0];
     npy->size = code[1] - '0';
@@ -79,7 +73,7 @@ static bool parse_shape(const struct byte_source *source, const char *at, struct
     at += opened;
     for (size_t i = 0; is_digit(*at); i++) {
         if (i == COUNT_OF(sides)) {
-            return REFUSE_SOURCE(source, "the array has more than two dimensions");
+            return REFUSE(source, "the array has more than two dimensions");
         }
         char *end = NULL;
         sides[i] = strtoull(at, &end, 10);
@@ -88,20 +82,19 @@ static bool parse_shape(const struct byte_source *source, const char *at, struct
     npy->rows = sides[0];
     npy->columns = sides[1];
     if (!opened || *at != ')') {
-        return REFUSE_SOURCE(source, "the .npy header is damaged: it gives no shape");
+        return REFUSE(source, "the .npy header is damaged: it gives no shape");
     }
     if (npy->rows > SYSTEM_ORDER_LIMIT || npy->columns > SYSTEM_ORDER_LIMIT + 1) {
-        return REFUSE_SOURCE(source, "the array is too large: the limit on n is %d",
-                             SYSTEM_ORDER_LIMIT);
+        return REFUSE(source, "the array is too large: the limit on n is %d", SYSTEM_ORDER_LIMIT);
     }
-    return npy->rows * npy->columns > 0 || REFUSE_SOURCE(source, "the array is empty");
+    return npy->rows * npy->columns > 0 || REFUSE(source, "the array is empty");
 }
 
 static bool parse_header(const struct byte_source *source, const char *header, struct npy *npy) {
     const char *order = value_of(header, "fortran_order");
     npy->column_major = strncmp(order, "True", strlen("True")) == 0;
     if (!npy->column_major && strncmp(order, "False", strlen("False")) != 0) {
-        return REFUSE_SOURCE(source, "the .npy header is damaged: it gives no order");
+        return REFUSE(source, "the .npy header is damaged: it gives no order");
     }
     return parse_type(source, value_of(header, "descr"), npy) &&
            parse_shape(source, value_of(header, "shape"), npy);
@@ -164,12 +157,11 @@ static bool read_values(struct byte_source *source, struct npy *npy) {
     const uint64_t bytes = npy->rows * npy->columns * npy->size;
     source_allow(source, bytes);
     if (npy->kind == 'f' && npy->size == sizeof(double) && !npy->big_endian && !npy->column_major) {
-        return read_exactly(source, npy->values, bytes);
+        return source_read_exactly(source, npy->values, bytes);
     }
-    unsigned char *elements =
-        lines_allocate(&(struct lines){source, .error = source->error}, bytes);
+    unsigned char *elements = source_allocate(source, bytes);
     TRY(elements);
-    bool read = read_exactly(source, elements, bytes);
+    bool read = source_read_exactly(source, elements, bytes);
     if (read) {
         npy->elements = elements;
         parallel_for(0, npy->rows, npy->columns, convert_rows, npy);
@@ -187,10 +179,10 @@ static bool validate_values(const struct byte_source *source, struct npy *npy) {
     while (isfinite(npy->values[index])) {
         index++;
     }
-    return REFUSE_SOURCE(source,
-                         "element [%" PRIu64 ", %" PRIu64
-                         "] is not finite: nan and inf cannot be solved for",
-                         index / npy->columns, index % npy->columns);
+    return REFUSE(source,
+                  "element [%" PRIu64 ", %" PRIu64
+                  "] is not finite: nan and inf cannot be solved for",
+                  index / npy->columns, index % npy->columns);
 }
 
 bool npy_read(struct byte_source *source, struct file_contents *contents) {
@@ -199,22 +191,20 @@ bool npy_read(struct byte_source *source, struct file_contents *contents) {
     TRY(read_header(source, header) && parse_header(source, header, &npy));
     const uint64_t count = npy.rows * npy.columns;
     if (source->taken + count * npy.size > source->bytes) {
-        return REFUSE_SOURCE(source,
-                             "the .npy file is cut short: its header promises %" PRIu64
-                             " by %" PRIu64 " numbers",
-                             npy.rows, npy.columns);
+        return REFUSE(source,
+                      "the .npy file is cut short: its header promises %" PRIu64 " by %" PRIu64
+                      " numbers",
+                      npy.rows, npy.columns);
     }
-    const struct lines place = {source, .error = source->error};
     struct array *array = NULL;
     const bool may_fit =
         shape_fits(contents, npy.rows, npy.columns) || contents->labels != LABELS_AUTO;
-    TRY(may_fit || refuse_shape(&place, contents->n, npy.rows, npy.columns));
-    TRY(add_array(&place, contents, "", npy.rows, npy.columns, &array));
+    TRY(may_fit || refuse_shape(source, contents->n, npy.rows, npy.columns));
+    TRY(add_array(source, contents, "", npy.rows, npy.columns, &array));
     npy.values = array->values;
     size_t more = 0;
     TRY(read_values(source, &npy) && validate_values(source, &npy) &&
         source_read(source, header, 1, &more));
     return more == 0 ||
-           REFUSE_SOURCE(source,
-                         "more data follows the array; save each array in a file of its own");
+           REFUSE(source, "more data follows the array; save each array in a file of its own");
 }

@@ -183,23 +183,13 @@ bool resembles_number(const char *word, size_t length) {
            word_index(word, length, VALUES) >= 0 || is_spreadsheet_error(word);
 }
 
-static size_t count_among(const char *cell, size_t length, const char *set) {
-    size_t count = 0;
-    for (size_t i = 0; i < length; i++) {
-        count += strchr(set, cell[i]) != NULL;
-    }
-    return count;
-}
-
 const char *number_fault(const char *cell, size_t length) {
     struct number number;
     const char *end = number_scan(cell + (*cell == '('), true, &number);
-    size_t digits = count_among(cell, length, "0123456789");
-    size_t marks = count_among(cell, length, ".,");
     if (names_non_finite(cell, length)) {
         return "is not finite: nan and inf cannot be solved for";
     }
-    if (digits > NUMBER_DIGIT_LIMIT) {
+    if (length > NUMBER_DIGIT_LIMIT) {
         return "has more digits than any double needs";
     }
     if (end == cell + length && isinf(number.value)) {
@@ -208,7 +198,8 @@ const char *number_fault(const char *cell, size_t length) {
     if (end && length > 1 && strchr("ijIJ", cell[length - 1 - (cell[length - 1] == ')')])) {
         return "is complex; only real systems can be solved";
     }
-    if (end && marks > 1 && digits + marks + count_among(cell, 1, "+-") == length) {
+    if (end && end < cell + length &&
+        strspn(end, "0123456789.,") >= (size_t)(cell + length - end)) {
         return "is not a number: it has more than one decimal point or comma; write numbers "
                "without thousands separators";
     }

@@ -19,49 +19,27 @@ static bool is_even(uint64_t count, uint64_t n, struct rodinia_place at) {
 }
 
 static bool check_layout(struct rows *rows, uint64_t n, struct rodinia_place at) {
-    const struct lines *lines = &rows->lines;
+    const struct byte_source *source = rows->source;
     uint64_t count = rows->count;
     if (at.taken + count > n * n + 2 * n) {
-        return REFUSE(
-            lines, "too many numbers: with n = %" PRIu64 ", A, b and a solution take %" PRIu64 "%s",
-            n, n * n + 2 * n, rows_comma_advice(rows));
+        return REFUSE(source,
+                      "too many numbers: with n = %" PRIu64 ", A, b and a solution take %" PRIu64
+                      "%s",
+                      n, n * n + 2 * n, rows_comma_advice(rows));
     }
     if (is_even(count, n, at)) {
         return true;
     }
     uint64_t expected = at.width;
     if (count == n && at.taken == at.width) { // a whole row, so it is the first line that is wrong
-        rows->lines.number = at.first_line;
+        rows->source->line = at.first_line;
         count = at.width;
         expected = n;
     }
-    return REFUSE(lines,
+    return REFUSE(source,
                   "too %s numbers: %" PRIu64 " on this line but %" PRIu64
                   " on another, with n = %" PRIu64 "%s",
                   count < expected ? "few" : "many", count, expected, n, rows_comma_advice(rows));
-}
-
-static bool store(const struct rows *rows, uint64_t n, uint64_t taken,
-                  struct file_contents *contents) {
-    const uint64_t end = taken + rows->count;
-    struct array *b = NULL;
-    TRY(end <= n * n || contents->count == 2 || add_array(&rows->lines, contents, "b", n, 1, &b));
-    if (end > n * n + n && !contents->solution) {
-        contents->solution = lines_allocate(&rows->lines, n * sizeof(double));
-        TRY(contents->solution);
-    }
-    for (uint64_t index = taken; index < end; index++) {
-        const struct number *number = &rows->cells[index - taken];
-        if (index < n * n) {
-            contents->arrays[0].values[index] = number->value;
-        } else if (index < n * n + n) {
-            contents->arrays[1].values[index - n * n] = number->value;
-        } else {
-            contents->solution[index - n * n - n] =
-                number_take(number, &contents->solution_written);
-        }
-    }
-    return true;
 }
 
 static bool check_total(const struct rows *rows, uint64_t n, uint64_t taken, bool needs_b) {
@@ -69,26 +47,38 @@ static bool check_total(const struct rows *rows, uint64_t n, uint64_t taken, boo
         return true;
     }
     if (taken > n * n + n) {
-        return REFUSE(&rows->lines,
+        return REFUSE(rows->source,
                       "too many numbers for A and b, or too few for a solution: %" PRIu64
                       " after b, with n = %" PRIu64 "%s",
                       taken - n * n - n, n, rows_comma_advice(rows));
     }
-    return REFUSE(&rows->lines,
+    return REFUSE(rows->source,
                   "too few numbers: with n = %" PRIu64 ", A and b take %" PRIu64
                   ", but the file ends after %" PRIu64 "%s",
                   n, n * n + n, taken,
                   taken == n * n ? "; add b, or give it with --rhs" : rows_comma_advice(rows));
 }
 
+// b and the solution are read as two more rows of A.
 bool rodinia_read(struct rows *rows, uint64_t n, struct file_contents *contents) {
     struct array *a = NULL;
-    TRY(add_array(&rows->lines, contents, "A", n, n, &a));
-    struct rodinia_place at = {.width = rows->count, .first_line = rows->lines.number};
+    TRY(add_array(rows->source, contents, "A", n + 2, n, &a));
+    struct rodinia_place at = {.width = rows->count, .first_line = rows->source->line};
     while (rows->count > 0) {
-        TRY(check_layout(rows, n, at) && store(rows, n, at.taken, contents));
-        at.taken += rows->count;
+        TRY(check_layout(rows, n, at));
+        for (const struct number *cell = rows->cells; cell < rows->cells + rows->count; cell++) {
+            const bool in_solution = at.taken >= n * n + n;
+            a->values[at.taken++] =
+                in_solution ? number_take(cell, &contents->solution_written) : cell->value;
+        }
         TRY(rows_next(rows));
     }
-    return check_total(rows, n, at.taken, !contents->rhs_elsewhere);
+    TRY(check_total(rows, n, at.taken, !contents->rhs_elsewhere));
+    a->rows = at.taken / n;
+    if (a->rows == n + 2) {
+        contents->solution = source_allocate(rows->source, n * sizeof(double));
+        TRY(contents->solution);
+        memcpy(contents->solution, a->values + --a->rows * n, n * sizeof(double));
+    }
+    return a->rows == n || split_off_b(rows->source, contents);
 }

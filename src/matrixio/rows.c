@@ -3,18 +3,15 @@
 #include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
-
-void rows_close(struct rows *rows) {
-    lines_close(&rows->lines);
-    free(rows->cells);
-}
 
 struct excerpt excerpt(const char *text, size_t length) {
     struct excerpt shown = {""};
     size_t used = 0;
     size_t taken = 0;
+    while (length > 0 && strchr(" \t", text[length - 1])) {
+        length--;
+    }
     for (; taken < length && used + sizeof "\\xFF..." <= sizeof shown.text; taken++) {
         unsigned char byte = text[taken];
         bool printable = byte >= ' ' && byte <= '~';
@@ -138,10 +135,7 @@ static bool refuse_cell(const struct rows *rows, const char *cell) {
     cell += quoted;
     size_t length = strcspn(cell, quoted ? "\"" : rows->separator ? stops : " \t");
     bool unclosed = quoted && !cell[length];
-    while (length > 0 && blank_length(cell + length - 1) == 1) {
-        length--;
-    }
-    return REFUSE(&rows->lines, "'%s' (cell %" PRIu64 ") %s", excerpt(cell, length).text,
+    return REFUSE(rows->source, "'%s' (cell %" PRIu64 ") %s", excerpt(cell, length).text,
                   rows->indent + rows->count + 1,
                   unclosed ? "has no closing quote" : number_fault(cell, length));
 }
@@ -162,14 +156,14 @@ static bool note_mark(struct rows *rows, const struct number *number) {
     uint64_t *own_line = comma ? &notation->comma_line : &notation->point_line;
     uint64_t other_line = comma ? notation->point_line : notation->comma_line;
     if (other_line) {
-        return REFUSE(&rows->lines,
+        return REFUSE(rows->source,
                       "cell %" PRIu64 " has a decimal %s, but line %" PRIu64 " has a decimal %s; "
                       "use one of them throughout, and no thousands separators",
                       rows->indent + rows->count + 1, comma ? "comma" : "point", other_line,
                       comma ? "point" : "comma");
     }
-    *own_line = *own_line ? *own_line : rows->lines.number;
-    notation->comma_is_certain |= comma && !number->like_grouped;
+    *own_line = *own_line ? *own_line : rows->source->line;
+    *(comma ? &notation->comma_is_certain : &notation->point_is_certain) |= !number->like_grouped;
     return true;
 }
 
@@ -180,7 +174,7 @@ static bool note_commas(struct rows *rows, const struct number *number, const ch
     notation->split_between_digits |= *end == ',' && is_digit(end[1]);
     notation->unquoted_comma |= number->mark == ',' && *cell != '"';
     if (notation->unquoted_comma && notation->split_at_comma) {
-        return REFUSE(&rows->lines, "some commas separate numbers and others are decimal commas; "
+        return REFUSE(rows->source, "some commas separate numbers and others are decimal commas; "
                                     "write decimal points instead");
     }
     return true;
@@ -189,8 +183,8 @@ static bool note_commas(struct rows *rows, const struct number *number, const ch
 // Reads the cell at `*at`, and moves on to the start of the next.
 static bool parse_cell(struct rows *rows, const char **at, bool tabbed) {
     TRY(rows->count < rows->capacity ||
-        lines_reserve(&rows->lines, (void *)&rows->cells, &rows->capacity, rows->count + 1,
-                      sizeof *rows->cells));
+        source_reserve(rows->source, (void *)&rows->cells, &rows->capacity, rows->count + 1,
+                       sizeof *rows->cells));
     struct number *number = &rows->cells[rows->count];
     const char *end = scan_cell(*at, rows->separator, number);
     if (!end || isinf(number->value)) {
@@ -199,7 +193,7 @@ static bool parse_cell(struct rows *rows, const char **at, bool tabbed) {
     const char *next = skip_blanks(end);
     bool plain_space = *end == ' ' && !tabbed && !rows->separator;
     if (next != end && !plain_space && could_group_thousands(number, end)) {
-        return REFUSE(&rows->lines,
+        return REFUSE(rows->source,
                       "the space in '%s' could be a thousands separator; write "
                       "numbers without them",
                       excerpt(*at, next + 3 - *at).text);
@@ -242,7 +236,7 @@ static bool skip_labels(struct rows *rows, const char **at) {
         *at = skip_blanks(end + (*end && *end == rows->separator));
     }
     rows->indent += rows->label_cells;
-    return **at || !*first || REFUSE(&rows->lines, "the row has a label but no numbers");
+    return **at || !*first || REFUSE(rows->source, "the row has a label but no numbers");
 }
 
 // R starts each row that it prints with "[1,]", and a vector with "[1]".
@@ -255,7 +249,7 @@ static const char *skip_r_row_label(const char *at) {
 
 // Notes what trimming the line, and taking tabs for blanks, would hide.
 static void note_empty_cells(struct rows *rows) {
-    const char *line = rows->lines.text;
+    const char *line = rows->source->text;
     rows->tabs = rows->tab_pattern = 0;
     for (const char *tab = strchr(line, '\t'); tab; tab = strchr(tab + 1, '\t')) {
         rows->tabs++;
@@ -265,7 +259,7 @@ static void note_empty_cells(struct rows *rows) {
     if (*line && !is_digit(*line) && !line[strspn(line, " \t,;\"")]) {
         struct empty_rows *empty = &rows->empty;
         *empty =
-            (struct empty_rows){empty->count + 1, rows->lines.number, 1, !strpbrk(line, "\t,;")};
+            (struct empty_rows){empty->count + 1, rows->source->line, 1, !strpbrk(line, "\t,;")};
         for (; *line; line++) {
             empty->cells += strchr(empty->only_spaces ? " " : "\t,;", *line) != NULL;
         }
@@ -275,12 +269,12 @@ static void note_empty_cells(struct rows *rows) {
 bool rows_parse_line(struct rows *rows) {
     rows->count = 0;
     rows->indent = 0;
-    if (is_comment(skip_blanks(rows->lines.text))) {
+    if (is_comment(skip_blanks(rows->source->text))) {
         return true;
     }
     note_empty_cells(rows);
-    trim(rows->lines.text);
-    const char *at = skip_r_row_label(skip_blanks(rows->lines.text));
+    trim(rows->source->text);
+    const char *at = skip_r_row_label(skip_blanks(rows->source->text));
     bool tabbed = strchr(at, '\t') != NULL;
     if (rows->label_cells > 0) {
         TRY(skip_labels(rows, &at));
@@ -293,32 +287,43 @@ bool rows_parse_line(struct rows *rows) {
         uint64_t empty = 0;
         at = skip_empty_cells(at, rows->separator, &empty);
         if (empty && *at) {
-            return REFUSE(&rows->lines, "cell %" PRIu64 " is empty; write 0 for a zero",
+            return REFUSE(rows->source, "cell %" PRIu64 " is empty; write 0 for a zero",
                           rows->indent + rows->count + 1);
         }
     }
     if (rows->count > 1) {
         rows->notation.lone_comma_is_decimal = rows->separator != ',';
     }
-    source_allow(rows->lines.source, rows->count * EXPANSION_BYTES_PER_NUMBER);
+    source_allow(rows->source, rows->count * EXPANSION_BYTES_PER_NUMBER);
     return true;
 }
 
 bool rows_next(struct rows *rows) {
-    rows->count = 0;
-    do {
-        TRY(lines_next(&rows->lines));
-        TRY(!rows->lines.text || rows_parse_line(rows));
-    } while (rows->lines.text && rows->count == 0);
+    for (rows->count = 0; rows->count == 0;) {
+        TRY(lines_next(rows->source));
+        const char *line = rows->source->text;
+        if (!line || (rows->starts_section && rows->starts_section(line))) {
+            break;
+        }
+        TRY(rows_parse_line(rows));
+    }
     return true;
+}
+
+bool rows_expect(const struct rows *rows, uint64_t count) {
+    return rows->count == count ||
+           REFUSE(rows->source,
+                  "too %s numbers: %" PRIu64 " on this line, which should hold %" PRIu64 "%s",
+                  rows->count < count ? "few" : "many", rows->count, count,
+                  rows_comma_advice(rows));
 }
 
 bool rows_validate_notation(struct rows *rows) {
     if (!rows->notation.comma_line || rows->notation.comma_is_certain) {
         return true;
     }
-    rows->lines.number = rows->notation.comma_line;
-    return REFUSE(&rows->lines, "every comma within a number has three digits after it, so these "
+    rows->source->line = rows->notation.comma_line;
+    return REFUSE(rows->source, "every comma within a number has three digits after it, so these "
                                 "could be decimal commas or thousands separators; write decimal "
                                 "points and no thousands separators");
 }

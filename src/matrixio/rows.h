@@ -1,8 +1,8 @@
 // Lines as rows of numbers: separators, quotes, comments and decimal commas, for every format.
 #pragma once
 
-#include "matrixio/lines.h"
 #include "matrixio/number.h"
+#include "matrixio/source.h"
 
 // What the rows so far have shown of how the file writes numbers. A line of 0 means none.
 struct notation {
@@ -11,6 +11,7 @@ struct notation {
     bool split_between_digits;       // and one such stood between digits
     bool unquoted_comma;             // a decimal comma stood outside quotes
     bool comma_is_certain;           // a decimal comma could not have been a thousands separator
+    bool point_is_certain;           // the same of a decimal point
     uint64_t point_line, comma_line; // where each decimal mark first stood
 };
 
@@ -22,9 +23,9 @@ struct empty_rows {
 };
 
 struct rows {
-    struct lines lines;
+    struct byte_source *source;
     struct notation notation;
-    struct number *cells; // of the current row, all finite
+    struct number *cells; // of the current row, all finite; freed by the caller
     uint64_t count;
     uint64_t indent;      // empty cells before the first number
     char separator;       // of the current row: ',', ';' or none where it has only blanks
@@ -34,15 +35,17 @@ struct rows {
     uint64_t tabs, tab_pattern; // in its line; and a hash of which of them have a cell after them
     struct empty_rows empty;    // since these were last cleared
     uint64_t capacity;
+    bool (*starts_section)(const char *line); // NULL, or a comment at which rows_next stops
 };
-
-void rows_close(struct rows *rows);
 
 // Reads the current line's cells. A blank line or a comment has none.
 MUST_CHECK bool rows_parse_line(struct rows *rows);
 
-// Moves to the next line that holds numbers; `count` is 0 at the end of the file.
+// Moves to the next line that holds numbers; `count` is 0 at the end of the file or section.
 MUST_CHECK bool rows_next(struct rows *rows);
+
+// Refuses a current row that has another count of numbers.
+MUST_CHECK bool rows_expect(const struct rows *rows, uint64_t count);
 
 // After the last row: refuses a file whose commas could be decimal or thousands separators.
 MUST_CHECK bool rows_validate_notation(struct rows *rows);
@@ -71,7 +74,8 @@ static inline size_t blank_length(const char *text) {
 // Moves `*text` to the next word of free text and gives its length, which is 0 at the end.
 size_t next_word(const char **text);
 
-// A piece of the file, cut short and with unprintable bytes escaped, to quote in a message.
+// A piece of the file, trimmed, cut short and with unprintable bytes escaped, to quote in a
+// message.
 struct excerpt {
     char text[64];
 };

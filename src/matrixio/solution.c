@@ -12,7 +12,10 @@
 
 enum { NPY_HEADER_BYTES = 128, NPY_PREAMBLE_BYTES = 10, LAST_SHELL_DESCRIPTOR = 9 };
 
-typedef void solution_writer(FILE *file, const void *solution);
+struct solution_file {
+    const char *path;
+    const struct solution *solution;
+};
 
 static void write_rows(FILE *file, const struct solution *solution, char separator) {
     for (uint64_t i = 0; i < solution->n; i++) {
@@ -23,23 +26,7 @@ static void write_rows(FILE *file, const struct solution *solution, char separat
     }
 }
 
-static void write_text(FILE *file, const void *solution) {
-    write_rows(file, solution, ' ');
-}
-
-static void write_csv(FILE *file, const void *solution) {
-    write_rows(file, solution, ',');
-}
-
-static void write_market(FILE *file, const void *content) {
-    const struct solution *solution = content;
-    fprintf(file, "%%%%MatrixMarket matrix array real general\n%" PRIu64 " %" PRIu64 "\n",
-            solution->n, solution->count);
-    write_text(file, &(struct solution){solution->x, solution->n * solution->count, 1});
-}
-
-static void write_npy(FILE *file, const void *content) {
-    const struct solution *solution = content;
+static void write_npy(FILE *file, const struct solution *solution) {
     char columns[24] = "";
     char dict[NPY_HEADER_BYTES];
     if (solution->count > 1) {
@@ -50,6 +37,20 @@ static void write_npy(FILE *file, const void *content) {
     const int length = NPY_HEADER_BYTES - NPY_PREAMBLE_BYTES;
     fprintf(file, NPY_MAGIC "%c%c%c%c%-*s\n", 1, 0, length, 0, length - 1, dict);
     fwrite(solution->x, sizeof(double), solution->n * solution->count, file);
+}
+
+static void write_solution(FILE *file, const void *content) {
+    const struct solution_file *output = content;
+    const struct solution *solution = output->solution;
+    if (has_ending(output->path, ".npy")) {
+        write_npy(file, solution);
+    } else if (has_ending(output->path, ".mtx")) {
+        fprintf(file, "%%%%MatrixMarket matrix array real general\n%" PRIu64 " %" PRIu64 "\n",
+                solution->n, solution->count);
+        write_rows(file, &(struct solution){solution->x, solution->n * solution->count, 1}, ' ');
+    } else {
+        write_rows(file, solution, has_ending(output->path, ".csv") ? ',' : ' ');
+    }
 }
 
 // A file that the shell has opened, as in `--solution /dev/stdout >> log`, must be added to and not
@@ -70,35 +71,23 @@ static int open_descriptor_of(const char *path) {
     return -1;
 }
 
-static bool write_through(int descriptor, solution_writer *write, const struct solution *solution) {
-    FILE *stream = fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w");
-    if (!stream) {
-        return false;
-    }
-    write(stream, solution);
-    const bool written = !ferror(stream);
-    return fclose(stream) == 0 && written;
-}
-
 bool solution_try(const char *path, struct error *error) {
     return open_descriptor_of(path) >= 0 || output_file_try(path, error);
 }
 
 bool solution_write(const char *path, const struct solution *solution, struct error *error) {
-    static const struct {
-        const char *ending;
-        solution_writer *write;
-    } formats[] = {
-        {".mtx", write_market}, {".npy", write_npy}, {".csv", write_csv}, {"", write_text}};
-    size_t format = 0;
-    while (!has_ending(path, formats[format].ending)) {
-        format++;
-    }
+    const struct solution_file output = {path, solution};
     const int descriptor = open_descriptor_of(path);
     if (descriptor < 0) {
-        return output_file_write(path, formats[format].write, solution, error);
+        return output_file_write(path, write_solution, &output, error);
     }
-    return write_through(descriptor, formats[format].write, solution) ||
-           FAIL(error, ERROR_CANNOT_RUN, "cannot write the solution to %.400s: %s",
-                descriptor == STDOUT_FILENO ? "standard output" : path, strerror(errno));
+    FILE *stream = fdopen(fcntl(descriptor, F_DUPFD_CLOEXEC, 0), "w");
+    bool written = false;
+    if (stream) {
+        write_solution(stream, &output);
+        written = !ferror(stream);
+        written &= fclose(stream) == 0;
+    }
+    return written || FAIL(error, ERROR_CANNOT_RUN, "cannot write the solution to %.400s: %s",
+                           descriptor == STDOUT_FILENO ? "standard output" : path, strerror(errno));
 }

@@ -1,10 +1,13 @@
 #include "matrixio/source.h"
 
+#include "core/allocate.h"
 #include "core/parallel.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -37,6 +40,16 @@ bool source_open(struct byte_source *source, const char *path, struct error *err
     return true;
 }
 
+struct byte_source source_within(const struct byte_source *outer, byte_reader *read, void *state) {
+    return (struct byte_source){.name = outer->name,
+                                .error = outer->error,
+                                .bytes = UINT64_MAX,
+                                .read = read,
+                                .state = state,
+                                .descriptor = -1,
+                                .allowance = EXPANSION_MIB_LIMIT * MIB};
+}
+
 void source_close(struct byte_source *source) {
     if (source->descriptor >= 0) {
         close(source->descriptor);
@@ -67,10 +80,10 @@ bool source_read(struct byte_source *source, void *buffer, size_t size, size_t *
     }
     source->taken += *count;
     return source->taken <= source->allowance ||
-           REFUSE_SOURCE(source,
-                         "it expands past the limit of %d MiB and %d bytes for each number; if "
-                         "you trust it, unpack it first",
-                         EXPANSION_MIB_LIMIT, EXPANSION_BYTES_PER_NUMBER);
+           REFUSE(source,
+                  "it expands past the limit of %d MiB and %d bytes for each number; if "
+                  "you trust it, unpack it first",
+                  EXPANSION_MIB_LIMIT, EXPANSION_BYTES_PER_NUMBER);
 }
 
 struct shared_read {
@@ -105,15 +118,17 @@ static bool read_on_all_cores(struct byte_source *source, void *buffer, uint64_t
     return !shared.failure || fail_to_read(source, shared.failure);
 }
 
-bool source_read_fully(struct byte_source *source, void *buffer, uint64_t size, uint64_t *count) {
-    bool in_file = source->descriptor >= 0 && source->bytes != UINT64_MAX &&
-                   source->taken + size <= source->bytes;
-    size_t got = 1;
-    for (*count = 0; *count < size && got > 0; *count += got) {
-        char *rest = (char *)buffer + *count;
-        got = size - *count;
-        TRY(in_file && source->taken >= source->head_size ? read_on_all_cores(source, rest, got)
-                                                          : source_read(source, rest, got, &got));
+bool source_read_exactly(struct byte_source *source, void *buffer, uint64_t size) {
+    const bool in_file = source->descriptor >= 0 && source->bytes != UINT64_MAX &&
+                         source->taken + size <= source->bytes;
+    for (size_t done = 0, count = 1; done < size; done += count) {
+        if (count == 0) {
+            return REFUSE(source, "the file is cut short");
+        }
+        if (in_file && source->taken >= source->head_size) {
+            return read_on_all_cores(source, (char *)buffer + done, size - done);
+        }
+        TRY(source_read(source, (char *)buffer + done, size - done, &count));
     }
     return true;
 }
@@ -124,4 +139,38 @@ bool source_is_compressed(const struct byte_source *source) {
 
 void source_allow(struct byte_source *source, uint64_t bytes) {
     source->allowance += source_is_compressed(source) ? bytes : 0;
+}
+
+void source_locate_error(const struct byte_source *source) {
+    error_prefix(source->error, source->line ? "%s:%" PRIu64 : "%s%.0" PRIu64, source->name,
+                 source->line);
+}
+
+void *source_allocate(const struct byte_source *source, uint64_t bytes) {
+    void *memory = host_allocate(bytes, source->error);
+    if (!memory) {
+        source_locate_error(source);
+    }
+    return memory;
+}
+
+bool source_reserve(const struct byte_source *source, void **items, uint64_t *capacity,
+                    uint64_t count, size_t size) {
+    if (count <= *capacity) {
+        return true;
+    }
+    count = max_u64(count, 2 * *capacity);
+    void *larger = source_allocate(source, count * size);
+    TRY(larger);
+    if (*items) {
+        memcpy(larger, *items, *capacity * size);
+    }
+    free(*items);
+    *items = larger;
+    *capacity = count;
+    return true;
+}
+
+bool source_can_hold(const struct byte_source *source, uint64_t numbers) {
+    return numbers <= source->bytes / 2 + source->bytes % 2;
 }

@@ -34,18 +34,16 @@ static struct array *find_named(struct file_contents *contents, bool b) {
 }
 
 static bool refuse_choice(const struct byte_source *source, const struct file_contents *contents) {
-    return REFUSE_SOURCE(
-        source,
-        "the file holds %zu array%s, and it is not clear which %s; name them A and "
-        "b, or save each in a file of its own and use --rhs",
-        contents->count, contents->count == 1 ? "" : "s",
-        contents->for_rhs ? "is b" : "are A and b");
+    return REFUSE(source,
+                  "the file holds %zu array%s, and it is not clear which %s; name them A and "
+                  "b, or save each in a file of its own and use --rhs",
+                  contents->count, contents->count == 1 ? "" : "s",
+                  contents->for_rhs ? "is b" : "are A and b");
 }
 
 static bool allocate_b(struct byte_source *source, uint64_t count, struct linear_system *system) {
     system->rhs_count = count;
-    system->b = lines_allocate(&(struct lines){source, .error = source->error},
-                               system->n * count * sizeof(double));
+    system->b = source_allocate(source, system->n * count * sizeof(double));
     return system->b != NULL;
 }
 
@@ -53,8 +51,8 @@ static bool take_b(struct byte_source *source, const struct array *b,
                    struct linear_system *system) {
     const uint64_t n = system->n;
     if (!shape_fits_rhs(n, b->rows, b->columns)) {
-        return refuse_shape(&(struct lines){source, source->error, .number = b->last_line}, n,
-                            b->rows, b->columns);
+        source->line = b->last_line;
+        return refuse_shape(source, n, b->rows, b->columns);
     }
     const uint64_t count = b->rows == n ? b->columns : 1;
     TRY(allocate_b(source, count, system));
@@ -90,11 +88,12 @@ static bool take_matrix(struct byte_source *source, struct file_contents *conten
     struct array *b = NULL;
     TRY(choose(contents, &a, &b) || refuse_choice(source, contents));
     TRY(labels_settle(source, contents, a));
+    source->line = 0;
     const uint64_t n = system->n = a->rows;
     const bool holds_b = a->columns > n;
     if (n > SYSTEM_ORDER_LIMIT) {
-        return REFUSE_SOURCE(source, "n = %" PRIu64 " is too large: the limit is %d", n,
-                             SYSTEM_ORDER_LIMIT);
+        return REFUSE(source, "n = %" PRIu64 " is too large: the limit is %d", n,
+                      SYSTEM_ORDER_LIMIT);
     }
     TRY(!(b && holds_b) || refuse_choice(source, contents));
     TRY(!holds_b || contents->rhs_elsewhere || allocate_b(source, 1, system));
@@ -112,6 +111,10 @@ static bool take_matrix(struct byte_source *source, struct file_contents *conten
                  "--rhs replaces the b that %s holds.", source->name);
         return true;
     }
+    if (!b && !holds_b && contents->b_prompt_line) {
+        source->line = contents->b_prompt_line;
+        return REFUSE(source, "b is given only at a prompt, which is not read; delete the >>");
+    }
     if (b && *b->name && !is_named_b(b)) {
         snprintf(system->note, sizeof system->note, "The array named %s was taken as b.", b->name);
     }
@@ -126,17 +129,15 @@ static bool read_rhs(struct byte_source *source, const struct file_contents *of_
     struct file_contents contents = {
         .for_rhs = true, .n = system->n, .labels = of_matrix->labels, .matrix = of_matrix};
     system->rhs_origin = RHS_IN_OWN_FILE;
-    source->is_rhs = true;
     bool read = file_read(source, &contents);
     struct array *b = contents.count == 1 ? contents.arrays : find_named(&contents, true);
     read = read && (b || refuse_choice(source, &contents)) && labels_settle(source, &contents, b) &&
            labels_agree(source, &contents) && take_b(source, b, system);
     contents_free(&contents);
-    return read &&
-           (contents.labels == LABELS_AUTO || contents.labels == LABELS_NONE ||
-            contents.labels_used || of_matrix->labels_used ||
-            REFUSE_SOURCE(source, "--labels fits neither file: b has no labels, and without "
-                                  "them the matrix is not square"));
+    return read && (contents.labels == LABELS_AUTO || contents.labels == LABELS_NONE ||
+                    contents.labels_used || of_matrix->labels_used ||
+                    REFUSE(source, "--labels fits neither file: b has no labels, and without "
+                                   "them the matrix is not square"));
 }
 
 static bool sum_rows(struct byte_source *source, struct linear_system *system) {
@@ -148,10 +149,10 @@ static bool sum_rows(struct byte_source *source, struct linear_system *system) {
             sum += system->a[i * n + j];
         }
         if (fabsl(sum) > DBL_MAX) {
-            return REFUSE_SOURCE(source,
-                                 "b = A times ones is beyond the range of fp64 in row %" PRIu64
-                                 "; give b with --rhs",
-                                 i + 1);
+            return REFUSE(source,
+                          "b = A times ones is beyond the range of fp64 in row %" PRIu64
+                          "; give b with --rhs",
+                          i + 1);
         }
         system->b[i] = (double)sum;
     }

@@ -25,34 +25,35 @@ static bool validate_row(const struct table_scan *scan) {
     const struct rows *first = &scan->first;
     const bool same_length = rows->count == scan->array->columns;
     if (rows->indent != first->indent) {
-        rows->lines.number =
-            rows->indent > first->indent ? rows->lines.number : first->lines.number;
-        return REFUSE(&rows->lines,
+        rows->source->line =
+            rows->indent > first->indent ? rows->source->line : scan->array->first_line;
+        return REFUSE(rows->source,
                       "cell %" PRIu64 " is empty; write 0 for a zero, or pass --labels if the "
                       "table has labels",
                       min_u64(rows->indent, first->indent) + 1);
     }
     if (same_length && rows->tabs == first->tabs && rows->tab_pattern != first->tab_pattern) {
-        return REFUSE(&rows->lines,
+        return REFUSE(rows->source,
                       "other cells are empty here than on line %" PRIu64 "; write 0 for a zero",
-                      first->lines.number);
+                      scan->array->first_line);
     }
     return !same_length || rows->separator == first->separator || !*rows_comma_advice(rows) ||
-           REFUSE(&rows->lines, "this line's separators differ from those of line %" PRIu64 "%s",
-                  first->lines.number, rows_comma_advice(rows));
+           REFUSE(rows->source, "this line's separators differ from those of line %" PRIu64 "%s",
+                  scan->array->first_line, rows_comma_advice(rows));
 }
 
 // Puts the last array to the right of the one before it.
-static bool join_columns(const struct lines *lines, struct file_contents *contents,
+static bool join_columns(const struct byte_source *source, struct file_contents *contents,
                          uint64_t first_column) {
     struct array *right = &contents->arrays[contents->count - 1];
     struct array *left = contents->count > 1 ? right - 1 : NULL;
     if (!left || left->columns + 1 != first_column || left->rows != right->rows) {
-        return REFUSE(lines, "the block from column %" PRIu64 " does not continue the one above it",
+        return REFUSE(source,
+                      "the block from column %" PRIu64 " does not continue the one above it",
                       first_column);
     }
     const uint64_t columns = left->columns + right->columns;
-    TRY(grow_array(lines, left, left->rows * columns));
+    TRY(grow_array(source, left, left->rows * columns));
     for (uint64_t i = left->rows; i-- > 0;) {
         double *row = left->values + i * columns;
         memmove(row, left->values + i * left->columns, left->columns * sizeof *row);
@@ -66,26 +67,27 @@ static bool join_columns(const struct lines *lines, struct file_contents *conten
 }
 
 static bool end_array(struct table_scan *scan) {
-    const struct lines *lines = &scan->rows->lines;
+    const struct byte_source *source = scan->rows->source;
     const struct caption *caption = &scan->caption;
     struct array *array = scan->array;
     scan->array = NULL;
     for (uint64_t i = 0; array && caption->scale != 0 && i < array->rows * array->columns; i++) {
         array->values[i] *= caption->scale;
         if (!isfinite(array->values[i])) {
-            return REFUSE(lines, "the scale factor takes a number beyond the range of fp64");
+            return REFUSE(source, "the scale factor takes a number beyond the range of fp64");
         }
     }
     if (!array || caption->first_column == 0) {
         return true;
     }
     if (caption->last_column - caption->first_column + 1 != array->columns) {
-        return REFUSE(lines,
+        return REFUSE(source,
                       "the block of columns %" PRIu64 " through %" PRIu64 " has %" PRIu64
                       " numbers in a row",
                       caption->first_column, caption->last_column, array->columns);
     }
-    return caption->first_column == 1 || join_columns(lines, scan->contents, caption->first_column);
+    return caption->first_column == 1 ||
+           join_columns(source, scan->contents, caption->first_column);
 }
 
 // Hand-outs put a size above a table or a vector.
@@ -98,12 +100,12 @@ static bool states_size(const struct array *size, uint64_t rows, uint64_t column
 static bool begin_array(struct table_scan *scan) {
     const struct rows *rows = scan->rows;
     if (rows->count > SYSTEM_ORDER_LIMIT + 1) {
-        return REFUSE(&rows->lines,
+        return REFUSE(rows->source,
                       "a row of %" PRIu64 " numbers is too long: the limit on n is %d", rows->count,
                       SYSTEM_ORDER_LIMIT);
     }
     if (scan->contents->count == ARRAY_LIMIT && scan->ragged.kind != ERROR_NONE) {
-        *rows->lines.error = scan->ragged;
+        *rows->source->error = scan->ragged;
         return false;
     }
     if (scan->pending.first_column > 1) {
@@ -115,7 +117,7 @@ static bool begin_array(struct table_scan *scan) {
     scan->gaps = 0;
     scan->contents->form.is_bare &= scan->caption.scale == 0 && scan->caption.first_column == 0;
     struct array *array = NULL;
-    TRY(add_array(&rows->lines, scan->contents, scan->caption.name, 0, rows->count, &array));
+    TRY(add_array(rows->source, scan->contents, scan->caption.name, 0, rows->count, &array));
     scan->array = array;
     return true;
 }
@@ -131,12 +133,12 @@ static bool note_form(const struct rows *rows, bool first, struct file_contents 
         form->first_row_plain &= !first || rows->cells[j].plain;
         form->any_plain_inside |= !first && (j > 0 || rows->count == 1) && rows->cells[j].plain;
     }
-    const char *start = skip_blanks(rows->lines.text);
+    const char *start = skip_blanks(rows->source->text);
     const char *closing = *start == '"' ? strchr(start + 1, '"') : NULL;
     form->first_column_plain &= rows->cells[0].plain;
     form->first_column_quoted &= closing && !strchr(closing + 1, '"') && rows->cells[0].plain;
     return !rows->label_cells ||
-           add_row_label(&rows->lines, contents, rows->label, rows->label_length);
+           add_row_label(rows->source, contents, rows->label, rows->label_length);
 }
 
 static void note_empty_rows(struct table_scan *scan, bool inside) {
@@ -161,15 +163,15 @@ static bool store_row(struct table_scan *scan) {
     const uint64_t expected = max_u64(max_u64(columns, n) + 2, COUNTED_NUMBERS / columns);
     if (array->rows > SYSTEM_ORDER_LIMIT ||
         (array->rows == expected && !scan->caption.first_column)) {
-        return REFUSE(&rows->lines,
+        return REFUSE(rows->source,
                       "too many rows: more than %" PRIu64 " of length %" PRIu64
                       "; the matrix must be square, and the limit on n is %d",
                       array->rows, columns, SYSTEM_ORDER_LIMIT);
     }
     // A second row suggests a square, and taking its memory at once spares copying it.
     const bool square = array->rows == 1 && !contents->for_rhs &&
-                        lines_can_hold(&rows->lines, (columns - 1) * columns);
-    TRY(grow_array(&rows->lines, array, (square ? columns + 2 : array->rows + 1) * columns));
+                        source_can_hold(rows->source, (columns - 1) * columns);
+    TRY(grow_array(rows->source, array, (square ? columns + 2 : array->rows + 1) * columns));
     for (uint64_t j = 0; j < columns; j++) {
         array->values[array->rows * columns + j] = rows->cells[j].value;
     }
@@ -180,9 +182,9 @@ static bool store_row(struct table_scan *scan) {
         scan->rows->empty.count = 0;
     }
     note_empty_rows(scan, array->rows > 0);
-    scan->last_row_apart = array->rows > 0 && rows->lines.number > array->last_line + 1;
+    scan->last_row_apart = array->rows > 0 && rows->source->line > array->last_line + 1;
     scan->gaps += scan->last_row_apart;
-    array->last_line = rows->lines.number;
+    array->last_line = rows->source->line;
     array->rows++;
     return true;
 }
@@ -196,7 +198,7 @@ static bool add_row(struct table_scan *scan) {
             error_record(&scan->ragged, ERROR_INPUT,
                          "%s:%" PRIu64 ": too %s numbers: %" PRIu64 " on this line, but %" PRIu64
                          " on line %" PRIu64 "%s",
-                         rows->lines.source->name, rows->lines.number,
+                         rows->source->name, rows->source->line,
                          rows->count < array->columns ? "few" : "many", rows->count, array->columns,
                          array->first_line, rows_comma_advice(rows));
         }
@@ -208,7 +210,8 @@ static bool add_row(struct table_scan *scan) {
 static bool read_line(struct table_scan *scan) {
     struct rows *rows = scan->rows;
     struct file_contents *contents = scan->contents;
-    const char *line = rows->lines.text;
+    const char *line = rows->source->text;
+    note_b_at_prompt(rows->source, contents);
     if (caption_read(line, &scan->pending)) {
         return end_array(scan);
     }
@@ -220,7 +223,7 @@ static bool read_line(struct table_scan *scan) {
         return rows_parse_line(rows) && (rows->count == 0 || add_row(scan));
     }
     if (scan->pending.scale != 0) {
-        return REFUSE(&rows->lines, "a factor stands before this array; multiply it in");
+        return REFUSE(rows->source, "a factor stands before this array; multiply it in");
     }
     TRY(end_array(scan) && bracketed_array_read(rows, scan->pending.name, contents));
     scan->pending = (struct caption){0};
@@ -254,13 +257,12 @@ static void remove_sizes(struct file_contents *contents) {
 // length of A's rows, so only a blank line or a comment can set it apart.
 static bool find_b_below(const struct table_scan *scan) {
     struct file_contents *contents = scan->contents;
-    struct lines *lines = &scan->rows->lines;
+    struct byte_source *source = scan->rows->source;
     struct array *a = &contents->arrays[0];
     struct array *b = &contents->arrays[1];
     if (contents->count == 1 && !contents->for_rhs && a->rows == a->columns + 1 && a->columns > 1 &&
         scan->last_row_apart && scan->gaps == 1) {
-        TRY(add_array(lines, contents, "", 1, a->columns, &b));
-        memcpy(b->values, a->values + --a->rows * a->columns, a->columns * sizeof(double));
+        TRY(split_off_b(source, contents));
     }
     const uint64_t n = a->columns - (labels_rows(contents->labels) && a->columns > a->rows);
     if (scan->ragged.kind == ERROR_NONE || contents->count == 1 ||
@@ -270,13 +272,13 @@ static bool find_b_below(const struct table_scan *scan) {
         return true;
     }
     if (contents->count == 2 && a->rows == 1 && a->columns <= 2 && b->rows > 1) {
-        lines->number = a->first_line;
-        return REFUSE(lines,
+        source->line = a->first_line;
+        return REFUSE(source,
                       "too few numbers for a row, and not the size of the table below, which is "
                       "%" PRIu64 " by %" PRIu64,
                       b->rows, b->columns);
     }
-    *lines->error = scan->ragged;
+    *source->error = scan->ragged;
     return false;
 }
 
@@ -296,15 +298,15 @@ static bool could_be_decimal_commas(const struct rows *rows, const struct file_c
 
 bool table_read(struct rows *rows, struct caption caption, uint64_t n,
                 struct file_contents *contents) {
-    struct lines *lines = &rows->lines;
+    struct byte_source *source = rows->source;
     struct table_scan scan = {.rows = rows, .contents = contents, .pending = caption};
     contents->form.is_bare = contents->count == 0;
-    TRY((rows->count > 0 ? add_row(&scan) : read_line(&scan)) && lines_next(lines));
-    while (lines->text) {
-        TRY(read_line(&scan) && lines_next(lines));
+    TRY((rows->count > 0 ? add_row(&scan) : read_line(&scan)) && lines_next(source));
+    while (source->text) {
+        TRY(read_line(&scan) && lines_next(source));
     }
     if (scan.pending.seen) {
-        return REFUSE(lines, "the file ends with a caption that has no numbers under it");
+        return REFUSE(source, "the file ends with a caption that has no numbers under it");
     }
     TRY(end_array(&scan));
     contents->form.comma_advice = rows_comma_advice(rows);
@@ -316,11 +318,12 @@ bool table_read(struct rows *rows, struct caption caption, uint64_t n,
     TRY(find_b_below(&scan));
     const uint64_t found = contents->arrays[0].rows;
     if (n > 0 && found != n) {
-        return REFUSE(lines, "too %s rows: %" PRIu64 ", with n = %" PRIu64 "%s",
+        return REFUSE(source, "too %s rows: %" PRIu64 ", with n = %" PRIu64 "%s",
                       found < n ? "few" : "many", found, n, rows_comma_advice(rows));
     }
     return !could_be_decimal_commas(rows, contents) ||
-           REFUSE(lines, "this could be one column with decimal commas, or two columns; write "
-                         "decimal points, put spaces between the columns, or pass --labels rows if "
-                         "the first column holds labels");
+           REFUSE(source,
+                  "this could be one column with decimal commas, or two columns; write "
+                  "decimal points, put spaces between the columns, or pass --labels rows if "
+                  "the first column holds labels");
 }

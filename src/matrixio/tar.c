@@ -1,19 +1,34 @@
 // A tar archive of Matrix Market files, through libarchive. The SuiteSparse collection ships a
 // matrix as NAME/NAME.mtx, with any right-hand sides in NAME/NAME_b.mtx. Nothing is unpacked to
 // disk.
-#include "core/allocate.h"
 #include "core/library.h"
 #include "matrixio/formats.h"
-#include "matrixio/libraries.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum { UNUSED_MIB_LIMIT = 256, MEMBER_LIMIT = 10000 };
 enum role { ROLE_UNUSED, ROLE_MATRIX, ROLE_RHS };
 
-static struct archive_api api;
+struct archive;
+struct archive_entry;
+
+enum { LIBARCHIVE_EOF = 1, LIBARCHIVE_OK = 0, LIBARCHIVE_WARNING = -20 };
+
+typedef ssize_t archive_reader(struct archive *archive, void *context, const void **block);
+
+static struct archive_api {
+    struct archive *(*read_new)(void);
+    int (*support_tar)(struct archive *archive);
+    int (*open)(struct archive *archive, void *context, void *opener, archive_reader *reader,
+                void *closer);
+    int (*next_header)(struct archive *archive, struct archive_entry **entry);
+    ssize_t (*read_data)(struct archive *archive, void *buffer, size_t size);
+    int (*read_free)(struct archive *archive);
+    const char *(*error_string)(struct archive *archive);
+    const char *(*entry_path)(struct archive_entry *entry);
+    int64_t (*entry_size)(struct archive_entry *entry);
+} api;
 
 struct tar {
     struct byte_source *source;
@@ -57,8 +72,8 @@ static ssize_t supply_block(struct archive *archive, void *context, const void *
 static bool refuse_damage(const struct tar *tar) {
     const char *cause = api.error_string(tar->archive);
     cause = cause ? cause : "it ends too soon";
-    return !tar->source_failed && REFUSE_SOURCE(tar->source, "the tar archive is damaged: %s",
-                                                excerpt(cause, strlen(cause)).text);
+    return !tar->source_failed && REFUSE(tar->source, "the tar archive is damaged: %s",
+                                         excerpt(cause, strlen(cause)).text);
 }
 
 static bool read_member_bytes(struct byte_source *member, void *buffer, size_t size,
@@ -97,32 +112,24 @@ static bool read_member(struct tar *tar, const char *path, uint64_t bytes, enum 
                         struct file_contents *contents) {
     char name[512];
     snprintf(name, sizeof name, "%.400s(%s)", tar->source->name, excerpt(path, strlen(path)).text);
-    struct byte_source member = {.name = name,
-                                 .error = tar->source->error,
-                                 .bytes = bytes,
-                                 .read = read_member_bytes,
-                                 .state = tar,
-                                 .descriptor = -1,
-                                 .allowance = EXPANSION_MIB_LIMIT * MIB};
+    struct byte_source member = source_within(tar->source, read_member_bytes, tar);
+    member.name = name;
+    member.bytes = bytes;
     if (tar->found[role]) {
-        return REFUSE_SOURCE(&member, "the archive holds more than one %s; unpack it and name one",
-                             role == ROLE_RHS ? "b" : "matrix");
+        return REFUSE(&member, "the archive holds more than one %s; unpack it and name one",
+                      role == ROLE_RHS ? "b" : "matrix");
     }
     tar->found[role] = true;
+    TRY(source_read_head(&member));
+    if (!is_market_banner(member.head)) {
+        return REFUSE(&member, "it lacks a Matrix Market banner");
+    }
     struct file_contents part = {.for_rhs = role == ROLE_RHS};
-    bool read = text_read(&member, &part) &&
-                (!part.form.is_bare || REFUSE_SOURCE(&member, "it lacks a Matrix Market banner"));
-    for (size_t i = 0; read && i < part.count; i++) {
-        const bool is_b = role == ROLE_RHS || i > 0;
-        struct array *array = NULL;
-        read = add_array(&(struct lines){&member, .error = member.error}, contents,
-                         is_b ? "b" : "A", 0, 0, &array);
-        if (read) {
-            array->rows = part.arrays[i].rows;
-            array->columns = part.arrays[i].columns;
-            array->values = part.arrays[i].values;
-            part.arrays[i].values = NULL;
-        }
+    const bool read = text_read(&member, &part);
+    while (read && part.count > 0) {
+        struct array *array = &part.arrays[--part.count];
+        array->first_line = array->last_line = 0; // they are not the archive's
+        contents->arrays[contents->count++] = *array;
     }
     contents_free(&part);
     return read;
@@ -139,10 +146,10 @@ static bool read_entry(struct tar *tar, struct archive_entry *entry,
     tar->unused_bytes += min_u64(bytes, GIB);
     source_allow(tar->source, min_u64(bytes, GIB));
     return tar->unused_bytes <= UNUSED_MIB_LIMIT * MIB ||
-           REFUSE_SOURCE(tar->source,
-                         "its other files expand past the limit of %d MiB; if you trust it, "
-                         "unpack it first",
-                         UNUSED_MIB_LIMIT);
+           REFUSE(tar->source,
+                  "its other files expand past the limit of %d MiB; if you trust it, "
+                  "unpack it first",
+                  UNUSED_MIB_LIMIT);
 }
 
 static bool read_entries(struct tar *tar, struct file_contents *contents) {
@@ -157,8 +164,7 @@ static bool read_entries(struct tar *tar, struct file_contents *contents) {
             return refuse_damage(tar);
         }
         if (members == MEMBER_LIMIT) {
-            return REFUSE_SOURCE(tar->source, "it holds more than the limit of %d files",
-                                 MEMBER_LIMIT);
+            return REFUSE(tar->source, "it holds more than the limit of %d files", MEMBER_LIMIT);
         }
         TRY(read_entry(tar, entry, contents));
     }
@@ -167,20 +173,17 @@ static bool read_entries(struct tar *tar, struct file_contents *contents) {
         TRY(source_read(tar->source, tar->block, sizeof tar->block, &count));
     }
     return tar->found[ROLE_MATRIX] || (contents->for_rhs && tar->found[ROLE_RHS]) ||
-           REFUSE_SOURCE(tar->source, "the archive holds no matrix in a .mtx file; from the "
-                                      "SuiteSparse collection, fetch the Matrix Market form");
+           REFUSE(tar->source, "the archive holds no matrix in a .mtx file; from the "
+                               "SuiteSparse collection, fetch the Matrix Market form");
 }
 
 bool tar_read(struct byte_source *source, struct file_contents *contents) {
     TRY(load_libarchive(source));
-    struct tar *tar = host_allocate(sizeof *tar, source->error);
-    TRY(tar);
-    tar->source = source;
-    tar->archive = api.read_new();
-    bool read = tar->archive ? read_entries(tar, contents)
-                             : FAIL(source->error, ERROR_NO_ROOM, "%s: libarchive could not start",
-                                    source->name);
-    api.read_free(tar->archive);
-    free(tar);
+    struct tar tar = {.source = source, .archive = api.read_new()};
+    if (!tar.archive) {
+        return FAIL(source->error, ERROR_NO_ROOM, "%s: libarchive could not start", source->name);
+    }
+    const bool read = read_entries(&tar, contents);
+    api.read_free(tar.archive);
     return read;
 }

@@ -50,7 +50,7 @@ static bool try_row(struct rows *rows, uint64_t label_cells) {
     if (!rows_parse_line(rows)) {
         rows->notation = before;
         rows->count = rows->label_cells = 0;
-        return rows->lines.error->kind == ERROR_INPUT;
+        return rows->source->error->kind == ERROR_INPUT;
     }
     return true;
 }
@@ -58,8 +58,8 @@ static bool try_row(struct rows *rows, uint64_t label_cells) {
 static void note_title(const struct rows *rows, const struct line_cells *line,
                        struct table_form *form) {
     struct title title = {
-        .line = rows->lines.number, .separator = rows->separator, .fault = *rows->lines.error};
-    const char *word = rows->lines.text;
+        .line = rows->source->line, .separator = rows->separator, .fault = *rows->source->error};
+    const char *word = rows->source->text;
     for (size_t length = next_word(&word); length > 0; word += length, length = next_word(&word)) {
         title.words++;
         title.numbers += resembles_number(word, length);
@@ -78,7 +78,7 @@ static void note_names(struct rows *rows, const struct line_cells *line, bool in
     if (!(form->names.b_place && !line->b_place && line->count == form->names.count)) {
         form->names = *line;
         form->names_in_comment = in_comment;
-        form->names_line = rows->lines.number;
+        form->names_line = rows->source->line;
     }
     rows->empty.count = 0;
 }
@@ -99,9 +99,9 @@ static void accept_header(struct table_form *form, bool unproven, bool rows_are_
 // Takes a line that is no comment or caption as the first row, or else as a title or the header.
 static bool read_line(struct rows *rows, enum labels labels, struct table_form *form) {
     const char *following = "";
-    const struct line_cells line = cells_of(rows->lines.text);
+    const struct line_cells line = cells_of(rows->source->text);
     // Looking ahead waits on a pipe, where a bad size is to be refused at once.
-    TRY((line.count < 2 && line.first_number != 0) || lines_peek(&rows->lines, &following));
+    TRY((line.count < 2 && line.first_number != 0) || lines_peek(rows->source, &following));
     form->first_row = line;
     const struct line_cells next = cells_of(following);
     const struct line_cells *above = &form->names;
@@ -122,17 +122,17 @@ static bool read_line(struct rows *rows, enum labels labels, struct table_form *
         return true;
     }
     TRY(try_row(rows, 0));
-    if (rows->lines.error->kind == ERROR_NONE) {
+    if (rows->source->error->kind == ERROR_NONE) {
         return true;
     }
-    const struct error fault = *rows->lines.error;
+    const struct error fault = *rows->source->error;
     const bool like_next = next.count == line.count &&
                            (labels == LABELS_BOTH || next.first_is_name == line.first_is_name);
     if (labels_rows(labels) && (like_next || next.count == 0)) {
         TRY(try_row(rows, 1));
     }
     if (rows->count == 0) {
-        *rows->lines.error = fault;
+        *rows->source->error = fault;
         note_title(rows, &line, form);
         note_names(rows, &line, false, form);
     }
@@ -157,33 +157,46 @@ static bool match_names(const struct rows *rows, struct table_form *form) {
     const bool first = names->count == row->count && indent > unnamed;
     const bool last =
         names->count == row->count + 1 && (names->count <= row->padded || names->b_place == 1);
-    return !(first || last) || REFUSE(&rows->lines, "too few numbers: the column named %s has none",
+    return !(first || last) || REFUSE(rows->source, "too few numbers: the column named %s has none",
                                       first                 ? "first"
                                       : names->b_place == 1 ? "for b"
                                                             : "last");
 }
 
-// Such as "b = 12, 14, 22", which would be lost as a title.
+// Such as "b = 12, 14, 22", "b = ones(n)" or "b(1) = 12", which would be lost as a title.
 static bool gives_b(const char *line) {
     char name[ARRAY_NAME_BYTES] = "";
     const char *rest = scan_variable_name(line, name);
-    return is_name_of_b(name, strlen(name)) && strpbrk(rest, "0123456789") &&
+    const size_t word = strspn(rest, NAME_CHARACTERS);
+    const bool is_code = rest[word] == '(' || rest[word] == '[';
+    if (!*name) {
+        return is_name_of_b(rest, word) && is_code && strchr(rest, '=');
+    }
+    return is_name_of_b(name, strlen(name)) && (is_code || strpbrk(rest, "0123456789")) &&
            !(*rest == 'A' && strstr(rest, "ones"));
 }
 
+void note_b_at_prompt(const struct byte_source *source, struct file_contents *contents) {
+    const char *line = skip_blanks(source->text);
+    if (starts_with(line, ">>") && gives_b(line + strspn(line, ">"))) {
+        contents->b_prompt_line = source->line;
+    }
+}
+
 bool titles_read(struct rows *rows, struct file_contents *contents, struct caption *caption) {
-    struct lines *lines = &rows->lines;
+    struct byte_source *source = rows->source;
     struct table_form *form = &contents->form;
-    TRY(lines_next(lines));
-    for (int titles = 0; lines->text && titles <= TITLE_LINE_LIMIT;) {
+    TRY(lines_next(source));
+    for (int titles = 0; source->text && titles <= TITLE_LINE_LIMIT;) {
         const char *next = "";
-        TRY(!octave_keyword(lines->text, "name") || lines_peek(lines, &next));
-        const char *start = skip_blanks(lines->text);
+        TRY(!octave_keyword(source->text, "name") || lines_peek(source, &next));
+        const char *start = skip_blanks(source->text);
         if (is_market_banner(start) || octave_keyword(next, "type") ||
             starts_bracketed_array(start)) {
             return true;
         }
         if (is_comment(start)) {
+            note_b_at_prompt(source, contents);
             // numpy.savetxt writes its header as a comment.
             const struct line_cells names = cells_of(skip_blanks(start + 1));
             if (names.b_place > 0 && form->names.count == 0) {
@@ -191,24 +204,24 @@ bool titles_read(struct rows *rows, struct file_contents *contents, struct capti
             }
         } else if (!caption_read(start, caption)) {
             if (gives_b(start) && !contents->rhs_elsewhere && !contents->for_rhs) {
-                return REFUSE(lines, "this line seems to give b; write it as b = [1; 2; 3], or if "
-                                     "it is a title, start it with #");
+                return REFUSE(source, "this line seems to give b; write it as b = [1; 2; 3], or if "
+                                      "it is a title, start it with #");
             }
             TRY(read_line(rows, contents->labels, form));
-            titles += lines->error->kind != ERROR_NONE;
-            *lines->error = (struct error){0};
+            titles += source->error->kind != ERROR_NONE;
+            *source->error = (struct error){0};
             if (rows->count > 0) {
                 return match_names(rows, form);
             }
         }
-        TRY(lines_next(lines));
+        TRY(lines_next(source));
     }
     if (form->titles[0].numbers > 0) {
-        *lines->error = form->titles[0].fault;
+        *source->error = form->titles[0].fault;
         return false;
     }
-    const bool empty = lines->number == 0;
-    lines->number += empty;
-    return lines->text ? REFUSE(lines, "no numbers after %d lines of text", TITLE_LINE_LIMIT)
-                       : REFUSE(lines, "the file %s", empty ? "is empty" : "holds no numbers");
+    const bool empty = source->line == 0;
+    source->line += empty;
+    return source->text ? REFUSE(source, "no numbers after %d lines of text", TITLE_LINE_LIMIT)
+                        : REFUSE(source, "the file %s", empty ? "is empty" : "holds no numbers");
 }

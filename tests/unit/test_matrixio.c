@@ -90,6 +90,7 @@ static void files_that_hold_b(void **state) {
         "A title,,\n,,\n1.5,-2,0.25\n3,4000,6\n",
         "#####\n## A\n1.5 -2 0.25 ## first\n#### ####\n3 4000 6\n",
         "A = np.array(\n  [[1.5, -2], [np.int64(3), 4000]], dtype=float)\nb = tensor([.25, 6])\n",
+        ">> A\nA =\n1.5 -2\n3 4000\n>> b = [.25; 6]\nb =\n0.25\n6\n",
         "1.5 -2 0.25;\n3 4000 6;\n",
         "+15E-1 \u22122. .25\n0.3d1 4.0D+03 006\n",
         "1.5\u00A0-2\u00A00.25\n3\u00A04000\u00A06\n",
@@ -106,6 +107,7 @@ static void files_without_b(void **state) {
         SQUARE,
         "a,b\n1.5,-2\n3,4000\n",
         "Matrix 2\n" SQUARE,
+        "2 *\nA =\n0.75 -1\n1.5 2000\n",
         ",0,1\n0,1.5,-2\n1,3,4000\n",
         "\"\",\"V1\",\"V2\"\n\"1\",1.5,-2\n\"2\",3,4000\n",
         "\tx\ty\n0\t1.5\t-2\n1\t3\t4000\n",
@@ -154,6 +156,12 @@ static void b_from_its_own_file(void **state) {
     expect_refusal(",x,y\n1,4,1\n0,1,5\n", ",b\n0,11\n1,6\n", "row 1 is '0' here, but '1'");
     expect_refusal("0,1,2\n4,1,6\n1,5,11\n", "0\n6\n11\n", "--labels columns");
     expect_refusal(SQUARE, "", "empty");
+
+    expect_clean_system(",x,y\np,1.5,-2\nq,3,4000\n", "p,q\n0.25,6\n", RHS_IN_OWN_FILE);
+    expect_refusal(",x,y\np,4,1\nq,1,5\n", "q,p\n11,6\n", "the matrix's in another order");
+    expect_refusal(",x,y\np,4,1\nq,1,5\n", ",q,p\n0,11,6\n", "the matrix's in another order");
+    expect_clean_system("1,5;-2\n3;4000\n", "0.25\n6\n", RHS_IN_OWN_FILE);
+    expect_refusal("1,5;-2\n3;4000\n", "6\n1.250\n", ":2: the matrix has decimal commas");
 }
 
 static void symmetries_and_small_sizes(void **state) {
@@ -250,6 +258,11 @@ static void faults_are_named_with_their_line(void **state) {
         {"[[1, 2], [3, np.int64(4.5)]]\n", ":1: 'np.int64(4.5)'"},
         {"A = [1 2; 3 4]\nx = [1; 2]\n", "name them A and b"},
         {"A = [1 2; 3 4]\nA = [1 2; 3 5]\n", "name them A and b"},
+        {">> A\nA =\n4 1\n1 5\n>> b = [6; 11];\n", ":5: b is given only at a prompt"},
+        {">>> b = np.array([6, 11])\n>>> A\n[[4, 1], [1, 5]]\n", ":1: b is given only at a prompt"},
+        {"b(1) = 6\nb(2) = 11\nA = [4 1; 2 5]\n", ":1: this line seems to give b"},
+        {"b = np.ones(n)\nA = [[4, 1], [2, 5]]\n", ":1: this line seems to give b"},
+        {"b = [pi; e]\nA = [4 1; 2 5]\n", ":1: this line seems to give b"},
         // Nor names be ignored.
         {"# x1,b,x2\n4,6,1\n1,11,5\n", "a column b that is not the last"},
         {"x,y,b\n4,6,1\n1,11,5\n3,2,2\n", "a column is named b"},
