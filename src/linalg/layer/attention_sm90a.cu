@@ -132,14 +132,19 @@ template <typename Pass, unsigned STEP> struct wgmma_core {
     }
 
     __device__ __forceinline__ static void release(uint64_t &mbarrier) {
-        __syncwarp(); // the other lanes have read the stage's softmax rows
         if (threadIdx.x % WARP_SIZE == 0) {
             mbarrier_arrive(shared_address(&mbarrier));
         }
     }
 
     __device__ __forceinline__ void end_step() {
-        release(shared.empty[stage.index]);
+        if constexpr (attention_storage<Pass, STEP>::STREAMS_SOFTMAX) {
+            // Every thread has read those rows itself, and TMA is about to overwrite them.
+            fence_proxy_async();
+            mbarrier_arrive(shared_address(&shared.empty[stage.index]));
+        } else {
+            release(shared.empty[stage.index]);
+        }
         stage.advance();
     }
 
@@ -212,7 +217,8 @@ __global__ void __launch_bounds__(THREADS, 1)
     if (threadIdx.x == 0) {
         for (unsigned i = 0; i < shared.STAGES; i++) {
             mbarrier_init(shared_address(&shared.full[i]), 1);
-            mbarrier_init(shared_address(&shared.empty[i]), ATTENTION_WARPS);
+            mbarrier_init(shared_address(&shared.empty[i]),
+                          ATTENTION_WARPS * (shared.STREAMS_SOFTMAX ? WARP_SIZE : 1));
         }
         mbarrier_init(shared_address(&shared.resident_full), 1);
         mbarrier_init(shared_address(&shared.resident_empty), ATTENTION_WARPS);
