@@ -14,14 +14,22 @@ static void add_taken(struct map *remarks, char *text) {
     free(text);
 }
 
+static const char *speed_remark(const struct device *device, const struct verdict *verdict) {
+    if (verdict->evidence[SUBJECT_SPEED] == EVIDENCE_NOT_APPLICABLE) {
+        return ", whose speed is not judged";
+    }
+    const bool in_part = verdict->evidence[SUBJECT_SPEED] == EVIDENCE_SHOWN &&
+                         why_speed_is_unjudged(device, SPEED_OF_MEMORY);
+    return in_part ? ", whose speed is judged only in part" : "";
+}
+
 // Whoever has a part of a card is always told so.
 static void add_card(struct map *remarks, const struct device *device,
                      const struct verdict *verdict, bool names_model) {
     const char *part = part_of_card(device);
-    const bool unjudged = verdict->evidence[SUBJECT_SPEED] == EVIDENCE_NOT_APPLICABLE;
     if (device->name[0] && (names_model || part)) {
         add_taken(remarks, must_format("%s%s%s%s", device->name, part ? ", " : "", part ? part : "",
-                                       unjudged ? ", whose speed is not judged" : ""));
+                                       speed_remark(device, verdict)));
     }
 }
 

@@ -89,6 +89,12 @@ def test_speed_limits_are_not_applied_where_they_are_unfair(gpubench, kind, why)
 
 
 @on_simulator
+def test_the_line_says_when_only_some_speeds_were_judged(gpubench):
+    out = gpubench("check", "-q", sim=f"{SMALL},gpus=2,integrated@1,kernel-percent@1=30").out
+    assert ["judged only in part" in line for line in out.splitlines()[:2]] == [False, True]
+
+
+@on_simulator
 def test_a_busy_card_is_an_error_before_anything_is_allocated(gpubench):
     outcome = gpubench.json("check", sim=f"{SMALL},gpus=2,busy@1=4242,trace", expect=3)
     assert [verdict["status"] for verdict in outcome.report["verdicts"]] == ["pass", "error"]
