@@ -21,13 +21,15 @@ static void append_quoted(char **command, const char *word) {
 }
 
 // A GPU that failed beside others, or on a path to one, passes alone.
-static bool needs_other_gpus(const struct report *report, const struct verdict *verdict) {
+static bool needs_other_gpus(const struct report *report, const struct verdict *verdict,
+                             const struct job *step) {
     bool needs = findings_have(&verdict->findings, FINDING_PEER_DATA_LOST);
     LIST_EACH(finding, verdict->findings) {
         needs |= finding->action == ACTION_CHECK_FABRIC;
     }
     LIST_EACH(result, report->results) {
         needs |= result->status == STATUS_FAIL && text_equal(result->device, verdict->device) &&
+                 (!step || text_equal(result->workload, step->workload->name)) &&
                  workload_find(result->workload)->needs_other_gpus;
     }
     return needs || findings_have(&verdict->findings, FINDING_ARITHMETIC_SLOW) ||
@@ -109,7 +111,7 @@ void add_reproducing_commands(const struct invocation *invocation, const struct 
                            : step->workload->only_in_check ? "health"
                                                            : step->workload->name;
         verdict->reproduce = must_format("gpubench %s --device", name);
-        if (needs_other_gpus(report, verdict) || (workload && workload->coordinate)) {
+        if (needs_other_gpus(report, verdict, step) || (workload && workload->coordinate)) {
             append_quoted(&verdict->reproduce, invocation->run.devices);
         } else if (device->name[0]) {
             append_quoted(&verdict->reproduce, device->uuid);

@@ -95,6 +95,22 @@ def test_the_line_says_when_only_some_speeds_were_judged(gpubench):
 
 
 @on_simulator
+def test_bad_memory_is_reproduced_on_that_gpu_alone(gpubench):
+    report = gpubench.json("check", sim=f"{SMALL},gpus=2,stuck-high@1=8192", expect=1).report
+    verdict = report["verdicts"][1]
+    assert f"memtest --device {verdict['device']} " in verdict["reproduce"]
+
+
+@on_simulator
+def test_what_a_run_allowed_is_in_the_last_line_of_many_runs(gpubench, tmp_path):
+    gpubench("health", "-o", tmp_path / "0.json", sim="node=0")
+    allowed = ("--allow", "remap-failed")
+    gpubench("health", *allowed, "-o", tmp_path / "1.json", sim="node=1,remap-failed")
+    for command in ("compare", "report"):
+        assert "remap-failed was allowed" in gpubench(command, tmp_path, "-q").out
+
+
+@on_simulator
 def test_a_busy_card_is_an_error_before_anything_is_allocated(gpubench):
     outcome = gpubench.json("check", sim=f"{SMALL},gpus=2,busy@1=4242,trace", expect=3)
     assert [verdict["status"] for verdict in outcome.report["verdicts"]] == ["pass", "error"]

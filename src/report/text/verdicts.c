@@ -53,6 +53,11 @@ void text_draw_status(FILE *stream, const struct report *report, struct render_s
         .status = report->status, .reason = report->reason, .findings = report->findings};
     struct map remarks = {0};
     remarks_add_allowed(&remarks, &report->findings);
+    if (report->runs >= 0) { // of many runs, a GPU that passed may have no line of its own
+        LIST_EACH(verdict, report->verdicts) {
+            remarks_add_allowed(&remarks, &verdict->findings);
+        }
+    }
     draw_line(stream, report, "", &own, &remarks, style);
 }
 
