@@ -1,5 +1,5 @@
 // The rate of cuBLASLt running unchecked on matmul-stress's own inputs, as JSON. The inputs change
-// as often as they do there, but only the products are timed.
+// as often as they do there, but only the products are timed, replayed from a CUDA graph.
 //
 // Usage: cublas_rate PRECISION SIZE DURATION SEED
 #include "core/lists.h"
@@ -20,12 +20,33 @@ struct request {
     double seconds;
 };
 
-static bool time_products(struct launcher *launcher, const struct gemm *product, double count,
-                          const struct stopwatch *watch, double *seconds) {
+enum { MOST_IN_A_GRAPH = 100 };
+
+static cudaError_t release_graph(void *graph) {
+    return cudaGraphExecDestroy(graph);
+}
+
+// A graph spares a short product the host's time to launch it.
+static bool capture(struct launcher *launcher, const struct gemm *product, unsigned count,
+                    cudaGraphExec_t *replay) {
     struct gpu *gpu = launcher->gpu;
+    cudaGraph_t graph = NULL;
+    TRY(gemm_cublas_multiply(gpu, &launcher->cublas, product)); // makes its plan
+    GPU_TRY(gpu, cudaStreamBeginCapture(gpu->stream, cudaStreamCaptureModeThreadLocal));
+    for (unsigned i = 0; i < count; i++) {
+        TRY(gemm_cublas_multiply(gpu, &launcher->cublas, product));
+    }
+    GPU_TRY(gpu, cudaStreamEndCapture(gpu->stream, &graph));
+    GPU_TRY(gpu, cudaGraphInstantiate(replay, graph, 0));
+    gpu_own(gpu, release_graph, *replay);
+    return GPU_OK(gpu, cudaGraphDestroy(graph));
+}
+
+static bool time_replays(struct gpu *gpu, cudaGraphExec_t replay, double count,
+                         const struct stopwatch *watch, double *seconds) {
     TRY(stopwatch_start(gpu, watch));
     for (uint64_t i = 0; i < (uint64_t)count; i++) {
-        TRY(gemm_cublas_multiply(gpu, &launcher->cublas, product));
+        GPU_TRY(gpu, cudaGraphLaunch(replay, gpu->stream));
     }
     return stopwatch_stop(gpu, watch) && stopwatch_read(gpu, watch, seconds);
 }
@@ -37,10 +58,13 @@ static bool measure(struct gpu *gpu, const struct request *request) {
     char *memory = NULL;
     TRY(gpu_describe(gpu, 0) && gpu_open(gpu) && stopwatch_make(gpu, &watch));
     TRY(launcher_open(&launcher, gpu, NULL, request->precision, shape));
+    launcher.cublas.slot_rows = (uint32_t)min_u64(launcher.cublas.slot_rows, shape.m); // no padding
     TRY(gpu_allocate(gpu, (void *)&memory, matrices_bytes(&launcher.layout)));
     const struct product_matrices matrices = matrices_at(&launcher.layout, memory);
     const struct gemm product = launcher_product(&launcher, matrices, matrices.c, NULL);
 
+    cudaGraphExec_t replay = NULL;
+    unsigned in_graph = 0;
     double product_seconds = 0;
     double products = 0;
     double total_seconds = 0;
@@ -50,13 +74,15 @@ static bool measure(struct gpu *gpu, const struct request *request) {
         GPU_TRY(gpu, stress_make_inputs(&launcher.layout, &set, matrices, gpu->stream));
         if (turn == 0) {
             TRY(launcher_calibrate(&launcher, product, &product_seconds));
+            in_graph = (unsigned)fmin(MOST_IN_A_GRAPH, ceil(0.01 / product_seconds));
+            TRY(capture(&launcher, &product, in_graph, &replay));
         }
-        const double count =
-            ceil(fmin(LOAD_SET_SECONDS, request->seconds / INPUT_KIND_COUNT) / product_seconds);
+        const double count = ceil(fmin(LOAD_SET_SECONDS, request->seconds / INPUT_KIND_COUNT) /
+                                  (in_graph * product_seconds));
         double seconds = 0;
-        TRY(time_products(&launcher, &product, count, &watch, &seconds));
-        product_seconds = seconds / count;
-        products += count;
+        TRY(time_replays(gpu, replay, count, &watch, &seconds));
+        product_seconds = seconds / (count * in_graph);
+        products += count * in_graph;
         total_seconds += seconds;
     }
     printf("{\"flops_per_second\": %g}\n",

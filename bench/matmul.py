@@ -1,7 +1,8 @@
 """matmul-stress, with its checks on, against cuBLASLt running unchecked.
 
 Ours is operations over the whole time under load. The peer multiplies the same input sets into the
-same output type, and only its products are timed. Each side runs for the same time, in turn.
+same output type, and only its products are timed, replayed from a CUDA graph. Each side runs
+for the same time, in turn.
 """
 
 from collections.abc import Iterator
@@ -28,7 +29,11 @@ MODEL_TARGETS = {
     "4096x4096x11008": 0.9,  # and coming down
     "2048x50257x4096": 0.9,  # a vocabulary, which is no multiple of a tile
     "1024x1024x65536": 0.9,  # a weight's gradient, summed over a long batch
-    "256x4096x4096": 0.75,  # decoding a batch, which has too few tiles to fill the card
+}
+# Decoding multiplies a few rows by a layer's weights.
+THIN_TARGETS = {
+    **{f"{rows}x4096x4096": 0.8 for rows in (1, 16, 64, 256)},
+    **{f"{rows}x28672x8192": 0.95 for rows in (16, 128)},
 }
 
 Metrics = dict[str, Any]
@@ -75,7 +80,7 @@ def measure(bench: Bench) -> Iterator[Row]:
             if (precision, variant) == ("bf16", "auto"):
                 yield power_row(name, ours)
 
-    for shape, target in MODEL_TARGETS.items():
+    for shape, target in (MODEL_TARGETS | THIN_TARGETS).items():
         race = Race(bench, "bf16", shape, "1.5s")
         yield rate_row(*race.ours("auto"), race.peer(), target)
 

@@ -17,8 +17,8 @@ commands=(
     'gaussian --matrix random --size 300 --precision fp64 --variant mixed'
     'gaussian --file data/springs.mtx --rhs data/springs-load.mtx'
     'gaussian --size 70 --variant fan'
-    'matmul-stress --size 130 --duration 1ms --memory 4M --variant wgmma'
-    'matmul-stress --size 130 --duration 1ms --memory 4M --variant mma'
+    'matmul-stress --size 9,40,130,520 --duration 1ms --memory 16M --variant wgmma'
+    'matmul-stress --size 9,40,130,520 --duration 1ms --memory 16M --variant mma'
     'matmul-stress --size 130 --duration 1ms --memory 4M --variant tiled'
     'matmul-stress --size 70 --duration 10ms --memory 16M --variant naive'
 )

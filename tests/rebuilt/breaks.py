@@ -105,7 +105,7 @@ BREAKS = {
     "linalg/gemm/epilogue.cuh": (
         PRODUCTS,
         ("vector_at(i, j) = batch[r];", ""),
-        ("sum *= scale;", ""),
+        ("sum *= factor;", ""),
         ("+= widened(residual.at[e]);", "-= widened(residual.at[e]);"),
         ("with_rounding(sum, run.at[e])", "uint32_t{run.at[e]}"),
         (

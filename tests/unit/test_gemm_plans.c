@@ -19,8 +19,13 @@ static cudaError_t never_multiply(const struct gemm *product, cudaStream_t strea
 #define PRESENT(name) gemm_launcher *const name = never_multiply;
 KERNELS_NOT_SIMULATED(PRESENT)
 
-static const struct extent sizes[] = {
-    {.x = 1}, {.x = 1000}, {.x = 8192}, {16, 4096, 4096, 0}, {1024, 1024, 65536, 0}};
+static const struct extent sizes[] = {{.x = 1},
+                                      {.x = 1000},
+                                      {.x = 8192},
+                                      {16, 4096, 4096, 0},
+                                      {64, 4096, 4096, 0},
+                                      {256, 4096, 4096, 0},
+                                      {1024, 1024, 65536, 0}};
 
 static struct device device_of(const char *name) {
     return card_device(card_find(name, strlen(name)));
@@ -175,6 +180,17 @@ TEST(tiles_narrow_where_wide_ones_would_leave_half_the_card_idle) {
     assert_int_equal(wgmma_columns_for((struct gemm_shape){2048, 2048, 2048}), 256);
 }
 
+TEST(thin_products_fill_the_card_without_splitting_k) {
+    const uint32_t rows[] = {1, 16, 64, 256};
+    for (size_t i = 0; i < 2 * COUNT_OF(rows); i++) {
+        const struct gemm_shape shape = {rows[i / 2], 4096, 4096};
+        const struct gemm_tiling tiling =
+            block_for("h100", i % 2 ? GEMM_MMA : GEMM_WGMMA, PRECISION_BF16, shape)->tiling;
+        assert_in_range(gemm_record_count(tiling, shape.m, shape.n), 128, 256);
+        assert_int_equal(splits_for(shape.m, shape.n, shape.k), 1);
+    }
+}
+
 // The lab has students edit tiled.cu, and run it at up to 4096.
 TEST(tiled_is_the_textbook_kernel_but_for_large_products_on_hopper) {
     const struct gemm_shape lab = {4096, 4096, 4096};
@@ -197,6 +213,7 @@ int main(void) {
         cmocka_unit_test(cublas_is_added_on_data_centre_blackwell_alone),
         cmocka_unit_test(k_is_split_only_where_it_is_long_and_the_tiles_are_few),
         cmocka_unit_test(tiles_narrow_where_wide_ones_would_leave_half_the_card_idle),
+        cmocka_unit_test(thin_products_fill_the_card_without_splitting_k),
         cmocka_unit_test(tiled_is_the_textbook_kernel_but_for_large_products_on_hopper),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

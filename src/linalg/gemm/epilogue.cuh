@@ -9,9 +9,6 @@
 
 #include <type_traits>
 
-template <precision FORMAT>
-using sum_of = std::conditional_t<FORMAT == PRECISION_INT8, uint32_t, float>;
-
 // The residual, or zeros outside C.
 template <typename Stored, unsigned LENGTH>
 __device__ __forceinline__ run_of<Stored, LENGTH> residual_at(const gemm &gemm, unsigned row,
@@ -170,43 +167,60 @@ __device__ __forceinline__ void subtract_tile(const Mma &mma, const gemm &gemm, 
 
 template <gemm_use USE, typename Mma>
 __device__ __forceinline__ void before_mainloop(const gemm &gemm, tile_coord tile) {
+    constexpr unsigned SUM_BYTES = sizeof(typename Mma::Output);
     if (USE == USE_SUBTRACT || (USE != USE_PADDED && gemm.epilogue == GEMM_SUBTRACT)) {
-        prefetch_tile<Mma>(gemm, tile, gemm.c, sizeof(typename Mma::Output));
+        prefetch_tile<Mma>(gemm, tile, gemm.c, SUM_BYTES);
+    } else if (USE == USE_LAYER && gemm.residual != nullptr) {
+        prefetch_tile<Mma>(gemm, tile, gemm.residual,
+                           gemm.epilogue == GEMM_STORE_BF16 ? sizeof(uint16_t) : SUM_BYTES);
     }
+}
+
+template <typename Mma>
+__device__ __forceinline__ void scale_sums(Mma &mma, const gemm &gemm, int sign) {
+    using Sum = typename Mma::Output;
+    const Sum factor = static_cast<Sum>(sign) * static_cast<Sum>(gemm.scale ? *gemm.scale : 1);
+#pragma unroll
+    for (unsigned x = 0; x < Mma::VECTOR_ROWS * Mma::VECTOR_COLUMNS; x++) {
+#pragma unroll
+        for (Sum &sum : mma.accumulators[x % Mma::VECTOR_ROWS][x / Mma::VECTOR_ROWS].at) {
+            sum *= factor;
+        }
+    }
+}
+
+// Adds any residual, and calls `store` with a value of the type that C holds.
+template <gemm_use USE, typename Mma, typename Store>
+__device__ __forceinline__ void with_stored_type(Mma &mma, const gemm &gemm, tile_coord tile,
+                                                 Store store) {
+    using Sum = typename Mma::Output;
+    const auto add_and_store = [&](auto stored) {
+        if (USE == USE_LAYER && gemm.residual != nullptr) {
+            add_residual<decltype(stored)>(mma, gemm, tile);
+        }
+        store(stored);
+    };
+    if constexpr (USE == USE_LAYER && std::is_same_v<Sum, float>) {
+        if (gemm.epilogue == GEMM_STORE_BF16) {
+            return add_and_store(uint16_t{});
+        }
+    }
+    add_and_store(Sum{});
 }
 
 // An instance of a kernel has only the epilogues of its uses.
 template <gemm_use USE, typename Mma>
 __device__ __forceinline__ void epilogue(Mma &mma, const gemm &gemm, tile_coord tile) {
-    using Sum = typename Mma::Output;
-    constexpr bool FP32 = std::is_same_v<Sum, float>;
     if constexpr (USE == USE_PADDED) {
-        store_tile<false, Sum>(mma, gemm, tile);
+        store_tile<false, typename Mma::Output>(mma, gemm, tile);
     } else if constexpr (USE == USE_SUBTRACT) {
         subtract_tile(mma, gemm, tile);
     } else if (gemm.epilogue == GEMM_SUBTRACT) {
-        const Sum scale = gemm.scale != nullptr ? static_cast<Sum>(*gemm.scale) : 1;
-#pragma unroll
-        for (unsigned x = 0; x < Mma::VECTOR_ROWS * Mma::VECTOR_COLUMNS; x++) {
-#pragma unroll
-            for (Sum &sum : mma.accumulators[x % Mma::VECTOR_ROWS][x / Mma::VECTOR_ROWS].at) {
-                sum *= scale;
-            }
-        }
+        scale_sums(mma, gemm, 1);
         subtract_tile(mma, gemm, tile);
-    } else if constexpr (USE == USE_LAYER) {
-        const auto store = [&](auto stored) {
-            if (gemm.residual != nullptr) {
-                add_residual<decltype(stored)>(mma, gemm, tile);
-            }
-            store_tile<true, decltype(stored)>(mma, gemm, tile);
-        };
-        if (FP32 && gemm.epilogue == GEMM_STORE_BF16) {
-            store(std::conditional_t<FP32, uint16_t, Sum>{});
-        } else {
-            store(Sum{});
-        }
     } else {
-        store_tile<true, Sum>(mma, gemm, tile);
+        with_stored_type<USE>(mma, gemm, tile, [&](auto stored) {
+            store_tile<true, decltype(stored)>(mma, gemm, tile);
+        });
     }
 }

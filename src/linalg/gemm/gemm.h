@@ -102,6 +102,10 @@ HOST_AND_DEVICE size_t gemm_sum_bytes(enum precision precision) {
     return precision == PRECISION_FP64 ? sizeof(double) : sizeof(float);
 }
 
+HOST_AND_DEVICE size_t gemm_c_bytes(const struct gemm *gemm) {
+    return gemm->epilogue == GEMM_STORE_BF16 ? sizeof(uint16_t) : gemm_sum_bytes(gemm->precision);
+}
+
 // The layout of B that the format's kernels like best.
 HOST_AND_DEVICE enum gemm_major gemm_b_major(enum precision precision) {
     return precision == PRECISION_FP64 || precision == PRECISION_FP32 ? GEMM_MN_MAJOR

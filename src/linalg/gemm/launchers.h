@@ -43,6 +43,9 @@ GEMM_BLOCK SIMT_FP64_SMALL_BLOCK = {{64, 32, 1}, 128, 14336, 4};
 GEMM_BLOCK WMMA_BLOCK = {{128, 256, 1}, 256, 61440, 1};
 GEMM_BLOCK MMA_DEEP_BLOCK = {{128, 256, 1}, 256, 165888, 1};
 GEMM_BLOCK MMA_SHALLOW_BLOCK = {{128, 256, 1}, 256, 92160, 1};
+GEMM_BLOCK MMA_16_BLOCK = {{16, 32, 1}, 64, 52224, 1};
+GEMM_BLOCK MMA_64_BLOCK = {{64, 32, 1}, 128, 78336, 1};
+GEMM_BLOCK MMA_128_BLOCK = {{128, 64, 1}, 128, 82944, 1};
 GEMM_BLOCK MMA_FP64_LARGE_BLOCK = {{64, 64, 1}, 128, 56832, 3};
 GEMM_BLOCK MMA_FP64_SMALL_BLOCK = {{64, 32, 1}, 128, 44544, 4};
 GEMM_BLOCK TMA_FP32_BLOCK = {{128, 128, 1}, 256, 99376, 2};
@@ -50,6 +53,9 @@ GEMM_BLOCK TMA_FP64_WIDE_BLOCK = {{128, 128, 1}, 384, 132160, 1};
 GEMM_BLOCK TMA_FP64_NARROW_BLOCK = {{128, 64, 1}, 256, 99392, 2};
 GEMM_BLOCK WGMMA_WIDE_BLOCK = {{128, 256, 2}, 288, 230464, 1};
 GEMM_BLOCK WGMMA_NARROW_BLOCK = {{128, 128, 2}, 288, 230496, 1};
+GEMM_BLOCK WGMMA_16_BLOCK = {{16, 32, 1}, 160, 76800, 3};
+GEMM_BLOCK WGMMA_64_BLOCK = {{32, 64, 2}, 160, 76800, 3};
+GEMM_BLOCK WGMMA_128_BLOCK = {{64, 128, 2}, 160, 115712, 2};
 
 // The schedule is filled in. A launcher is NULL where the build leaves its kernel out.
 typedef cudaError_t gemm_launcher(const struct gemm *gemm, cudaStream_t stream);
@@ -60,10 +66,13 @@ extern gemm_launcher *const gemm_simt_fp64_large, *const gemm_simt_fp64_small;
 extern gemm_launcher *const gemm_wmma_fp16, *const gemm_wmma_int8;
 extern gemm_launcher *const gemm_mma_deep, *const gemm_mma_shallow;
 extern gemm_launcher *const gemm_mma_fp8_deep, *const gemm_mma_fp8_shallow;
+extern gemm_launcher *const gemm_mma_16, *const gemm_mma_64, *const gemm_mma_128;
+extern gemm_launcher *const gemm_mma_fp8_16, *const gemm_mma_fp8_64, *const gemm_mma_fp8_128;
 extern gemm_launcher *const gemm_mma_fp64_padded, *const gemm_mma_fp64_large,
                                                       *const gemm_mma_fp64_small;
 extern gemm_launcher *const gemm_tma_fp32_padded, *const gemm_tma_fp32;
 extern gemm_launcher *const gemm_tma_fp64_wide, *const gemm_tma_fp64_narrow;
 extern gemm_launcher *const gemm_wgmma_wide, *const gemm_wgmma_narrow;
+extern gemm_launcher *const gemm_wgmma_16, *const gemm_wgmma_64, *const gemm_wgmma_128;
 
 C_API_END

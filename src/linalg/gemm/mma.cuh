@@ -36,6 +36,15 @@ struct fragment_grid {
     }
 };
 
+// Any type as wide as the format, whose bits are only moved.
+template <precision FORMAT>
+using bits_of = std::conditional_t<
+    FORMAT == PRECISION_TF32, uint32_t,
+    std::conditional_t<FORMAT == PRECISION_BF16 || FORMAT == PRECISION_FP16, uint16_t, uint8_t>>;
+
+template <precision FORMAT>
+using sum_of = std::conditional_t<FORMAT == PRECISION_INT8, uint32_t, float>;
+
 // Every narrow format takes 32 bytes of k at a time, in the same registers.
 template <precision FORMAT, typename Sum>
 __device__ __forceinline__ void mma_sync(run_of<Sum, 2> &upper, run_of<Sum, 2> &lower,
@@ -76,17 +85,32 @@ __device__ __forceinline__ void ldmatrix_x4(uint32_t (&to)[4], const void *row) 
 #undef LDMATRIX
 }
 
-// T is any type as wide as the format: the bits are only moved.
-template <precision FORMAT, typename T, unsigned STAGE_STEPS, gemm_major A = GEMM_K_MAJOR,
-          gemm_major B = GEMM_K_MAJOR, typename Grid = fragment_grid<sum_of<FORMAT>, 2, 4, 64, 64>>
+template <precision FORMAT, const gemm_block &BLOCK,
+          unsigned DOWN = (BLOCK.tiling.rows > FRAGMENT_ROWS ? 2 : 1),
+          unsigned ACROSS = BLOCK.threads / WARP_SIZE / DOWN>
+using narrow_grid = fragment_grid<sum_of<FORMAT>, DOWN, ACROSS, BLOCK.tiling.rows / DOWN,
+                                  BLOCK.tiling.columns / ACROSS>;
+
+// A line of a stage has 32 bytes for each step, and a vector of padding.
+constexpr unsigned stages_in(gemm_block block, unsigned steps) {
+    return block.shared_bytes /
+           ((block.tiling.rows + block.tiling.columns) * (2 * steps + 1) * VECTOR_BYTES);
+}
+
+// The stages are as deep as the block's shared memory allows three of.
+template <precision FORMAT, const gemm_block &BLOCK, gemm_major A = GEMM_K_MAJOR,
+          gemm_major B = GEMM_K_MAJOR, typename Grid = narrow_grid<FORMAT, BLOCK>>
 struct narrow_mma : Grid {
+    using T = bits_of<FORMAT>;
     using Input = T;
     using Grid::accumulators, Grid::DOWN, Grid::VECTOR_COLUMNS;
     static constexpr unsigned VECTOR = vector_of<T>::LENGTH;
-    static constexpr unsigned STEPS = STAGE_STEPS;
+    static constexpr unsigned STEPS = stages_in(BLOCK, 8) >= 3   ? 8
+                                      : stages_in(BLOCK, 4) >= 3 ? 4
+                                                                 : 2;
     static constexpr unsigned LOADING_STEPS = STEPS;
     static constexpr unsigned DEPTH = STEPS * 2 * VECTOR;
-    static constexpr unsigned STAGES = 3;
+    static constexpr unsigned STAGES = stages_in(BLOCK, STEPS);
     static constexpr unsigned BLOCKS_PER_SM = 1;
     static constexpr gemm_major A_MAJOR = A;
     static constexpr gemm_major B_MAJOR = B;
@@ -138,6 +162,6 @@ struct narrow_mma : Grid {
     }
 };
 
-// Data-centre cards have the shared memory for deep stages.
-constexpr unsigned DEEP_STEPS = 4;
-constexpr unsigned SHALLOW_STEPS = 2;
+template <const gemm_block &BLOCK, gemm_use USE, precision FORMAT, gemm_major A = GEMM_K_MAJOR,
+          gemm_major B = GEMM_K_MAJOR>
+constexpr gemm_launcher *launch_mma = launch_gemm<narrow_mma<FORMAT, BLOCK, A, B>, BLOCK, USE>;

@@ -3,33 +3,35 @@
 
 namespace {
 
-template <unsigned STEPS, gemm_major A, gemm_major B>
-using bf16_mma = narrow_mma<PRECISION_BF16, uint16_t, STEPS, A, B>;
-
-template <unsigned STEPS, const gemm_block &BLOCK> gemm_launcher *launcher_for(const gemm &gemm) {
-    if (gemm.precision == PRECISION_TF32) {
-        return launch_gemm<narrow_mma<PRECISION_TF32, uint32_t, STEPS>, BLOCK, USE_NARROW>;
+template <const gemm_block &BLOCK, gemm_use USE>
+cudaError_t launch_format(const gemm *gemm, cudaStream_t stream) {
+    constexpr auto OTHERS = static_cast<gemm_use>(USE & USE_NARROW);
+    if constexpr (USE == USE_LAYER) {
+        if (gemm->a.major == GEMM_MN_MAJOR) {
+            return launch_mma<BLOCK, USE, PRECISION_BF16, GEMM_MN_MAJOR, GEMM_MN_MAJOR>(gemm,
+                                                                                        stream);
+        }
+        if (gemm->b.major == GEMM_MN_MAJOR) {
+            return launch_mma<BLOCK, USE, PRECISION_BF16, GEMM_K_MAJOR, GEMM_MN_MAJOR>(gemm,
+                                                                                       stream);
+        }
     }
-    if (gemm.precision == PRECISION_FP16) {
-        return launch_gemm<narrow_mma<PRECISION_FP16, uint16_t, STEPS>, BLOCK, USE_NARROW>;
+    switch (gemm->precision) {
+    case PRECISION_TF32:
+        return launch_mma<BLOCK, OTHERS, PRECISION_TF32>(gemm, stream);
+    case PRECISION_BF16:
+        return launch_mma<BLOCK, USE, PRECISION_BF16>(gemm, stream);
+    case PRECISION_FP16:
+        return launch_mma<BLOCK, OTHERS, PRECISION_FP16>(gemm, stream);
+    default:
+        return launch_mma<BLOCK, OTHERS, PRECISION_INT8>(gemm, stream);
     }
-    if (gemm.precision == PRECISION_INT8) {
-        return launch_gemm<narrow_mma<PRECISION_INT8, uint8_t, STEPS>, BLOCK, USE_NARROW>;
-    }
-    if (gemm.a.major == GEMM_MN_MAJOR) {
-        return launch_gemm<bf16_mma<STEPS, GEMM_MN_MAJOR, GEMM_MN_MAJOR>, BLOCK, USE_LAYER>;
-    }
-    return gemm.b.major == GEMM_MN_MAJOR
-               ? launch_gemm<bf16_mma<STEPS, GEMM_K_MAJOR, GEMM_MN_MAJOR>, BLOCK, USE_LAYER>
-               : launch_gemm<bf16_mma<STEPS, GEMM_K_MAJOR, GEMM_K_MAJOR>, BLOCK, USE_LAYER>;
-}
-
-template <unsigned STEPS, const gemm_block &BLOCK>
-cudaError_t launch_mma(const gemm *gemm, cudaStream_t stream) {
-    return launcher_for<STEPS, BLOCK>(*gemm)(gemm, stream);
 }
 
 } // namespace
 
-gemm_launcher *const gemm_mma_deep = launch_mma<DEEP_STEPS, MMA_DEEP_BLOCK>;
-gemm_launcher *const gemm_mma_shallow = launch_mma<SHALLOW_STEPS, MMA_SHALLOW_BLOCK>;
+gemm_launcher *const gemm_mma_deep = launch_format<MMA_DEEP_BLOCK, USE_LAYER>;
+gemm_launcher *const gemm_mma_shallow = launch_format<MMA_SHALLOW_BLOCK, USE_LAYER>;
+gemm_launcher *const gemm_mma_16 = launch_format<MMA_16_BLOCK, USE_PADDED>;
+gemm_launcher *const gemm_mma_64 = launch_format<MMA_64_BLOCK, USE_PADDED>;
+gemm_launcher *const gemm_mma_128 = launch_format<MMA_128_BLOCK, USE_PADDED>;

@@ -19,10 +19,23 @@ enum {
 
 enum { SUBTRACT_ANY = USE_SUBTRACT | USE_UNALIGNED };
 
-#define HOPPER_ONLY HOPPER, .that_card_only = true
+#define THIN(block, launch, rows, waves)                                                           \
+    USE_PADDED, &(block), &(launch), .most_rows = (rows), .most_waves = (waves)
+#define HOPPER_ONLY .oldest = HOPPER, .that_card_only = true
 
 // The best first.
 static const struct gemm_plan plans[] = {
+    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_16_BLOCK, gemm_wgmma_16, 16, 0), HOPPER_ONLY},
+    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_64_BLOCK, gemm_wgmma_64, 64, 0), HOPPER_ONLY},
+    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_128_BLOCK, gemm_wgmma_128, 128, 0), HOPPER_ONLY},
+    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_128_BLOCK, gemm_wgmma_128, 512, 1), HOPPER_ONLY},
+    {GEMM_MMA, NARROW, THIN(MMA_16_BLOCK, gemm_mma_16, 16, 0), .oldest = AMPERE},
+    {GEMM_MMA, NARROW, THIN(MMA_64_BLOCK, gemm_mma_64, 64, 2), .oldest = AMPERE},
+    {GEMM_MMA, NARROW, THIN(MMA_128_BLOCK, gemm_mma_128, 512, 2.5), .oldest = AMPERE},
+    {GEMM_MMA, FP8, THIN(MMA_16_BLOCK, gemm_mma_fp8_16, 16, 0), .oldest = ADA},
+    {GEMM_MMA, FP8, THIN(MMA_64_BLOCK, gemm_mma_fp8_64, 64, 2), .oldest = ADA},
+    {GEMM_MMA, FP8, THIN(MMA_128_BLOCK, gemm_mma_fp8_128, 512, 2.5), .oldest = ADA},
+
     {GEMM_WGMMA, NARROW | FP8, USE_LAYER, &WGMMA_WIDE_BLOCK, &gemm_wgmma_wide, HOPPER_ONLY,
      .least_waves = 0.51},
     {GEMM_WGMMA, NARROW | FP8, USE_LAYER, &WGMMA_NARROW_BLOCK, &gemm_wgmma_narrow, HOPPER_ONLY},
@@ -89,6 +102,10 @@ static bool suits_shape(const struct gemm_plan *plan, const struct device *devic
     const struct gemm_block *block = plan->block;
     const double waves =
         (double)(tiles_of(plan, shape) * splits) / (device->sm_count * block->blocks_per_sm);
+    if (plan->most_rows > 0) {
+        return shape.m <= plan->most_rows &&
+               (plan->most_waves == 0 || waves * block->blocks_per_sm <= plan->most_waves);
+    }
     return plan->least_waves == 0 ||
            (waves >= plan->least_waves && shape.k >= plan->least_depth &&
             shape.m >= block->tiling.rows && shape.n >= block->tiling.columns);
@@ -135,7 +152,7 @@ static unsigned use_of_wide(const struct gemm *gemm) {
 
 static unsigned use_of_narrow(const struct gemm *gemm) {
     const size_t bytes = precision_bytes(gemm->precision);
-    const size_t c_bytes = gemm->epilogue == GEMM_STORE_BF16 ? sizeof(uint16_t) : sizeof(float);
+    const size_t c_bytes = gemm_c_bytes(gemm);
     const bool a_across = gemm->a.major == GEMM_MN_MAJOR;
     const bool b_across = gemm->b.major == GEMM_MN_MAJOR;
     const bool layer = b_across || gemm->residual || gemm->epilogue == GEMM_STORE_BF16;

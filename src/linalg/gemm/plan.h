@@ -19,6 +19,8 @@ struct gemm_plan {
     bool that_card_only;  // later cards lack its instructions
     double least_waves;   // a large tile pays only where its blocks fill the card this many times
     unsigned least_depth; // of k, likewise
+    unsigned most_rows;   // for a thin tile
+    double most_waves;    // of one block an SM; past that, a larger tile reads less
 };
 
 // Never NULL: the last plan runs anything on any card.

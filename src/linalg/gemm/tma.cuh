@@ -81,6 +81,10 @@ template <unsigned PENDING> __device__ __forceinline__ void tma_store_wait() {
     asm volatile("cp.async.bulk.wait_group.read %0;" ::"n"(PENDING) : "memory");
 }
 
+template <typename T> __device__ __forceinline__ T load_shared(uint32_t from) {
+    return *static_cast<const T *>(__cvta_shared_to_generic(from));
+}
+
 __device__ __forceinline__ void store_shared_word(uint32_t to, uint32_t word) {
     asm volatile("st.shared.b32 [%0], %1;" ::"r"(to), "r"(word) : "memory");
 }

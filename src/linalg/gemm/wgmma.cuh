@@ -17,12 +17,14 @@ constexpr unsigned WGMMA_COLUMNS = 256;
 constexpr unsigned WGMMA_DEPTH_BYTES = 32;
 constexpr unsigned WGMMA_ACCUMULATORS = 128; // in each thread of the warpgroup
 
+#define WGMMA_FIRST_16 "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, %14, %15"
+#define WGMMA_FIRST_32                                                                             \
+    WGMMA_FIRST_16                                                                                 \
+    ", %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, %28, %29, %30, %31"
 #define WGMMA_FIRST_64                                                                             \
-    "%0, %1, %2, %3, %4, %5, %6, %7, %8, %9, %10, %11, %12, %13, "                                 \
-    "%14, %15, %16, %17, %18, %19, %20, %21, %22, %23, %24, %25, %26, %27, "                       \
-    "%28, %29, %30, %31, %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, "                       \
-    "%42, %43, %44, %45, %46, %47, %48, %49, %50, %51, %52, %53, %54, %55, "                       \
-    "%56, %57, %58, %59, %60, %61, %62, %63"
+    WGMMA_FIRST_32                                                                                 \
+    ", %32, %33, %34, %35, %36, %37, %38, %39, %40, %41, %42, %43, %44, %45, %46, %47, %48, "      \
+    "%49, %50, %51, %52, %53, %54, %55, %56, %57, %58, %59, %60, %61, %62, %63"
 #define WGMMA_SECOND_64                                                                            \
     "%64, %65, %66, %67, %68, %69, %70, %71, %72, %73, %74, %75, %76, %77, "                       \
     "%78, %79, %80, %81, %82, %83, %84, %85, %86, %87, %88, %89, %90, %91, "                       \
@@ -34,23 +36,28 @@ constexpr unsigned WGMMA_ACCUMULATORS = 128; // in each thread of the warpgroup
         "+r"(accumulators[(i) + 3])
 #define WGMMA_16(i) WGMMA_4(i), WGMMA_4((i) + 4), WGMMA_4((i) + 8), WGMMA_4((i) + 12)
 #define WGMMA_64(i) WGMMA_16(i), WGMMA_16((i) + 16), WGMMA_16((i) + 32), WGMMA_16((i) + 48)
-#define WGMMA(depth_and_types, modifiers)                                                          \
-    if constexpr (COUNT == WGMMA_ACCUMULATORS) {                                                   \
-        asm volatile("{ .reg .pred p; setp.ne.u32 p, %130, 0; "                                    \
-                     "wgmma.mma_async.sync.aligned.m64n256" depth_and_types " {" WGMMA_FIRST_64    \
-                     ", " WGMMA_SECOND_64 "}, %128, %129, p" modifiers "; }"                       \
-                     : WGMMA_64(0), WGMMA_64(64)                                                   \
-                     : "l"(a), "l"(b), "r"(accumulate));                                           \
+// `inputs` and `flag` are the numbers of the operands that follow the accumulators.
+#define WGMMA_OF(instruction, modifiers, numbers, inputs, flag, ...)                               \
+    asm volatile("{ .reg .pred p; setp.ne.u32 p, " flag                                            \
+                 ", 0; wgmma.mma_async.sync.aligned." instruction " {" numbers "}, " inputs        \
+                 ", p" modifiers "; }"                                                             \
+                 : __VA_ARGS__                                                                     \
+                 : "l"(a), "l"(b), "r"(accumulate));
+#define WGMMA(types, modifiers)                                                                    \
+    if constexpr (COUNT == 128) {                                                                  \
+        WGMMA_OF("m64n256" types, modifiers, WGMMA_FIRST_64 ", " WGMMA_SECOND_64, "%128, %129",    \
+                 "%130", WGMMA_64(0), WGMMA_64(64))                                                \
+    } else if constexpr (COUNT == 64) {                                                            \
+        WGMMA_OF("m64n128" types, modifiers, WGMMA_FIRST_64, "%64, %65", "%66", WGMMA_64(0))       \
+    } else if constexpr (COUNT == 32) {                                                            \
+        WGMMA_OF("m64n64" types, modifiers, WGMMA_FIRST_32, "%32, %33", "%34", WGMMA_16(0),        \
+                 WGMMA_16(16))                                                                     \
     } else {                                                                                       \
-        asm volatile("{ .reg .pred p; setp.ne.u32 p, %66, 0; "                                     \
-                     "wgmma.mma_async.sync.aligned.m64n128" depth_and_types " {" WGMMA_FIRST_64    \
-                     "}, %64, %65, p" modifiers "; }"                                              \
-                     : WGMMA_64(0)                                                                 \
-                     : "l"(a), "l"(b), "r"(accumulate));                                           \
+        WGMMA_OF("m64n32" types, modifiers, WGMMA_FIRST_16, "%16, %17", "%18", WGMMA_16(0))        \
     }
 
-// Queues accumulators = a b, or accumulators += a b where `accumulate` is not zero. Half as many
-// accumulators take half as many columns.
+// Queues accumulators = a b, or accumulators += a b where `accumulate` is not zero. There are
+// twice as many columns as accumulators.
 template <precision FORMAT, gemm_major A = GEMM_K_MAJOR, gemm_major B = GEMM_K_MAJOR,
           unsigned COUNT>
 __device__ __forceinline__ void wgmma(uint32_t (&accumulators)[COUNT], uint64_t a, uint64_t b,
@@ -88,10 +95,18 @@ __device__ __forceinline__ void wgmma_wait_older_groups() {
 }
 
 // Naming the accumulators keeps the compiler from reading them any sooner.
-__device__ __forceinline__ void wgmma_wait_all(uint32_t (&accumulators)[WGMMA_ACCUMULATORS]) {
-    asm volatile("wgmma.wait_group.sync.aligned 0;" : WGMMA_64(0), WGMMA_64(64)::"memory");
-}
-
-__device__ __forceinline__ void wgmma_wait_all(uint32_t (&accumulators)[WGMMA_ACCUMULATORS / 2]) {
-    asm volatile("wgmma.wait_group.sync.aligned 0;" : WGMMA_64(0)::"memory");
+template <unsigned COUNT>
+__device__ __forceinline__ void wgmma_wait_all(uint32_t (&accumulators)[COUNT]) {
+#define WGMMA_WAIT(...) asm volatile("wgmma.wait_group.sync.aligned 0;" : __VA_ARGS__::"memory")
+    // NOLINTBEGIN(bugprone-branch-clone): the branches differ in their asm
+    if constexpr (COUNT == 128) {
+        WGMMA_WAIT(WGMMA_64(0), WGMMA_64(64));
+    } else if constexpr (COUNT == 64) {
+        WGMMA_WAIT(WGMMA_64(0));
+    } else if constexpr (COUNT == 32) {
+        WGMMA_WAIT(WGMMA_16(0), WGMMA_16(16));
+    } else {
+        WGMMA_WAIT(WGMMA_16(0));
+    }
+    // NOLINTEND(bugprone-branch-clone)
 }
