@@ -53,8 +53,11 @@ struct gemm launcher_product(const struct launcher *launcher, struct product_mat
 
 static bool launch_slice(struct launcher *launcher, const struct gemm *slice) {
     struct gpu *gpu = launcher->gpu;
-    return launcher->plan ? GPU_OK(gpu, (*launcher->plan->launch)(slice, gpu->stream))
-                          : gemm_cublas_multiply(gpu, &launcher->cublas, slice);
+    if (!launcher->plan) {
+        return gemm_cublas_multiply(gpu, &launcher->cublas, slice);
+    }
+    gemm_launcher *const launch_product = *launcher->plan->launch;
+    return GPU_OK(gpu, launch_product(slice, gpu->stream));
 }
 
 bool launcher_calibrate(struct launcher *launcher, struct gemm product, double *product_seconds) {
