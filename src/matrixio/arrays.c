@@ -40,6 +40,19 @@ void array_remove_first_row(struct array *array) {
             array->rows * array->columns * sizeof(double));
 }
 
+void array_remove_column(struct array *array, uint64_t column, double *removed) {
+    const uint64_t kept = --array->columns;
+    for (uint64_t i = 0; i < array->rows; i++) {
+        const double *from = array->values + i * (kept + 1);
+        double *to = array->values + i * kept;
+        if (removed) {
+            removed[i] = from[column];
+        }
+        memmove(to, from, column * sizeof *to);
+        memmove(to + column, from + column + 1, (kept - column) * sizeof *to);
+    }
+}
+
 bool split_off_b(const struct byte_source *source, struct file_contents *contents) {
     struct array *a = contents->arrays;
     struct array *b = NULL;
@@ -62,6 +75,11 @@ bool add_row_label(const struct byte_source *source, struct file_contents *conte
     const bool is_number = end && !*end;
     label->number = is_number ? number.value : NAN;
     label->hash = label_list_add(&contents->row_label_list, text, length);
+    const bool first = label == contents->row_labels;
+    contents->labels_are_names = (first || contents->labels_are_names) && !is_number;
+    contents->labels_count_rows =
+        first ? label->number == 0 || label->number == 1
+              : contents->labels_count_rows && label->number == label[-1].number + 1;
     snprintf(label->text, sizeof label->text, "%.23s", shown.text);
     return true;
 }

@@ -101,8 +101,10 @@ struct file_contents {
     size_t count;
     struct table_form form;
     struct row_label *row_labels;
+    bool labels_count_rows, labels_are_names; // they count from 0 or 1; none is a number
     struct label_list row_label_list;
     uint64_t label_count, label_capacity;
+    uint64_t columns_after_b; // in a table that holds b
     uint64_t b_prompt_line;
     double *solution;
     struct written_precision solution_written;
@@ -118,6 +120,9 @@ MUST_CHECK bool add_array(const struct byte_source *source, struct file_contents
 // Makes room for `count` values in all, with some to spare.
 MUST_CHECK bool grow_array(const struct byte_source *source, struct array *array, uint64_t count);
 void array_remove_first_row(struct array *array);
+
+// `removed` is NULL, or gets the column.
+void array_remove_column(struct array *array, uint64_t column, double *removed);
 
 // Makes the last row of the file's only array a second array, of one column.
 MUST_CHECK bool split_off_b(const struct byte_source *source, struct file_contents *contents);

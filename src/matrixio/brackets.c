@@ -66,7 +66,7 @@ static bool read_number(struct bracketed *state, const char **at) {
     const size_t length = strcspn(*at, " \t,;[]");
     struct number number;
     const char *end = number_scan_wrapped(*at, false, &number);
-    if (strncmp(*at, "...", strlen("...")) == 0) {
+    if (starts_with(*at, "...")) {
         return REFUSE(state->source, "'...' stands for numbers that were left out of the print; "
                                      "save the whole array, with numpy.save for example");
     }

@@ -157,32 +157,13 @@ static bool take_row_labels(struct table_view *table) {
     table->form.label_cells = 1;
     table->form.has_header |=
         !table->form.names_in_comment && names_fit(&table->form, array->columns - 1);
-    const uint64_t kept = --array->columns;
     for (uint64_t i = 0; i < array->rows; i++) {
-        const double *row = array->values + i * (kept + 1);
         char text[32];
-        const int length = snprintf(text, sizeof text, "%.17g", *row);
+        const int length = snprintf(text, sizeof text, "%.17g", array->values[i * array->columns]);
         TRY(add_row_label(table->source, table->contents, text, (size_t)length));
-        memmove(array->values + i * kept, row + 1, kept * sizeof(double));
     }
+    array_remove_column(array, 0, NULL);
     return true;
-}
-
-static bool labels_count_rows(const struct file_contents *contents) {
-    const struct row_label *labels = contents->row_labels;
-    bool counts = labels[0].number == 0 || labels[0].number == 1;
-    for (uint64_t i = 1; i < contents->label_count; i++) {
-        counts &= labels[i].number == labels[0].number + (double)i;
-    }
-    return counts;
-}
-
-static bool labels_are_names(const struct file_contents *contents) {
-    bool names = true;
-    for (uint64_t i = 0; i < contents->label_count; i++) {
-        names &= isnan(contents->row_labels[i].number);
-    }
-    return names;
 }
 
 // Whether the header has a name for each column but the first.
@@ -243,8 +224,8 @@ static bool settle_first_column(struct table_view *table) {
     const bool stated = labels_rows(table->labels);
     if (table->form.label_cells > 0) {
         contents->labels_used |= stated;
-        return stated || !table->form.labels_unproven || labels_count_rows(contents) ||
-               labels_are_names(contents) ||
+        return stated || !table->form.labels_unproven || contents->labels_count_rows ||
+               contents->labels_are_names ||
                REFUSE(table->source, "the first line seems to name the columns, but the first "
                                      "column does not look like labels; pass --labels both if it "
                                      "holds them");
@@ -293,12 +274,7 @@ static bool settle_named_b(const struct table_view *table) {
                       "the line above seems to name a column b that is not the last; "
                       "move that column to the end, or delete the line");
     }
-    for (uint64_t i = 1; i <= array->rows; i++) {
-        double *b = array->values + i * array->columns - place;
-        const double value = *b;
-        memmove(b, b + 1, (place - 1) * sizeof *b);
-        b[place - 1] = value;
-    }
+    table->contents->columns_after_b = place - 1;
     return true;
 }
 
@@ -396,14 +372,14 @@ bool labels_agree(struct byte_source *source, const struct file_contents *rhs) {
         return true;
     }
     // Labels that only count the rows cannot contradict names, or a count that starts elsewhere.
-    if ((labels_count_rows(rhs) && (labels_count_rows(matrix) || labels_are_names(matrix))) ||
-        (labels_count_rows(matrix) && labels_are_names(rhs))) {
+    if ((rhs->labels_count_rows && (matrix->labels_count_rows || matrix->labels_are_names)) ||
+        (matrix->labels_count_rows && rhs->labels_are_names)) {
         return true;
     }
     for (uint64_t i = 0; i < rhs->n; i++) {
         const struct row_label *of_b = &rhs->row_labels[i];
         const struct row_label *of_a = &matrix->row_labels[i];
-        if (of_b->number != of_a->number && !(of_b->hash && of_b->hash == of_a->hash)) {
+        if (of_b->number != of_a->number && of_b->hash != of_a->hash) {
             return REFUSE(source,
                           "the labels do not agree: row %" PRIu64 " is '%s' here, but '%s' "
                           "in the matrix; put the rows in the matrix's order",

@@ -92,8 +92,8 @@ static bool parse_shape(const struct byte_source *source, const char *at, struct
 
 static bool parse_header(const struct byte_source *source, const char *header, struct npy *npy) {
     const char *order = value_of(header, "fortran_order");
-    npy->column_major = strncmp(order, "True", strlen("True")) == 0;
-    if (!npy->column_major && strncmp(order, "False", strlen("False")) != 0) {
+    npy->column_major = starts_with(order, "True");
+    if (!npy->column_major && !starts_with(order, "False")) {
         return REFUSE(source, "the .npy header is damaged: it gives no order");
     }
     return parse_type(source, value_of(header, "descr"), npy) &&

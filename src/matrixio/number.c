@@ -11,8 +11,7 @@
 enum { EXPONENT_CAP = 100000 }; // far beyond a double's range, and far within an int's
 
 static const char *scan_sign(const char *text, bool *negative) {
-    if (*text == TYPOGRAPHIC_MINUS[0] &&
-        strncmp(text, TYPOGRAPHIC_MINUS, strlen(TYPOGRAPHIC_MINUS)) == 0) {
+    if (*text == TYPOGRAPHIC_MINUS[0] && starts_with(text, TYPOGRAPHIC_MINUS)) {
         *negative = true;
         return text + strlen(TYPOGRAPHIC_MINUS);
     }

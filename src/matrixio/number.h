@@ -46,14 +46,3 @@ bool resembles_number(const char *word, size_t length);
 // Whether `text` starts with a spreadsheet's #N/A, #DIV/0! or the like, or with the #### of a
 // column that is too narrow.
 bool is_spreadsheet_error(const char *text);
-
-// Gives the number's value, and counts the way it was written towards its group's precision.
-static inline double number_take(const struct number *number, struct written_precision *group) {
-    if (number->written.digits > group->digits) {
-        group->digits = number->written.digits;
-    }
-    if (number->written.decimals > group->decimals) {
-        group->decimals = number->written.decimals;
-    }
-    return number->value;
-}

@@ -13,7 +13,7 @@ struct octave_variable {
 
 const char *octave_keyword(const char *line, const char *key) {
     const char *at = *line == '#' || *line == '%' ? skip_blanks(line + 1) : "";
-    bool matches = strncmp(at, key, strlen(key)) == 0 && at[strlen(key)] == ':';
+    bool matches = starts_with(at, key) && at[strlen(key)] == ':';
     return matches ? skip_blanks(at + strlen(key) + 1) : NULL;
 }
 

@@ -1,6 +1,8 @@
 // Rodinia's text: n, then n rows of A, then b, then optionally the solution.
 #include "matrixio/formats.h"
 
+#include <math.h>
+
 struct rodinia_place {
     uint64_t taken;             // numbers after n
     uint64_t width, first_line; // of A's first line: its count of numbers, and where it is
@@ -64,12 +66,15 @@ bool rodinia_read(struct rows *rows, uint64_t n, struct file_contents *contents)
     struct array *a = NULL;
     TRY(add_array(rows->source, contents, "A", n + 2, n, &a));
     struct rodinia_place at = {.width = rows->count, .first_line = rows->source->line};
+    struct written_precision *written = &contents->solution_written;
     while (rows->count > 0) {
         TRY(check_layout(rows, n, at));
         for (const struct number *cell = rows->cells; cell < rows->cells + rows->count; cell++) {
-            const bool in_solution = at.taken >= n * n + n;
-            a->values[at.taken++] =
-                in_solution ? number_take(cell, &contents->solution_written) : cell->value;
+            if (at.taken >= n * n + n) {
+                written->digits = (int)fmax(written->digits, cell->written.digits);
+                written->decimals = (int)fmax(written->decimals, cell->written.decimals);
+            }
+            a->values[at.taken++] = cell->value;
         }
         TRY(rows_next(rows));
     }

@@ -96,16 +96,12 @@ static bool take_matrix(struct byte_source *source, struct file_contents *conten
                       SYSTEM_ORDER_LIMIT);
     }
     TRY(!(b && holds_b) || refuse_choice(source, contents));
-    TRY(!holds_b || contents->rhs_elsewhere || allocate_b(source, 1, system));
+    if (holds_b) {
+        TRY(contents->rhs_elsewhere || allocate_b(source, 1, system));
+        array_remove_column(a, n - contents->columns_after_b, system->b);
+    }
     system->a = a->values;
     a->values = NULL;
-    for (uint64_t i = 0; holds_b && i < n; i++) {
-        const double *row = system->a + i * (n + 1);
-        if (system->b) {
-            system->b[i] = row[n];
-        }
-        memmove(system->a + i * n, row, n * sizeof *row);
-    }
     if (contents->rhs_elsewhere) {
         snprintf(system->note, b || holds_b ? sizeof system->note : 0,
                  "--rhs replaces the b that %s holds.", source->name);
