@@ -221,8 +221,8 @@ groups:
           description: "A memory error was contained to one process (Xid 94). Reset the GPU when it is convenient."
       - alert: GpubenchXidLogged
         expr: 'gpubench_finding{code="xid-logged",allowed=""}'
-        for: 0m
-        labels: {severity: critical}
+        for: 5m
+        labels: {severity: warning}
         annotations:
           summary: "{{ or $labels.host $labels.instance }}{{ with $labels.gpu }} GPU {{ . }}{{ end }}: {{ $labels.code }}, action: {{ $labels.action }}"
           description: "The kernel log has a recent, serious Xid error for this GPU, and no sign of a reset since."

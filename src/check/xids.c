@@ -2,8 +2,9 @@
 
 #include "check/findings.h"
 
-// A reset may leave no line in the log, so an entry counts only for a time, and for less long where
-// the driver says that all is well.
+// A reset leaves no line in the log. So most earlier Xids only warn, and the state that they left
+// behind is what fails a card. An entry counts for less long where the driver says that all is
+// well.
 static const double COUNTS_FOR_SECONDS = 24 * 3600;
 static const double COUNTS_DESPITE_DRIVER_FOR_SECONDS = 3600;
 
@@ -112,11 +113,10 @@ void judge_logged_xids(const struct kernel_log *log, struct reading recovery_act
         const bool grave =
             row->severity == SEVERITY_FAIL || RULES[xid].code == FINDING_XID_CONTAINED;
         if (RULES[xid].meaning && grave && is_recent(log->xids[xid], recovery_action)) {
-            // A failure that an unlogged reset may have cured has a code of its own, to allow.
-            const bool curable =
-                row->severity == SEVERITY_FAIL && row->action != ACTION_REBOOT_NODE;
-            raise_logged(result, curable ? FINDING_XID_LOGGED : RULES[xid].code, xid, "",
-                         log->xids[xid]);
+            // A reboot would have emptied the log.
+            raise_logged(result,
+                         row->action == ACTION_REBOOT_NODE ? RULES[xid].code : FINDING_XID_LOGGED,
+                         xid, "", log->xids[xid]);
         }
     }
 }

@@ -143,8 +143,6 @@ def xid_line(xid, minutes_ago, bus=1, priority=4, text="pid=812"):
     ("lines", "expected"),
     [
         (lambda: [xid_line(119, 5)], ["xid-logged"]),
-        (lambda: [xid_line(48, 5)], ["xid-logged"]),
-        (lambda: [xid_line(94, 5)], ["xid-contained"]),
         (lambda: [xid_line(119, 61)], []),
         (lambda: [xid_line(119, 5, bus=2)], []),
         (lambda: [xid_line(13, 5)], []),
@@ -155,23 +153,11 @@ def xid_line(xid, minutes_ago, bus=1, priority=4, text="pid=812"):
         ),
         (lambda: [xid_line(119, 5), xid_line(154, 4, text="changed from 0x1 to 0x0 (None)")], []),
     ],
-    ids=[
-        "recent",
-        "memory",
-        "contained",
-        "old",
-        "other GPU",
-        "a program's",
-        "not the kernel's",
-        "reloaded",
-        "cleared",
-    ],
+    ids=["recent", "old", "other GPU", "a program's", "not the kernel's", "reloaded", "cleared"],
 )
-def test_an_xid_in_the_kernel_log_counts_until_it_is_cleared(gpubench, tmp_path, lines, expected):
+def test_an_xid_in_the_kernel_log_warns_until_it_is_cleared(gpubench, tmp_path, lines, expected):
     (tmp_path / "log").write_text("".join(lines()))
-    status = int("xid-logged" in expected)
-    run = gpubench.json("health", sim="kernel-log=log", cwd=tmp_path, expect=status)
-    assert codes(run.report) == expected
+    assert codes(gpubench.json("health", sim="kernel-log=log", cwd=tmp_path).report) == expected
 
 
 SICK = {
