@@ -164,7 +164,10 @@ static bool agrees_with_the_gpu(const struct instruction *row, char *line) {
 
 TEST(the_reference_agrees_with_a_real_gpu_on_every_instruction) {
     FILE *file = fopen("tests/recorded/instructions.txt", "re");
-    assert_non_null(file);
+    if (!file) {
+        fail_msg("run it from the top of the tree");
+        return;
+    }
     static char line[RECORDED_RESULTS * 20];
     bool agrees[INSTRUCTION_LIMIT] = {false};
     while (fgets(line, sizeof line, file)) {
