@@ -3,9 +3,8 @@
 #include "unit.h"
 
 #include "core/allocate.h"
-#include "gpu/gpu.h"
-#include "gpu/watch.h"
 #include "gpubench/scale.h"
+#include "opened_gpu.h"
 #include "workloads/matmul_stress/inputs.h"
 
 #include <math.h>
@@ -14,19 +13,6 @@
 
 // Lines repeat with periods that no tile has, so the host checks a large product in little time.
 enum { A_PERIOD = 61, B_PERIOD = 67 };
-
-static struct gpu_watch watch;
-static struct gpu gpu = {.watch = &watch};
-
-static int open_gpu(void **state) {
-    (void)state;
-    return !(gpu_describe(&gpu, 0) && gpu_open(&gpu));
-}
-
-static int close_gpu(void **state) {
-    (void)state;
-    return !gpu_close(&gpu);
-}
 
 static int small_integer(uint64_t period, uint64_t line, uint64_t k) {
     return (int)(random_bits(period, (line % period) << 32 | k) % 15) - 7;

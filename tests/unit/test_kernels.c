@@ -1,22 +1,10 @@
 // Kernels called directly, with faults that no command can hand them.
 #include "unit.h"
 
-#include "gpu/gpu.h"
+#include "opened_gpu.h"
 #include "verify/sweep_kernels.h"
 
 #include <stdlib.h>
-
-static struct gpu gpu;
-
-static int open_gpu(void **state) {
-    (void)state;
-    return !(gpu_describe(&gpu, 0) && gpu_open(&gpu));
-}
-
-static int close_gpu(void **state) {
-    (void)state;
-    return !gpu_close(&gpu);
-}
 
 TEST(a_dead_memory_is_counted_whole_and_logged_in_part) {
     enum { CELLS = 1500 };

@@ -4,21 +4,10 @@
 
 #include "linalg/lu/lu.h"
 #include "linalg/lu/methods.h"
+#include "opened_gpu.h"
 #include "workloads/gaussian/generate.h"
 
 enum { SEED = 5, MAX_N = 420 };
-
-static struct gpu gpu;
-
-static int open_gpu(void **state) {
-    (void)state;
-    return !(gpu_describe(&gpu, 0) && gpu_open(&gpu));
-}
-
-static int close_gpu(void **state) {
-    (void)state;
-    return !gpu_close(&gpu);
-}
 
 static bool always(void *context) {
     (void)context;

@@ -2,25 +2,12 @@
 #include "unit.h"
 
 #include "cards.h"
-#include "gpu/watch.h"
 #include "linalg/lu/update.h"
 #include "linalg/solve/refine.h"
+#include "opened_gpu.h"
 #include "workloads/gaussian/gaussian.h"
 
 #include <string.h>
-
-static struct gpu_watch watch;
-static struct gpu gpu = {.watch = &watch};
-
-static int open_gpu(void **state) {
-    (void)state;
-    return !(gpu_describe(&gpu, 0) && gpu_open(&gpu));
-}
-
-static int close_gpu(void **state) {
-    (void)state;
-    return !gpu_close(&gpu);
-}
 
 static bool always(void *context) {
     (void)context;
