@@ -11,8 +11,9 @@
 
 static const double SAMPLE_SECONDS = 0.25;
 
-// The energy counter moves about ten times a second, so over one second it can be a tenth too
-// high. NVML's power is a mean over the last second, so until then it includes earlier work.
+// The energy counter is slow to read, and moves only about ten times a second, so over one second
+// it can be a tenth too high. NVML's power is a mean over the last second, so until then it
+// includes earlier work.
 static const double LEAST_SECONDS_FOR_ENERGY = 20;
 static const double POWER_WINDOW_SECONDS = 1;
 
@@ -25,7 +26,7 @@ struct telemetry {
     const struct device *device;
     const char *rate_name;
     double started;
-    struct reading energy_at_start;
+    double joules_at_start; // NaN for short work
     pthread_t thread;
     bool has_thread; // without one, only telemetry_report samples
 
@@ -87,7 +88,7 @@ static cudaError_t release(void *handle) {
     return cudaSuccess;
 }
 
-struct telemetry *telemetry_start(struct gpu *gpu, const char *rate_name) {
+struct telemetry *telemetry_start(struct gpu *gpu, const char *rate_name, double seconds) {
     struct telemetry *telemetry = must_allocate(1, sizeof *telemetry);
     telemetry->device = &gpu->device;
     telemetry->rate_name = rate_name;
@@ -97,7 +98,8 @@ struct telemetry *telemetry_start(struct gpu *gpu, const char *rate_name) {
     pthread_mutex_init(&telemetry->lock, NULL);
     condition_init(&telemetry->stop_asked);
     gpu_own(gpu, release, telemetry);
-    telemetry->energy_at_start = sensor_read(&gpu->device, SENSOR_ENERGY);
+    telemetry->joules_at_start =
+        seconds < LEAST_SECONDS_FOR_ENERGY ? NAN : sensor_read(&gpu->device, SENSOR_ENERGY).value;
     telemetry->started = clock_seconds();
     telemetry->has_thread = thread_start(&telemetry->thread, keep_sampling, telemetry);
     return telemetry;
@@ -131,11 +133,9 @@ static void write_series(const struct telemetry *telemetry, struct result *resul
         const struct series_point *point = &telemetry->series.points[i];
         struct value *record = value_append(result->series, value_record());
         value_set(record, SERIES_TIME, value_real(round(point->seconds * 1e3) / 1e3));
-        if (telemetry->rate_name) {
-            double seconds = point->work_seconds - previous->work_seconds;
-            value_set(record, telemetry->rate_name,
-                      value_real(seconds > 0 ? (point->work - previous->work) / seconds : NAN));
-        }
+        const double seconds = point->work_seconds - previous->work_seconds;
+        value_set(record, telemetry->rate_name,
+                  value_real(seconds > 0 ? (point->work - previous->work) / seconds : NAN));
         for (int sensor = 0; sensor < SENSOR_COUNT; sensor++) {
             if (SAMPLED & SENSOR_BIT(sensor)) {
                 value_set(record, sensor_name(sensor),
@@ -146,32 +146,31 @@ static void write_series(const struct telemetry *telemetry, struct result *resul
     }
 }
 
-static struct reading mean_power(double joules, double seconds, struct reading sampled) {
-    if (joules > 0 && seconds >= LEAST_SECONDS_FOR_ENERGY) {
-        return (struct reading){joules / seconds, NULL};
+static double watts_by_energy(const struct telemetry *telemetry) {
+    if (isnan(telemetry->joules_at_start) ||
+        clock_seconds() - telemetry->started < LEAST_SECONDS_FOR_ENERGY) {
+        return NAN;
     }
-    return sampled;
+    const double joules = sensor_read(telemetry->device, SENSOR_ENERGY).value;
+    return (joules - telemetry->joules_at_start) / (clock_seconds() - telemetry->started);
 }
 
 struct telemetry_summary telemetry_report(struct telemetry *telemetry, struct result *result) {
-    struct reading energy = sensor_read(telemetry->device, SENSOR_ENERGY);
-    double seconds = clock_seconds() - telemetry->started;
+    const double watts = watts_by_energy(telemetry);
     sample(telemetry);
 
     pthread_mutex_lock(&telemetry->lock);
     write_series(telemetry, result);
     struct series_point total = series_total(&telemetry->series);
     struct telemetry_summary summary = {
-        .seconds = seconds,
-        .power = mean_power(energy.value - telemetry->energy_at_start.value, seconds,
-                            point_reading(telemetry, &total, SENSOR_POWER)),
+        .power = watts > 0 ? (struct reading){watts, NULL}
+                           : point_reading(telemetry, &total, SENSOR_POWER),
         .power_limit = point_reading(telemetry, &total, SENSOR_POWER_LIMIT),
         .temperature = point_reading(telemetry, &total, SENSOR_TEMPERATURE),
         .sm_clock = point_reading(telemetry, &total, SENSOR_SM_CLOCK),
     };
     pthread_mutex_unlock(&telemetry->lock);
 
-    summary.energy = (struct reading){summary.power.value * seconds, summary.power.why_unknown};
     if (summary.power.why_unknown) {
         explain_unknown(result, sensor_name(SENSOR_POWER), summary.power.why_unknown);
     }

@@ -11,17 +11,15 @@ C_API_BEGIN
 struct telemetry;
 
 struct telemetry_summary {
-    double seconds;        // what `energy` was measured over
-    struct reading power;  // the mean: of long work by the energy counter, else of the samples
-    struct reading energy; // unknown, as is `power`, for work too short to measure
+    struct reading power; // the mean: of long work by the energy counter, else of the samples
     struct reading power_limit;
     struct reading temperature; // the highest
     struct reading sm_clock;    // the mean
 };
 
-// Starts sampling. `gpu` owns it: gpu_release_to stops and frees it. `rate_name`, which may be
-// NULL, is the series' field for the rate of what telemetry_add_work counts.
-struct telemetry *telemetry_start(struct gpu *gpu, const char *rate_name);
+// Starts sampling work that will take about so many `seconds`. `gpu` owns it: gpu_release_to stops
+// and frees it. `rate_name` is the series' field for the rate of what telemetry_add_work counts.
+struct telemetry *telemetry_start(struct gpu *gpu, const char *rate_name, double seconds);
 
 // Counts work that has just finished, such as operations. Cheap enough to call in a loop.
 void telemetry_add_work(struct telemetry *telemetry, double amount);

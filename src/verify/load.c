@@ -16,6 +16,9 @@ static const double QUEUE_SECONDS = 0.4;
 static const double LEAST_ROW_SECONDS = 2;
 static const double MOST_ROWS = 200; // to a trial, however long
 
+// In a shorter trial, one slow reading of a sensor can outlast a set and leave the GPU idle.
+static const double LEAST_SECONDS_TO_TIME_PAUSES = 1;
+
 // The short watch spans a few time slices, and the long one outlasts a passing visitor.
 static const double SHORT_WATCH_SECONDS = 0.008;
 static const double LONG_WATCH_SECONDS = 0.1;
@@ -125,7 +128,7 @@ static double report(struct load *load) {
     return sensors.sm_clock.value;
 }
 
-// A set's time runs from the end of the one before, so the sets' times leave nothing out.
+// A set's time runs from the end of the one before, but in a short trial from its own start.
 static bool count_set(struct load *load, uint32_t repeats, double untimed_seconds) {
     float milliseconds = 0;
     GPU_TRY(load->run->gpu, cudaEventElapsedTime(&milliseconds, load->set_ends[load->sets % 2],
@@ -165,6 +168,9 @@ static bool note_injection(struct load *load) {
 static bool run_set(struct load *load, uint32_t repeats) {
     struct gpu *gpu = load->run->gpu;
     const double start = clock_seconds();
+    if (load->sets == 0 || load->trial->seconds < LEAST_SECONDS_TO_TIME_PAUSES) {
+        GPU_TRY(gpu, cudaEventRecord(load->set_ends[load->sets % 2], gpu->stream));
+    }
     TRY(load->hooks->queue_set(load->context, repeats));
     GPU_TRY(gpu, cudaEventRecord(load->set_ends[(load->sets + 1) % 2], gpu->stream));
     if (load->hooks->while_busy) {
@@ -199,10 +205,8 @@ static uint32_t repeats_for_next_set(const struct load *load) {
 }
 
 static bool run_sets(struct load *load) {
-    struct gpu *gpu = load->run->gpu;
     // Not before: set-up can outlast the whole share where the driver must compile the kernels.
     load->start = clock_seconds();
-    GPU_TRY(gpu, cudaEventRecord(load->set_ends[0], gpu->stream));
     for (uint32_t repeats; (repeats = repeats_for_next_set(load)) > 0;) {
         TRY(run_set(load, repeats));
     }
@@ -238,7 +242,7 @@ static bool watch_time_share(const struct load *load, double seconds, double *sh
     return gpu_copy(gpu, share, load->time_share, sizeof *share);
 }
 
-// In a short trial the host's share of each set, or one stall of the host, can make a healthy card
+// In a short trial the host's share of each set, or a stall within one, can make a healthy card
 // look slow. So it gets up to two long sets, and is judged by the best.
 static bool time_again(struct load *load, double normal) {
     struct gpu *gpu = load->run->gpu;
@@ -280,7 +284,8 @@ static bool record_speed_limit(struct load *load, double hertz) {
 }
 
 bool load_run(struct load *load) {
-    load->telemetry = telemetry_start(load->run->gpu, load->hooks->rate_metric);
+    load->telemetry =
+        telemetry_start(load->run->gpu, load->hooks->rate_metric, load->trial->seconds);
     bool finished = run_sets(load);
     const double hertz = load->sets > 0 ? report(load) : NAN;
     if (finished && load->least_peak_share > 0 && load->mismatches == 0) {

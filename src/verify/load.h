@@ -47,7 +47,7 @@ struct load {
     uint64_t injection_repeats;       // the load runs on for up to so many, until it has
     uint64_t sets, repeats;           // that have been judged
     uint64_t mismatches;
-    double seconds;         // by the GPU's clock, from the first set's start to the last one's end
+    double seconds;         // by the GPU's clock, of all the sets
     double untimed_seconds; // what judge_set adds to this is left out of `seconds`
     uint8_t sm_verified[SM_ID_LIMIT];
     uint64_t wrong_tiles[SM_ID_LIMIT];

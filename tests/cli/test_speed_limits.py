@@ -75,10 +75,20 @@ def test_arithmetic_against_the_cards_own_units(gpubench, sim, status, codes):
     assert outcome(verdict_of(gpubench, *PRODUCT, sim=sim)) == (status, codes)
 
 
-def test_one_stall_in_a_short_trial_is_not_held_against_the_card(gpubench):
-    command = ("matmul-stress", "--precision", "fp32", "--duration", "1ms", "--strict")
-    call = gpubench.call_number("cudaEventElapsedTime", *command)
-    result = gpubench.json(*command, sim=f"stall-call={call}").result
+SHORT_TRIAL = ("matmul-stress", "--precision", "fp32", "--duration", "1ms", "--strict")
+
+
+def test_a_stall_between_the_sets_of_a_short_trial_is_not_in_its_rate(gpubench):
+    call = gpubench.call_number("cudaEventElapsedTime", *SHORT_TRIAL)
+    steady, stalled = (
+        gpubench.json(*SHORT_TRIAL, sim=sim).result["metrics"] for sim in ("", f"stall-call={call}")
+    )
+    assert stalled["flops_per_second"] == pytest.approx(steady["flops_per_second"], rel=0.01)
+
+
+def test_a_stall_within_a_set_is_not_held_against_the_card(gpubench):
+    call = gpubench.call_number("cudaEventRecord", *SHORT_TRIAL) + 1
+    result = gpubench.json(*SHORT_TRIAL, sim=f"stall-call={call}").result
     limit, retimed = (result["details"][f"{n}_peak_ratio"] for n in ("normal", "retimed"))
     assert result["metrics"]["peak_ratio"] < limit < retimed
 
