@@ -124,11 +124,9 @@ static struct subject_outcome weigh(const struct report *report, const struct ve
 static void report_not_shown(struct verdict *verdict, enum test_subject subject, const char *why,
                              bool nothing_shown) {
     why = why ? why : "no test of it ran";
-    char *text = must_format("%s: %s",
-                             nothing_shown ? "nothing was verified" : NOT_SHOWN[subject].lead, why);
     findings_add(&verdict->findings,
-                 nothing_shown ? FINDING_NOTHING_SHOWN : NOT_SHOWN[subject].code, text);
-    free(text);
+                 nothing_shown ? FINDING_NOTHING_SHOWN : NOT_SHOWN[subject].code, "%s: %s",
+                 nothing_shown ? "nothing was verified" : NOT_SHOWN[subject].lead, why);
 }
 
 void judge_evidence(struct report *report, unsigned must_show) {

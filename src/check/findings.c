@@ -74,9 +74,14 @@ static struct finding finding_of(enum finding_code code, const char *text) {
 }
 
 struct finding *findings_add(struct finding_list *findings, enum finding_code code,
-                             const char *text) {
-    const struct finding finding = finding_of(code, text);
-    return findings_add_copy(findings, &finding);
+                             const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const struct finding finding = finding_of(code, must_format_list(format, arguments));
+    va_end(arguments);
+    struct finding *added = findings_add_copy(findings, &finding);
+    free(finding.text);
+    return added;
 }
 
 void findings_add_all(struct finding_list *findings, const struct finding_list *more) {
@@ -149,9 +154,14 @@ enum action findings_action(const struct finding_list *sorted) {
     return sorted->first && !sorted->first->allowed ? sorted->first->action : ACTION_NONE;
 }
 
+static const struct finding_row *row_of(const struct finding *finding) {
+    static const struct finding_row UNKNOWN = {.subject = SUBJECT_OF_THE_WORK};
+    const enum finding_code code = code_named(finding->code);
+    return code < FINDING_COUNT ? &finding_rows[code] : &UNKNOWN;
+}
+
 const char *finding_meaning(const struct finding *finding) {
-    enum finding_code code = code_named(finding->code);
-    return code < FINDING_COUNT ? finding_rows[code].meaning : NULL;
+    return row_of(finding)->meaning;
 }
 
 bool finding_is(const struct finding *finding, enum finding_code code) {
@@ -159,13 +169,11 @@ bool finding_is(const struct finding *finding, enum finding_code code) {
 }
 
 bool finding_is_about_input(const struct finding *finding) {
-    enum finding_code code = code_named(finding->code);
-    return code < FINDING_COUNT && finding_rows[code].about_input;
+    return row_of(finding)->about_input;
 }
 
 enum test_subject finding_subject(const struct finding *finding) {
-    enum finding_code code = code_named(finding->code);
-    return code < FINDING_COUNT ? finding_rows[code].subject : SUBJECT_OF_THE_WORK;
+    return row_of(finding)->subject;
 }
 
 enum status finding_status(const struct finding *finding, const struct policy *policy) {

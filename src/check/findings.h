@@ -51,7 +51,7 @@ void result_finding(struct result *result, enum finding_code code, const char *f
 
 // The same for a finding that belongs to no result. NULL for a repeat, or a warning too many.
 struct finding *findings_add(struct finding_list *findings, enum finding_code code,
-                             const char *text);
+                             const char *format, ...) PRINTF_LIKE(3);
 
 // Adds a copy, on the same terms.
 struct finding *findings_add_copy(struct finding_list *findings, const struct finding *finding);

@@ -2,32 +2,29 @@
 
 #include "check/findings.h"
 #include "check/nvlinks.h"
-#include "core/allocate.h"
 
 #include <math.h>
-#include <stdlib.h>
 #include <string.h>
 
-#define DETAIL_SWITCH_NVLINKS "nvlinks_to_switch"
-#define DETAIL_DIRECT_NVLINKS "nvlinks_to_gpus"
-#define DETAIL_LINKED_GPUS "gpus_linked"
+#define DETAIL_NVLINKS_UP "nvlinks_up"
+#define DETAIL_BRIDGED "nvlinks_bridged" // 0 or 1
+
+// A bridge joins two plug-in cards, or four of an NVL model. Modules on a board are wired for good.
+static bool may_be_bridged(const struct device *device, const struct nvlinks *links) {
+    bool in_pairs = links->direct > 0 && !strstr(device->name, "SXM");
+    for (int link = 1; link < links->direct; link++) {
+        in_pairs &= text_equal(links->far_ends[0], links->far_ends[link]);
+    }
+    return links->to_switch == 0 && (in_pairs || strstr(device->name, " NVL"));
+}
 
 void record_nvlinks(const struct device *device, const struct nvlinks *links,
                     struct result *result) {
-    if (!links->known || !nvlinks_are_judged(device)) {
-        return;
+    if (links->known && nvlinks_are_judged(device)) {
+        value_set(result->details, DETAIL_NVLINKS_UP,
+                  value_integer(links->to_switch + links->direct));
+        value_set(result->details, DETAIL_BRIDGED, value_integer(may_be_bridged(device, links)));
     }
-    int linked_gpus = 0;
-    for (int link = 0; link < links->direct; link++) {
-        int first = 0;
-        while (!text_equal(links->far_ends[first], links->far_ends[link])) {
-            first++;
-        }
-        linked_gpus += first == link;
-    }
-    value_set(result->details, DETAIL_SWITCH_NVLINKS, value_integer(links->to_switch));
-    value_set(result->details, DETAIL_DIRECT_NVLINKS, value_integer(links->direct));
-    value_set(result->details, DETAIL_LINKED_GPUS, value_integer(linked_gpus));
 }
 
 // The least that a result of the GPU gives, or NaN.
@@ -43,8 +40,7 @@ static double count_of(const struct report *report, const struct device *device,
 }
 
 static double links_up(const struct report *report, const struct device *device) {
-    return count_of(report, device, DETAIL_SWITCH_NVLINKS) +
-           count_of(report, device, DETAIL_DIRECT_NVLINKS);
+    return count_of(report, device, DETAIL_NVLINKS_UP);
 }
 
 static bool has_finding(const struct report *report, const struct verdict *verdict,
@@ -55,13 +51,6 @@ static bool has_finding(const struct report *report, const struct verdict *verdi
             text_equal(result->device, verdict->device) && findings_have(&result->findings, code);
     }
     return found;
-}
-
-// A bridge joins two plug-in cards, or four of an NVL model. Modules on a board are wired for good.
-static bool may_be_bridged(const struct report *report, const struct device *linked) {
-    const bool in_pairs = count_of(report, linked, DETAIL_LINKED_GPUS) == 1;
-    return count_of(report, linked, DETAIL_SWITCH_NVLINKS) == 0 &&
-           ((in_pairs && !strstr(linked->name, "SXM")) || strstr(linked->name, " NVL"));
 }
 
 static void judge_against_best(const struct report *report, struct verdict *verdict) {
@@ -77,14 +66,14 @@ static void judge_against_best(const struct report *report, struct verdict *verd
         }
     }
     // A site may leave bridges off, and among an odd number one card has no partner.
-    const bool unbridged = links_up(report, device) == 0 && may_be_bridged(report, best);
+    const bool unbridged =
+        links_up(report, device) == 0 && count_of(report, best, DETAIL_BRIDGED) > 0;
     if (best == device || (unbridged && unlinked <= alike % 2)) {
         return;
     }
-    char *text = must_format("%.0f of its NVLinks are up, where GPU %d has %.0f",
-                             links_up(report, device), device_number(best), links_up(report, best));
-    findings_add(&verdict->findings, unbridged ? FINDING_NVLINK_UNUSED : FINDING_NVLINK_DOWN, text);
-    free(text);
+    findings_add(&verdict->findings, unbridged ? FINDING_NVLINK_UNUSED : FINDING_NVLINK_DOWN,
+                 "%.0f of its NVLinks are up, where GPU %d has %.0f", links_up(report, device),
+                 device_number(best), links_up(report, best));
 }
 
 void judge_node_nvlinks(struct report *report) {

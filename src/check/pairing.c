@@ -2,6 +2,7 @@
 
 #include "core/allocate.h"
 #include "core/random.h"
+#include "core/statistics.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -92,10 +93,6 @@ static size_t rounds_for_everyone(size_t nodes) {
     return nodes <= FEW_NODES ? ROUNDS_FOR_FEW : 1;
 }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
 // Later rounds have fewer pairs, which have shared NICs and switches to themselves, so they set no
 // standard. A median would let slow pairs hide one another.
 static double usual_rate(const struct pairing *pairing, int path_kind) {
@@ -108,7 +105,7 @@ static double usual_rate(const struct pairing *pairing, int path_kind) {
             rates[count++] = test->bytes_per_second;
         }
     }
-    qsort(rates, count, sizeof *rates, by_value);
+    summarise(rates, count); // sorts them
     double usual = count > 0 ? rates[count - 1 - count / 10] : NAN;
     free(rates);
     return usual;

@@ -175,10 +175,10 @@ static enum finding_code word_finding(const struct pair_table *table, enum pair_
 }
 
 static bool is_about_pair(const struct finding *finding) {
-    return text_equal(finding->code, finding_rows[FINDING_PEER_WRONG_DATA].code) ||
-           text_equal(finding->code, finding_rows[FINDING_PEER_DATA_LOST].code) ||
-           text_equal(finding->code, finding_rows[FINDING_PEER_NO_ACCESS].code) ||
-           text_equal(finding->code, finding_rows[FINDING_PEER_UNREACHABLE].code);
+    return finding_is(finding, FINDING_PEER_WRONG_DATA) ||
+           finding_is(finding, FINDING_PEER_DATA_LOST) ||
+           finding_is(finding, FINDING_PEER_NO_ACCESS) ||
+           finding_is(finding, FINDING_PEER_UNREACHABLE);
 }
 
 // Takes back what the worker found of the pair, which goes into its details. Other findings stand.
@@ -222,7 +222,7 @@ static void blame(const struct pair_table *table, enum pair_trouble trouble, siz
         }
     }
     if (!told) {
-        findings_add(&verdict_of(table, gpu)->findings, code, text);
+        findings_add(&verdict_of(table, gpu)->findings, code, "%s", text);
     }
     free(text);
     free(partners);

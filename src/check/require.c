@@ -69,19 +69,16 @@ static bool find_workload(const char *name, struct job_list jobs, struct require
         names[i] = jobs.items[i].workload->name;
     }
     int index = 0;
-    TRY(parse_name(name, names, &index, error));
+    TRY(parse_name(name, NAMES_IN(names), &index, error));
     requirement->workload = jobs.items[index].workload;
     return true;
 }
 
 static bool find_variant(const char *name, struct requirement *requirement, struct error *error) {
-    const char *names[LIST_LIMIT] = {0};
-    for (size_t i = 0; requirement->workload->variants[i].name; i++) {
-        names[i] = requirement->workload->variants[i].name;
-    }
+    const struct variant *variants = requirement->workload->variants;
     int index = 0;
-    TRY(parse_name(name, names, &index, error));
-    requirement->variant = names[index];
+    TRY(parse_name(name, NAMES_OF(variants, name), &index, error));
+    requirement->variant = variants[index].name;
     return true;
 }
 
@@ -98,7 +95,7 @@ static bool find_precision(const char *name, struct requirement *requirement, st
                     requirement->workload->name);
     }
     int index = 0;
-    TRY(parse_name(name, names, &index, error));
+    TRY(parse_name(name, NAMES_IN(names), &index, error));
     requirement->precision = names[index];
     return true;
 }
@@ -113,17 +110,6 @@ static bool narrow_down(char *text, struct requirement *requirement, struct erro
     }
     return find_precision(text, requirement, &(struct error){0}) ||
            find_variant(text, requirement, error);
-}
-
-static bool find_metric(const char *name, struct requirement *requirement, struct error *error) {
-    const char *names[LIST_LIMIT] = {0};
-    for (size_t i = 0; requirement->workload->metrics[i].name; i++) {
-        names[i] = requirement->workload->metrics[i].name;
-    }
-    int index = 0;
-    TRY(parse_name(name, names, &index, error));
-    requirement->metric = &requirement->workload->metrics[index];
-    return true;
 }
 
 static bool parse(const char *text, struct job_list jobs, struct requirement *requirement,
@@ -144,7 +130,9 @@ static bool parse(const char *text, struct job_list jobs, struct requirement *re
     if (first_dot != last_dot) {
         TRY(narrow_down(first_dot + 1, requirement, error));
     }
-    TRY(find_metric(last_dot + 1, requirement, error));
+    int metric = 0;
+    TRY(parse_name(last_dot + 1, NAMES_OF(requirement->workload->metrics, name), &metric, error));
+    requirement->metric = &requirement->workload->metrics[metric];
     const char *limit = sign + 1 + requirement->allows_equal;
     return parse_limit(limit + strspn(limit, " "), requirement, error);
 }

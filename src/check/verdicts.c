@@ -32,7 +32,7 @@ static bool has_finding_for(const struct result *result, const char *text) {
 static void add_named(struct finding_list *findings, enum finding_code code,
                       const struct result *result, const char *text) {
     char *named = name_result(result, text);
-    findings_add(findings, code, named);
+    findings_add(findings, code, "%s", named);
     free(named);
 }
 
@@ -67,7 +67,7 @@ void findings_add_result(struct finding_list *findings, const struct result *res
 void findings_add_trouble(struct finding_list *findings, enum status status, const char *reason) {
     if (status_is_trouble(status)) {
         findings_add(findings,
-                     status == STATUS_FAIL ? FINDING_RUN_FAILED : finding_for_status(status),
+                     status == STATUS_FAIL ? FINDING_RUN_FAILED : finding_for_status(status), "%s",
                      reason ? reason : status_name(status));
     }
 }
@@ -153,7 +153,7 @@ static void conclude_verdict(const struct report *report, struct verdict *verdic
                            : name_result(worst, worst->reason);
         enum status status = worst->status == STATUS_SKIP ? STATUS_INCOMPLETE : worst->status;
         if (status > verdict->status) {
-            findings_add(&verdict->findings, FINDING_NOT_FINISHED, reason);
+            findings_add(&verdict->findings, FINDING_NOT_FINISHED, "%s", reason);
             verdict_apply_findings(verdict, policy);
         }
         STATUS_RAISE(verdict, status, "%s", reason);

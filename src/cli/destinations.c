@@ -4,7 +4,6 @@
 #include "core/clock.h"
 #include "core/output_file.h"
 #include "core/thread.h"
-#include "gpubench/workload.h"
 #include "run/signals.h"
 
 #include <errno.h>
@@ -21,15 +20,19 @@ static const double LEAST_SECONDS = 0.3;
 static const double SECONDS_FOR_A_DISK = 5;
 
 struct destination {
-    const struct job *job; // if it delivers that job's own files
-    const char *path;
-    int descriptor;
+    const char *name;
+    destination_writer *write;
+    const void *context;
+    _Atomic double overtime; // the seconds past the deadline that it gets
+    pthread_t thread;
+    bool has_thread, written;
+    atomic_bool ended;
+    struct error error;
+
+    // Of a text.
+    struct destination_place place;
     char *text;
     size_t length;
-    pthread_t thread;
-    bool files_only, has_thread, written;
-    atomic_bool is_stream, ended;
-    struct error error;
 };
 
 static void put_text(FILE *stream, const void *content) {
@@ -37,23 +40,27 @@ static void put_text(FILE *stream, const void *content) {
     fwrite(destination->text, 1, destination->length, stream);
 }
 
+static bool write_text(const void *context, struct error *error) {
+    struct destination *it = (struct destination *)context;
+    const struct destination_place place = it->place;
+    struct stat file;
+    if ((place.path ? stat(place.path, &file) : fstat(place.descriptor, &file)) == 0 &&
+        !S_ISREG(file.st_mode)) {
+        it->overtime = 0;
+        if (place.files_only) {
+            return true;
+        }
+    }
+    if (place.path) {
+        return output_file_write(place.path, put_text, it, error);
+    }
+    return write_all(place.descriptor, it->text, it->length) ||
+           FAIL(error, ERROR_CANNOT_RUN, "cannot write standard output: %s", strerror(errno));
+}
+
 static void *write_destination(void *context) {
     struct destination *it = context;
-    struct stat file;
-    it->is_stream = (it->path ? stat(it->path, &file) : fstat(it->descriptor, &file)) == 0 &&
-                    !S_ISREG(file.st_mode);
-    if (it->job) {
-        it->is_stream = true; // as far as we know
-        it->written = it->job->workload->deliver(it->job, &it->error);
-    } else if (it->is_stream && it->files_only) {
-        it->written = true;
-    } else if (it->path) {
-        it->written = output_file_write(it->path, put_text, it, &it->error);
-    } else {
-        it->written =
-            write_all(it->descriptor, it->text, it->length) ||
-            FAIL(&it->error, ERROR_CANNOT_RUN, "cannot write standard output: %s", strerror(errno));
-    }
+    it->written = it->write(it->context, &it->error);
     it->ended = true;
     return NULL;
 }
@@ -68,41 +75,38 @@ static struct destination *begin_writing(struct destination *it) {
 
 struct destination *destination_start(struct destination_place place, char *text, size_t length) {
     struct destination *it = must_allocate(1, sizeof *it);
-    it->path = place.path;
-    it->descriptor = place.descriptor;
-    it->files_only = place.files_only;
-    it->text = text;
-    it->length = length;
+    *it = (struct destination){place.path ? place.path : "standard output",
+                               write_text,
+                               it,
+                               SECONDS_FOR_A_DISK,
+                               .place = place,
+                               .text = text,
+                               .length = length};
     return begin_writing(it);
 }
 
-struct destination *destination_deliver(const struct job *job) {
+bool destination_call(const char *name, destination_writer *write, const void *context,
+                      double deadline, double overtime, struct error *error) {
     struct destination *it = must_allocate(1, sizeof *it);
-    it->job = job;
-    return begin_writing(it);
+    *it = (struct destination){name, write, context, .overtime = overtime};
+    return destination_finish(begin_writing(it), deadline, error);
 }
 
 bool destination_has_ended(const struct destination *destination) {
     return destination->ended;
 }
 
-void destination_wait(const struct destination *destination, double deadline) {
+bool destination_finish(struct destination *destination, double deadline, struct error *error) {
     deadline = deadline > 0 ? fmax(deadline, clock_seconds() + LEAST_SECONDS) : INFINITY;
-    while (!destination->ended &&
-           clock_seconds() < deadline + (destination->is_stream ? 0 : SECONDS_FOR_A_DISK)) {
+    while (!destination->ended && clock_seconds() < deadline + destination->overtime) {
         clock_sleep(0.001);
         deadline = signals_caught() ? fmin(deadline, clock_seconds() + LEAST_SECONDS) : deadline;
     }
-}
-
-bool destination_finish(struct destination *destination, struct error *error) {
     if (!destination->ended) { // its thread keeps it until the process ends
         pthread_detach(destination->thread);
         return FAIL(error, ERROR_CANNOT_RUN,
                     "cannot write %.400s: it blocked, as a pipe does that nobody reads",
-                    destination->job    ? "the answer"
-                    : destination->path ? destination->path
-                                        : "standard output");
+                    destination->name);
     }
     if (destination->has_thread) {
         pthread_join(destination->thread, NULL);

@@ -15,14 +15,15 @@ struct destination_place {
 // Takes over `text`, and starts to write it.
 struct destination *destination_start(struct destination_place place, char *text, size_t length);
 
-// Starts the `deliver` of the job's workload.
-struct job;
-struct destination *destination_deliver(const struct job *job);
-
 bool destination_has_ended(const struct destination *destination);
 
-// Waits until `deadline` (by clock_seconds; 0 for none), or a moment past a signal.
-void destination_wait(const struct destination *destination, double deadline);
+// Waits until `deadline` (by clock_seconds; 0 for none), or a moment past a signal, and releases
+// it. False where it failed, or is still blocked.
+MUST_CHECK bool destination_finish(struct destination *destination, double deadline,
+                                   struct error *error);
 
-// Releases it. False where it failed, or is still blocked.
-MUST_CHECK bool destination_finish(struct destination *destination, struct error *error);
+typedef bool destination_writer(const void *context, struct error *error);
+
+// Both steps, for a function that writes `name` by itself. It gets `overtime` seconds more.
+MUST_CHECK bool destination_call(const char *name, destination_writer *write, const void *context,
+                                 double deadline, double overtime, struct error *error);

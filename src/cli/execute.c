@@ -1,26 +1,17 @@
 #include "cli/execute.h"
 
-#include "check/cluster_verdicts.h"
-#include "check/evidence.h"
-#include "check/model.h"
+#include "check/expected.h"
 #include "check/node_nvlinks.h"
 #include "check/pairs.h"
 #include "check/require.h"
 #include "check/speed.h"
-#include "check/verdicts.h"
+#include "cli/cluster_execution.h"
 #include "cli/destinations.h"
-#include "cli/kept_reports.h"
 #include "cli/output.h"
-#include "cli/reproduce.h"
-#include "core/allocate.h"
 #include "core/clock.h"
-#include "run/group/cluster_run.h"
+#include "gpubench/cluster.h"
 #include "run/selection.h"
-#include "run/signals.h"
 #include "run/supervisor.h"
-
-#include <inttypes.h>
-#include <stdlib.h>
 
 bool job_of_invocation(const struct invocation *invocation, struct job *job, struct error *error) {
     *job = (struct job){
@@ -52,49 +43,14 @@ static bool injects(const struct plan *plan) {
     return any;
 }
 
-struct execution {
-    const struct invocation *invocation;
-    const struct plan *plan;
-    unsigned must_show;
-    const char *const *left_out;
-    struct output_settings output;
-    struct report *heading; // the fields that are known before the run
-    double start;
-};
-
-static void judge_gpu_count(const struct outcome *outcome, uint64_t expected,
-                            struct report *report) {
-    if (outcome->lost_gpus.text[0]) {
-        char *text = must_format("fallen off the bus, or out of the driver's reach: %s",
-                                 outcome->lost_gpus.text);
-        findings_add(&report->findings, FINDING_GPU_LOST, text);
-        free(text);
-    }
-    if (outcome->visible_gpus > 0 && (uint64_t)outcome->visible_gpus < expected) {
-        char *text = must_format("a GPU is missing: %" PRIu64 " expected, %d visible", expected,
-                                 outcome->visible_gpus);
-        findings_add(&report->findings, FINDING_GPU_MISSING, text);
-        free(text);
-    }
-}
-
 // Empties the outcome.
 static struct report *judge(const struct execution *execution, struct outcome *outcome) {
-    const struct invocation *invocation = execution->invocation;
-    const struct plan *plan = execution->plan;
-    struct report *report = record_copy(&report_type, execution->heading);
-    report->seconds = clock_seconds() - execution->start;
-    report_add_outcome(report, plan, outcome);
+    struct report *report = execution_report(execution, outcome);
     judge_speeds(report);
     judge_pairs(report);
     judge_node_nvlinks(report);
-    requirements_apply(&invocation->run.requirements,
-                       (struct job_list){plan->jobs, plan->job_count}, report);
-    judge_gpu_count(outcome, invocation->run.expected_gpus, report);
-    judge_model(report, invocation->run.expected_model);
-    judge_evidence(report, execution->must_show);
-    report_conclude(report, plan->policy, execution->left_out);
-    add_reproducing_commands(invocation, plan, report);
+    judge_model(report, execution->invocation->run.expected_model);
+    execution_conclude(execution, report);
     return report;
 }
 
@@ -112,61 +68,18 @@ static void write_so_far(const struct outcome *outcome, void *context) {
     outcome_free(&copy, execution->plan);
 }
 
-// Whoever takes an answer from a file or a pipe may never read the report.
-static void warn_about_input(const struct report *report) {
-    LIST_EACH(verdict, report->verdicts) {
-        LIST_EACH(finding, verdict->findings) {
-            if (finding->severity == SEVERITY_WARNING && !finding->allowed &&
-                finding_is_about_input(finding)) {
-                output_message("warning: %s", finding->text);
-            }
-        }
-    }
-}
-
-// A fault that was found outranks the signal that came after it.
-static int conclude(struct report *report, int signal, struct error *error) {
-    enum status status = report->status;
-    warn_about_input(report);
-    if (signal && status != STATUS_FAIL) {
-        error_record(error, ERROR_STOPPED, "stopped by signal %d", signal);
-        STATUS_SET(report, STATUS_INCOMPLETE, error->message);
-        return EXIT_SIGNAL_BASE + signal;
-    }
-    if (status == STATUS_ERROR) {
-        error_record(error, ERROR_CANNOT_RUN, "%s", report->reason);
-    }
-    return status_exit_code(status);
+static bool write_answer(const void *context, struct error *error) {
+    const struct job *job = context;
+    return job->workload->deliver(job, error);
 }
 
 static void deliver(const struct execution *execution, struct report *report) {
-    const struct plan *plan = execution->plan;
-    for (size_t i = 0; i < plan->job_count && report->status == STATUS_PASS; i++) {
-        if (plan->jobs[i].workload->deliver) {
-            struct destination *destination = destination_deliver(&plan->jobs[i]);
-            struct error error;
-            destination_wait(destination, execution->output.deadline);
-            if (!destination_finish(destination, &error)) {
-                STATUS_RAISE(report, STATUS_ERROR, "%s", error.message);
-            }
-        }
+    const struct job *job = execution->plan->jobs;
+    struct error error;
+    if (report->status == STATUS_PASS && job->workload->deliver &&
+        !destination_call("the answer", write_answer, job, execution->output.deadline, 0, &error)) {
+        STATUS_RAISE(report, STATUS_ERROR, "%s", error.message);
     }
-}
-
-// Takes over the report, and returns the exit status.
-static int write_report(const struct execution *execution, struct report *report, int signal,
-                        struct error *error) {
-    int code = conclude(report, signal, error);
-    if (!output_write(&execution->output, report, error) && report->status != STATUS_FAIL &&
-        !signal) {
-        code = signals_caught() ? EXIT_SIGNAL_BASE + signals_caught() : EXIT_CANNOT_RUN;
-    }
-    if (execution->output.files.count == 0 &&
-        (report->status == STATUS_FAIL || report->status == STATUS_INCOMPLETE)) {
-        report_keep(report, execution->invocation->command->name);
-    }
-    record_free(&report_type, report);
-    return code;
 }
 
 static int run_on_this_node(struct execution *execution, struct error *error) {
@@ -181,53 +94,9 @@ static int run_on_this_node(struct execution *execution, struct error *error) {
         if (!outcome.signal) {
             deliver(execution, report);
         }
-        code = write_report(execution, report, outcome.signal, error);
+        code = execution_write(execution, report, outcome.signal, error);
     }
     outcome_free(&outcome, execution->plan);
-    return code;
-}
-
-static struct report *report_one_node(struct outcome *outcome, void *context) {
-    const struct execution *execution = context;
-    struct report *report = record_copy(&report_type, execution->heading);
-    report_add_outcome(report, execution->plan, outcome);
-    judge_gpu_count(outcome, execution->invocation->run.expected_gpus, report);
-    return report;
-}
-
-static int conclude_cluster(struct cluster *cluster, bool to_files, void *context,
-                            struct error *error) {
-    struct execution *execution = context;
-    const struct plan *plan = execution->plan;
-    for (size_t rank = 0; rank < cluster->node_count; rank++) {
-        struct report *part = cluster->nodes[rank].report;
-        requirements_apply(&execution->invocation->run.requirements,
-                           (struct job_list){plan->jobs, plan->job_count}, part);
-        judge_evidence(part, execution->must_show);
-        report_conclude(part, plan->policy, execution->left_out);
-        add_reproducing_commands(execution->invocation, execution->plan, part);
-    }
-    struct report *report = record_copy(&report_type, execution->heading);
-    report->seconds = clock_seconds() - execution->start;
-    report_gather_nodes(report, cluster, plan->policy);
-    execution->output.files.count *= to_files;
-    return write_report(execution, report, signals_caught(), error);
-}
-
-// Only rank 0 tries the --output files, whose folder the other nodes may not have.
-static int run_on_cluster(struct execution *execution, struct error *error) {
-    const struct cluster_hooks hooks = {report_one_node, conclude_cluster, execution};
-    struct output_settings output = execution->output;
-    struct placement placement;
-    bool ready = placement_find(execution->plan->jobs, &placement, error);
-    output.files.count *= placement.rank == 0;
-    int code = ready && output_validate(&output, error)
-                   ? cluster_run(execution->plan, &placement, hooks, error)
-                   : exit_code_for(error);
-    if (placement.rank > 0) {
-        output_leave_to_another();
-    }
-    value_free(placement.hosts);
     return code;
 }
 
@@ -270,7 +139,8 @@ int execute(const struct invocation *invocation, struct plan *plan, const struct
     execution.output.deadline = plan->deadline;
     text_assign(&execution.heading->level, level ? level_names[level - levels] : NULL);
     execution.output.to_standard_error = plan->jobs->takes_stdout;
-    int code = cluster ? run_on_cluster(&execution, error) : run_on_this_node(&execution, error);
+    int code =
+        cluster ? execute_on_cluster(&execution, error) : run_on_this_node(&execution, error);
     record_free(&report_type, execution.heading);
     return code;
 }

@@ -1,14 +1,13 @@
 #include "cli/kept_reports.h"
 
+#include "cli/destinations.h"
 #include "cli/output.h"
 #include "core/allocate.h"
 #include "core/clock.h"
 #include "core/output_file.h"
-#include "core/thread.h"
 
 #include <dirent.h>
 #include <fnmatch.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -22,8 +21,6 @@ static const double PATIENCE_SECONDS = 2;
 
 struct kept_report {
     char *folder, *pattern, *path, *text;
-    struct error error;
-    atomic_bool ended;
 };
 
 // The XDG specification has a relative path ignored.
@@ -65,14 +62,12 @@ static void put_text(FILE *stream, const void *text) {
     fputs(text, stream);
 }
 
-static void *save(void *context) {
-    struct kept_report *kept = context;
+static bool save(const void *context, struct error *error) {
+    const struct kept_report *kept = context;
     make_folders(kept->path);
-    if (output_file_write(kept->path, put_text, kept->text, &kept->error)) {
-        remove_oldest(kept);
-    }
-    kept->ended = true;
-    return NULL;
+    TRY(output_file_write(kept->path, put_text, kept->text, error));
+    remove_oldest(kept);
+    return true;
 }
 
 static void name_the_file(struct kept_report *kept, const struct report *report,
@@ -97,22 +92,10 @@ void report_keep(const struct report *report, const char *command) {
     }
     name_the_file(&kept, report, command);
     kept.text = output_as_json(report);
-    pthread_t thread;
-    if (!thread_start(&thread, save, &kept)) {
-        output_message("the report was not kept: no thread could be started");
-        return;
-    }
-    for (double until = clock_seconds() + PATIENCE_SECONDS; !kept.ended; clock_sleep(0.001)) {
-        if (clock_seconds() > until) {
-            pthread_detach(thread);
-            output_message("the report was not kept: %s does not answer", kept.folder);
-            return;
-        }
-    }
-    pthread_join(thread, NULL);
-    if (kept.error.kind == ERROR_NONE) {
+    struct error error;
+    if (destination_call(kept.folder, save, &kept, clock_seconds(), PATIENCE_SECONDS, &error)) {
         output_message("the report is kept in %s", kept.path);
     } else {
-        output_message("the report was not kept: %s", kept.error.message);
+        output_message("the report was not kept: %s", error.message);
     }
 }

@@ -4,7 +4,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 static const char opening[] =
     ".TH GPUBENCH 1 \"\" \"gpubench " GPUBENCH_VERSION "\" \"User Commands\"\n"
@@ -74,10 +73,6 @@ static void print_option(const struct option_spec *option) {
     putchar('\n');
 }
 
-static bool same_text(const char *a, const char *b) {
-    return a == b || (a && b && strcmp(a, b) == 0);
-}
-
 // How many of the first `limit` commands take this option, with the same meaning and default.
 static size_t commands_taking(const struct option_spec *wanted, size_t limit) {
     size_t count = 0;
@@ -85,9 +80,9 @@ static size_t commands_taking(const struct option_spec *wanted, size_t limit) {
     for (size_t i = 0; i < limit && command_at(i, &command); i++) {
         struct option_spec *options = command_options(&command);
         for (const struct option_spec *option = options; option->name; option++) {
-            count += same_text(option->name, wanted->name) &&
-                     same_text(option->help, wanted->help) &&
-                     same_text(option->preset, wanted->preset);
+            count += text_equal(option->name, wanted->name) &&
+                     text_equal(option->help, wanted->help) &&
+                     text_equal(option->preset, wanted->preset);
         }
         free(options);
     }

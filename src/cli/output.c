@@ -10,7 +10,6 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 static bool output_has_begun;
@@ -20,32 +19,24 @@ static struct destination *writes[LIST_LIMIT];
 
 static bool standard_format(const struct output_settings *output, const struct format **format,
                             struct error *error) {
-    const char *names[LIST_LIMIT] = {0};
-    for (size_t i = 0; formats[i].name; i++) {
-        names[i] = formats[i].name;
-    }
     const char *name = output->json && !output->format ? "json" : output->format;
     int index = 0;
-    if (name && !parse_name(name, names, &index, error)) {
+    if (name && !parse_name(name, NAMES_OF(formats, name), &index, error)) {
         error_prefix(error, "--format");
         return false;
     }
-    if (output->json && strcmp(names[index], "json") != 0) {
+    if (output->json && strcmp(formats[index].name, "json") != 0) {
         return FAIL(error, ERROR_INPUT, "--json and --format %s disagree; add files with --output",
-                    names[index]);
+                    formats[index].name);
     }
     *format = &formats[index];
     return true;
 }
 
 static bool file_format(const char *path, const struct format **format, struct error *error) {
-    const char *endings[LIST_LIMIT] = {0};
-    for (size_t i = 0; formats[i].name; i++) {
-        endings[i] = formats[i].ending;
-    }
     const char *dot = strrchr(path, '.');
     int index = 0;
-    if (!parse_name(dot ? dot : "", endings, &index, error)) {
+    if (!parse_name(dot ? dot : "", NAMES_OF(formats, ending), &index, error)) {
         error_prefix(error, "--output %.300s: the ending chooses the format", path);
         return false;
     }
@@ -132,11 +123,7 @@ static void start_file(const struct output_settings *output, size_t index,
 static bool finish_file(const struct output_settings *output, size_t index, struct error *error) {
     struct destination *destination = writes[index];
     writes[index] = NULL;
-    if (!destination) {
-        return true;
-    }
-    destination_wait(destination, output->deadline);
-    return destination_finish(destination, error);
+    return !destination || destination_finish(destination, output->deadline, error);
 }
 
 // Trouble with a file is left for the last write to report.
@@ -165,8 +152,7 @@ static bool write_standard_output(const struct output_settings *output, const st
         start_writing((struct destination_place){.descriptor = descriptor}, format, report,
                       (struct render_style){output->quiet, colour});
     output_has_begun = true;
-    destination_wait(destination, output->deadline);
-    return destination_finish(destination, error);
+    return destination_finish(destination, output->deadline, error);
 }
 
 bool output_write(const struct output_settings *output, const struct report *report,

@@ -26,17 +26,6 @@ static int key_of(const struct parser *parser, const struct option_spec *option)
     return option->letter ? option->letter : FIRST_LONG_KEY + (int)(option - parser->options);
 }
 
-static bool store_count(const struct option_spec *option, const char *text, uint64_t *count,
-                        struct error *error) {
-    TRY(parse_count(text, count, error));
-    if (*count < option->min) {
-        return FAIL(error, ERROR_INPUT, "'%s' is too small: the least is %" PRIu64, text,
-                    option->min);
-    }
-    return !option->max || *count <= option->max ||
-           FAIL(error, ERROR_INPUT, "'%s' is over the limit of %" PRIu64, text, option->max);
-}
-
 static bool store_repeated(struct text_list *list, const char *text, struct error *error) {
     if (list->count == LIST_LIMIT) {
         return FAIL(error, ERROR_INPUT, "it may be given at most %d times", LIST_LIMIT);
@@ -67,7 +56,7 @@ static bool store_value(const struct parser *parser, const struct option_spec *o
         break;
     case OPTION_COUNT:
         invocation->job.seed_typed |= field == &invocation->job.seed && text != option->preset;
-        return store_count(option, text, field, error);
+        return parse_count_within(text, option->min, option->max, field, error);
     case OPTION_BYTES:
         return parse_extent(text, (struct extent_rules){.shares = true}, field, error);
     case OPTION_SECONDS:
@@ -76,7 +65,7 @@ static bool store_value(const struct parser *parser, const struct option_spec *o
     case OPTION_SHARE:
         return parse_share(text, field, error);
     case OPTION_CHOICE:
-        return parse_name(text, option->choices, field, error);
+        return parse_name(text, NAMES_IN(option->choices), field, error);
     case OPTION_TEXT:
     case OPTION_OPTIONAL_TEXT:
         *(const char **)field = text;

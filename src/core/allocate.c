@@ -44,14 +44,8 @@ char *must_copy_text(const char *text) {
 
 __attribute__((format(printf, 1, 0), nonnull)) char *must_format_list(const char *format,
                                                                       va_list arguments) {
-    va_list again;
-    va_copy(again, arguments);
-    int length = vsnprintf(NULL, 0, format, again);
-    va_end(again);
-    size_t bytes = length < 0 ? 1 : (size_t)length + 1;
-    char *text = must_allocate(bytes, 1);
-    vsnprintf(text, bytes, format, arguments);
-    return text;
+    char *text = NULL;
+    return or_die(vasprintf(&text, format, arguments) < 0 ? NULL : text);
 }
 
 char *must_format(const char *format, ...) {

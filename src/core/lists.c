@@ -2,7 +2,6 @@
 
 #include "core/units.h"
 
-#include <inttypes.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -36,32 +35,7 @@ bool list_split(const char *text, struct split_list *list, struct error *error) 
 
 static bool parse_side(const char *text, struct extent_rules rules, uint64_t *side,
                        struct error *error) {
-    TRY(parse_count(text, side, error));
-    uint64_t least = max_u64(rules.min, 1);
-    if (*side < least) {
-        return FAIL(error, ERROR_INPUT, "'%s' is too small: the least is %" PRIu64, text, least);
-    }
-    return !rules.max || *side <= rules.max ||
-           FAIL(error, ERROR_INPUT, "'%s' is over the limit of %" PRIu64, text, rules.max);
-}
-
-static bool parse_three_sides(const char *text, struct extent_rules rules, struct extent *extent,
-                              struct error *error) {
-    uint64_t *const sides[] = {&extent->x, &extent->y, &extent->z};
-    const char *rest = text;
-    for (size_t i = 0; i < COUNT_OF(sides); i++) {
-        const size_t length = strcspn(rest, "xX");
-        if (length == 0 || length >= LIST_ITEM_BYTES ||
-            (rest[length] == '\0') != (i == COUNT_OF(sides) - 1)) {
-            return FAIL(error, ERROR_INPUT,
-                        "'%s' is neither one number nor three, as in 16x4096x1024", text);
-        }
-        char side[LIST_ITEM_BYTES];
-        snprintf(side, sizeof side, "%.*s", (int)length, rest);
-        TRY(parse_side(side, rules, sides[i], error));
-        rest += length + 1;
-    }
-    return true;
+    return parse_count_within(text, max_u64(rules.min, 1), rules.max, side, error);
 }
 
 bool parse_extent(const char *text, struct extent_rules rules, struct extent *extent,
@@ -71,20 +45,28 @@ bool parse_extent(const char *text, struct extent_rules rules, struct extent *ex
         TRY(parse_share(text, &extent->share, error));
         return extent->share > 0 || FAIL(error, ERROR_INPUT, "'%s' is no memory at all", text);
     }
-    const char *times = strpbrk(text, "xX");
-    if (times && rules.three_sides) {
-        return parse_three_sides(text, rules, extent, error);
-    }
-    if (!times) {
+    if (!strpbrk(text, "xX")) {
         return parse_side(text, rules, &extent->x, error);
     }
-    if (!rules.two_sides) {
+    if (!rules.two_sides && !rules.three_sides) {
         return FAIL(error, ERROR_INPUT, "'%s' is not one decimal number", text);
     }
-    char first[LIST_ITEM_BYTES];
-    snprintf(first, sizeof first, "%.*s", (int)(times - text), text);
-    return parse_side(first, rules, &extent->x, error) &&
-           parse_side(times + 1, rules, &extent->y, error);
+    uint64_t *const sides[] = {&extent->x, &extent->y, &extent->z};
+    const size_t count = rules.three_sides ? 3 : 2;
+    const char *rest = text;
+    for (size_t i = 0; i < count; i++) {
+        const size_t length = strcspn(rest, "xX");
+        if (length == 0 || length >= LIST_ITEM_BYTES ||
+            (rest[length] == '\0') != (i == count - 1)) {
+            return FAIL(error, ERROR_INPUT, "'%s' is neither one number nor %s", text,
+                        rules.three_sides ? "three, as in 16x4096x1024" : "two, as in 32x8");
+        }
+        char side[LIST_ITEM_BYTES];
+        snprintf(side, sizeof side, "%.*s", (int)length, rest);
+        TRY(parse_side(side, rules, sides[i], error));
+        rest += length + 1;
+    }
+    return true;
 }
 
 static bool add_extent(struct extent_list *list, struct extent extent, bool in_range,
@@ -139,15 +121,20 @@ bool parse_extents(const char *text, struct extent_rules rules, struct extent_li
     return true;
 }
 
-bool parse_name(const char *text, const char *const *names, int *index, struct error *error) {
-    for (*index = 0; names[*index]; ++*index) {
-        if (strcasecmp(text, names[*index]) == 0) {
+static const char *name_at(const char *const *names, size_t stride, int index) {
+    return *(const char *const *)((const char *)names + stride * (size_t)index);
+}
+
+bool parse_name(const char *text, const char *const *names, size_t stride, int *index,
+                struct error *error) {
+    for (*index = 0; name_at(names, stride, *index); ++*index) {
+        if (strcasecmp(text, name_at(names, stride, *index)) == 0) {
             return true;
         }
     }
     error_record(error, ERROR_INPUT, "'%.64s' is not one of:", text);
-    for (const char *const *name = names; *name; name++) {
-        error_record(error, ERROR_INPUT, "%s %s", error->message, *name);
+    for (int i = 0; i < *index; i++) {
+        error_append(error, " %s", name_at(names, stride, i));
     }
     return false;
 }

@@ -32,6 +32,10 @@ MUST_CHECK bool parse_extent(const char *text, struct extent_rules rules, struct
 MUST_CHECK bool parse_extents(const char *text, struct extent_rules rules, struct extent_list *list,
                               struct error *error);
 
-// Finds `text` among `names`, which end with NULL, in any letter case.
-MUST_CHECK bool parse_name(const char *text, const char *const *names, int *index,
+// Finds `text`, in any letter case, among names that lie `stride` bytes apart and end with NULL.
+MUST_CHECK bool parse_name(const char *text, const char *const *names, size_t stride, int *index,
                            struct error *error);
+
+// The `names` and `stride` of an array of texts, and of one member of each row of a table.
+#define NAMES_IN(array) (array), sizeof *(array)
+#define NAMES_OF(table, member) &(table)->member, sizeof *(table)

@@ -150,36 +150,28 @@ void result_metric(struct result *result, const char *name, double number) {
     value_set(result->metrics, name, whole ? value_integer(llround(number)) : value_real(number));
 }
 
-static void keep_up_to(struct value *list, size_t limit, struct value *item) {
-    if (list->count < limit) {
-        value_append(list, item);
-    } else {
-        value_free(item);
-    }
-}
-
 void result_fault(struct result *result, struct value *fault) {
-    keep_up_to(result->faults, RESULT_FAULTS_KEPT, fault);
+    if (result->faults->count < RESULT_FAULTS_KEPT) {
+        value_append(result->faults, fault);
+    } else {
+        value_free(fault);
+    }
 }
 
 void result_warn(struct result *result, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    char *text = must_format_list(format, arguments);
-    va_end(arguments);
     if (result->warnings->count < RESULT_WARNINGS_KEPT) {
-        value_append_once(result->warnings, value_text(text));
+        va_list arguments;
+        va_start(arguments, format);
+        value_append_once(result->warnings, value_take_text(must_format_list(format, arguments)));
+        va_end(arguments);
     }
-    free(text);
 }
 
 void result_note(struct result *result, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    char *text = must_format_list(format, arguments);
+    value_append(result->notes, value_take_text(must_format_list(format, arguments)));
     va_end(arguments);
-    value_append(result->notes, value_text(text));
-    free(text);
 }
 
 void result_set_variant(struct result *result, const char *variant) {

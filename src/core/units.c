@@ -1,6 +1,7 @@
 #include "core/units.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -55,6 +56,16 @@ bool parse_count(const char *text, uint64_t *count, struct error *error) {
     }
     *count = (uint64_t)roundl(number);
     return true;
+}
+
+bool parse_count_within(const char *text, uint64_t least, uint64_t most, uint64_t *count,
+                        struct error *error) {
+    TRY(parse_count(text, count, error));
+    if (*count < least) {
+        return FAIL(error, ERROR_INPUT, "'%s' is too small: the least is %" PRIu64, text, least);
+    }
+    return !most || *count <= most ||
+           FAIL(error, ERROR_INPUT, "'%s' is over the limit of %" PRIu64, text, most);
 }
 
 bool parse_seconds(const char *text, double *seconds, struct error *error) {

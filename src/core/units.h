@@ -8,6 +8,8 @@ C_API_BEGIN
 
 // Each fails with ERROR_INPUT and a message that quotes the text.
 MUST_CHECK bool parse_count(const char *text, uint64_t *count, struct error *error);
+MUST_CHECK bool parse_count_within(const char *text, uint64_t least, uint64_t most, uint64_t *count,
+                                   struct error *error); // a `most` of 0 sets no limit
 MUST_CHECK bool parse_seconds(const char *text, double *seconds, struct error *error);
 MUST_CHECK bool parse_share(const char *text, double *share, struct error *error);
 

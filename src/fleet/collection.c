@@ -195,7 +195,7 @@ const struct device *collection_device(const struct collection *collection,
 // findings_add may refuse one when the list is long, and these must never be lost.
 struct finding *verdict_add_finding(struct verdict *verdict, enum finding_code code, char *text) {
     struct finding_list alone = {0};
-    struct finding *finding = findings_add(&alone, code, text);
+    struct finding *finding = findings_add(&alone, code, "%s", text);
     free(text);
     return LIST_APPEND(verdict->findings, finding);
 }

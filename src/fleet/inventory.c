@@ -236,11 +236,9 @@ void inventory_find_absent(const struct inventory *now, const struct inventory *
         }
     }
     if (absent > 0 && present > 0) {
-        char *text =
-            must_format("%zu of the baseline's %zu nodes gave no report: %s%s", absent,
-                        nodes->count, examples, absent > ABSENT_NODES_NAMED ? " and others" : "");
-        findings_add(&collection->report->findings, FINDING_FLEET_PARTIAL, text);
-        free(text);
+        findings_add(&collection->report->findings, FINDING_FLEET_PARTIAL,
+                     "%zu of the baseline's %zu nodes gave no report: %s%s", absent, nodes->count,
+                     examples, absent > ABSENT_NODES_NAMED ? " and others" : "");
     }
     free(examples);
 }

@@ -4,7 +4,7 @@
 #include "gpu/watch.h"
 #include "run/group/mailbox.h"
 #include "run/plan.h"
-#include "sensors/lost_gpus.h"
+#include "sensors/readings.h"
 
 #include <stdio.h>
 

@@ -137,7 +137,7 @@ static void add_gpu(struct report *report, const struct plan *plan, struct gpu_o
 // The second worker on one card only plays its peer, so only its trouble counts.
 static void add_twin(struct report *report, const struct gpu_outcome *twin) {
     if (twin->trouble.kind != ERROR_NONE) {
-        findings_add(&report->verdicts.last->findings, finding_for_error(twin->trouble.kind),
+        findings_add(&report->verdicts.last->findings, finding_for_error(twin->trouble.kind), "%s",
                      twin->trouble.message);
     }
 }
@@ -146,7 +146,7 @@ void report_add_outcome(struct report *report, const struct plan *plan, struct o
     report->verdicts.listed = true;
     for (struct gpu_outcome *gpu = outcome->gpus; gpu < outcome->gpus + outcome->gpu_count; gpu++) {
         if (gpu->index < 0) {
-            findings_add(&report->findings, finding_for_error(gpu->trouble.kind),
+            findings_add(&report->findings, finding_for_error(gpu->trouble.kind), "%s",
                          gpu->trouble.message);
             add_results(report, plan, gpu, NULL, true);
         } else if (gpu > outcome->gpus && gpu->index == gpu[-1].index) {

@@ -3,7 +3,7 @@
 
 #include "gpubench/report.h"
 #include "run/plan.h"
-#include "sensors/lost_gpus.h"
+#include "sensors/readings.h"
 
 #define STILL_RUNNING "the run had not ended when this was written"
 

@@ -39,13 +39,13 @@ static bool is_all(const char *text) {
     return text && strcasecmp(text, "all") == 0;
 }
 
-static bool choose_named(const char *text, const char *const *names, struct choice *choice,
-                         struct error *error) {
+static bool choose_named(const char *text, const char *const *names, size_t stride,
+                         struct choice *choice, struct error *error) {
     struct split_list list;
     TRY(list_split(text, &list, error));
     for (size_t i = 0; i < list.count; i++) {
         int index = 0;
-        TRY(parse_name(list.items[i], names, &index, error));
+        TRY(parse_name(list.items[i], names, stride, &index, error));
         choose(choice, index);
     }
     return true;
@@ -53,16 +53,15 @@ static bool choose_named(const char *text, const char *const *names, struct choi
 
 static bool choose_variants(struct job *job, const char *text, struct choice *choice,
                             struct error *error) {
-    const char *names[LIST_LIMIT] = {0};
     job->variants_named = text && !is_all(text);
     for (int i = 0; job->workload->variants[i].name; i++) {
         const struct variant *variant = &job->workload->variants[i];
-        names[i] = variant->name;
         if (!job->variants_named && !(text ? variant->stands_for_another : variant->on_request)) {
             choose(choice, i);
         }
     }
-    return !job->variants_named || choose_named(text, names, choice, error) ||
+    return !job->variants_named ||
+           choose_named(text, NAMES_OF(job->workload->variants, name), choice, error) ||
            in_option("variant", error);
 }
 
@@ -80,7 +79,7 @@ static bool choose_precisions(struct job *job, const char *text, struct choice *
         }
     }
     if (job->precisions_named) {
-        TRY(choose_named(text, names, choice, error) || in_option("precision", error));
+        TRY(choose_named(text, NAMES_IN(names), choice, error) || in_option("precision", error));
     } else {
         // A workload with no precisions still makes one round.
         for (size_t i = 0; i < max_u64(count, 1); i++) {

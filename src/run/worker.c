@@ -260,7 +260,7 @@ static void find_lost_gpus(void) {
     bool whole_node =
         strcasecmp(worker.plan->devices, "all") == 0 && !getenv("CUDA_VISIBLE_DEVICES");
     if (whole_node && !worker.plan->jobs->workload->only_describes) {
-        worker.node->lost_gpus = lost_gpus_find(worker.visible_gpus);
+        worker.node->lost_gpus = sensors_lost_gpus(worker.visible_gpus);
     }
 }
 

@@ -1,7 +1,7 @@
 // What NVIDIA's driver has written to the kernel log, which reaches back to before this process.
 #pragma once
 
-#include "sensors/sensors.h"
+#include "sensors/readings.h"
 
 struct logged_error {
     bool uncleared;     // it is there, and no new load of the driver or word of recovery follows it

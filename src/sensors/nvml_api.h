@@ -10,7 +10,6 @@ enum nvml_code {
     NVML_NOT_SUPPORTED = 3,
     NVML_NO_PERMISSION = 4,
     NVML_NOT_FOUND = 6,
-    NVML_TOO_SMALL = 7,
     NVML_NO_POWER = 8,
     NVML_NO_DRIVER = 9,
     NVML_TIMED_OUT = 10,

@@ -1,9 +1,10 @@
 #include "sensors/nvml_node.h"
 
 #include "core/clock.h"
-#include "gpubench/report.h"
+#include "sensors/kernel_log.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static unsigned answered(struct nvml_card *nvml, unsigned code) {
     nvml->last_answer = clock_seconds();
@@ -55,7 +56,7 @@ static bool is_fault_of_card(unsigned code) {
            code != NVML_VERSION_MISMATCH && code != NVML_NOT_READY;
 }
 
-unsigned nvml_lost_code(struct nvml_card *nvml, int node_index) {
+static unsigned lost_code(struct nvml_card *nvml, int node_index) {
     enum { TRIES = 2 };
     nvml_device card = NULL;
     unsigned code = NVML_INTERNAL_ERROR;
@@ -65,7 +66,30 @@ unsigned nvml_lost_code(struct nvml_card *nvml, int node_index) {
     return is_fault_of_card(code) ? code : NVML_OK;
 }
 
-bool nvml_finds_none_at(struct nvml_card *nvml, const char *pci_address) {
-    nvml_device card = NULL;
-    return is_fault_of_card(NODE_CALL(nvml, by_pci_address, pci_address, &card));
+struct lost_gpus nvml_lost_gpus(struct nvml_card *nvml, int visible) {
+    struct lost_gpus lost = {""};
+    const int count = nvml_count(nvml);
+    for (int index = 0; count > visible && index < count; index++) {
+        const unsigned code = lost_code(nvml, index);
+        const size_t used = strlen(lost.text);
+        if (code) {
+            snprintf(lost.text + used, sizeof lost.text - used, "%sGPU %d (NVML error %u)",
+                     used ? ", " : "", index, code);
+        }
+    }
+    if (lost.text[0]) {
+        return lost;
+    }
+    // One that was lost before the driver loaded is not counted at all.
+    struct kernel_log log;
+    kernel_log_read("", -1, &log);
+    for (size_t i = 0; i < log.fallen_count; i++) {
+        nvml_device card = NULL;
+        const size_t used = strlen(lost.text);
+        if (is_fault_of_card(NODE_CALL(nvml, by_pci_address, log.fallen[i], &card))) {
+            snprintf(lost.text + used, sizeof lost.text - used, "%sthe GPU at %s (kernel log)",
+                     used ? ", " : "", log.fallen[i]);
+        }
+    }
+    return lost;
 }

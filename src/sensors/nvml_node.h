@@ -6,5 +6,4 @@
 
 int nvml_count(struct nvml_card *nvml);
 bool nvml_describe(struct nvml_card *nvml, int node_index, struct device *device);
-unsigned nvml_lost_code(struct nvml_card *nvml, int node_index);
-bool nvml_finds_none_at(struct nvml_card *nvml, const char *pci_address);
+struct lost_gpus nvml_lost_gpus(struct nvml_card *nvml, int visible);

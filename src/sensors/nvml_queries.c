@@ -7,6 +7,7 @@
 
 // A query's function leaves a value for each of its sensors, and returns NVML's code.
 struct nvml_query {
+    enum sensor first;
     unsigned (*read)(struct nvml_card *nvml, unsigned which, double *values);
     unsigned which;
     double scale;       // to base units
@@ -93,6 +94,7 @@ READER(read_unrepairable) {
     return code;
 }
 
+// It takes 70 ms, so a process reads it only once.
 READER(read_inforom) {
     if (!nvml->inforom_read) {
         nvml->inforom_read = true;
@@ -135,68 +137,65 @@ READER(read_memory) {
 #define WATTS 1e-3, 0, 5000
 #define HERTZ 1e6, 0, 5e10
 
-// A sensor with no function comes with the one before it.
-static const struct nvml_query QUERIES[SENSOR_COUNT] = {
-    [SENSOR_ROWS_REMAPPED_CORRECTED] = {read_remaps, 0, COUNT_32, 3},
-    [SENSOR_RECOVERY_ACTION] = {nvml_read_field, NVML_RECOVERY_ACTION, 1, 0, 255, 0},
-    [SENSOR_ECC_UNCORRECTABLE] = {read_ecc, ECC(NVML_UNCORRECTABLE, NVML_SINCE_DRIVER_LOAD),
-                                  COUNT_64, 0},
-    [SENSOR_ECC_CORRECTED] = {read_ecc, ECC(NVML_CORRECTED, NVML_SINCE_DRIVER_LOAD), COUNT_64, 0},
-    [SENSOR_ECC_UNCORRECTABLE_EVER] = {read_ecc, ECC(NVML_UNCORRECTABLE, NVML_OVER_LIFETIME),
-                                       COUNT_64, 0},
-    [SENSOR_SRAM_UNCORRECTABLE_EVER] = {read_sram, 0, COUNT_32, 1},
-    [SENSOR_MEMORY_UNREPAIRABLE] = {read_unrepairable, 0, 1, 0, 1, 0},
-    [SENSOR_PAGES_RETIRED_CORRECTED] = {nvml_read_field, NVML_RETIRED_CORRECTED, COUNT_32, 0},
-    [SENSOR_PAGES_RETIRED_UNCORRECTABLE] = {nvml_read_field, NVML_RETIRED_UNCORRECTABLE, COUNT_32,
-                                            0},
-    [SENSOR_RETIREMENT_PENDING] = {nvml_read_field, NVML_RETIREMENT_PENDING, 1, 0, 1, 0},
-    [SENSOR_SLOWDOWNS] = {read_slowdowns, 0, COUNT_32, 0},
-    [SENSOR_TEMPERATURE] = {read_temperature, NVML_DIE_TEMPERATURE, CELSIUS, 0},
-    [SENSOR_SLOWDOWN_TEMPERATURE] = {read_threshold, NVML_SLOWDOWN_THRESHOLD, CELSIUS_LIMIT, 0},
-    [SENSOR_MAX_TEMPERATURE] = {read_threshold, NVML_OPERATING_THRESHOLD, CELSIUS_LIMIT, 0},
-    [SENSOR_MEMORY_TEMPERATURE] = {nvml_read_field, NVML_MEMORY_TEMPERATURE, CELSIUS, 0},
-    [SENSOR_MAX_MEMORY_TEMPERATURE] = {read_threshold, NVML_MEMORY_THRESHOLD, CELSIUS_LIMIT, 0},
-    [SENSOR_NVLINKS] = {nvml_count_nvlinks, 0, COUNT_32, 1},
-    [SENSOR_NVLINKS_TO_SWITCH] = {nvml_read_field, NVML_LINKS_TO_SWITCH, COUNT_32, 0},
-    [SENSOR_NVLINK_ERRORS] = {nvml_nvlink_errors, 0, COUNT_64, 0},
-    [SENSOR_NVLINK_RECOVERIES] = {nvml_nvlink_recoveries, 0, COUNT_64, 0},
-    [SENSOR_NVLINK_BIT_ERROR_RATIO] = {nvml_nvlink_bit_errors, 0, 1, 0, 1, 0},
-    [SENSOR_FABRIC_STATE] = {read_fabric, 0, COUNT_32, 2},
-    [SENSOR_PCIE_REPLAYS] = {read_replays, 0, COUNT_32, 0},
-    [SENSOR_PCIE_GENERATION] = {read_link_generation, 0, 1, 1, 10, 0},
-    [SENSOR_PCIE_WIDTH] = {read_link_width, 0, 1, 1, 32, 0},
-    [SENSOR_PCIE_MAX_GENERATION] = {read_link_max_generation, 0, 1, 1, 10, 0},
-    [SENSOR_PCIE_MAX_WIDTH] = {read_link_max_width, 0, 1, 1, 32, 0},
-    [SENSOR_POWER] = {read_power, 0, WATTS, 0},
-    [SENSOR_POWER_LIMIT] = {read_power_limit, 0, WATTS, 0},
-    [SENSOR_DEFAULT_POWER_LIMIT] = {read_default_power_limit, 0, WATTS, 0},
-    [SENSOR_ENERGY] = {read_energy, 0, 1e-3, 0, 1e13, 0},
-    [SENSOR_SM_CLOCK] = {read_clock, NVML_SM_CLOCK, HERTZ, 0},
-    [SENSOR_MEMORY_CLOCK] = {read_clock, NVML_MEMORY_CLOCK, HERTZ, 0},
-    [SENSOR_UTILIZATION] = {read_utilization, 0, 1, 0, 1, 0},
-    [SENSOR_MEMORY_USED] = {read_memory, 0, COUNT_64, 1},
-    [SENSOR_INFOROM_CORRUPT] = {read_inforom, 0, 1, 0, 1, 0},
+// They are read in this order, so that the gravest signs are known even if NVML hangs later.
+static const struct nvml_query QUERIES[] = {
+    {SENSOR_ROWS_REMAPPED_CORRECTED, read_remaps, 0, COUNT_32, 3},
+    {SENSOR_RECOVERY_ACTION, nvml_read_field, NVML_RECOVERY_ACTION, 1, 0, 255, 0},
+    {SENSOR_ECC_UNCORRECTABLE, read_ecc, ECC(NVML_UNCORRECTABLE, NVML_SINCE_DRIVER_LOAD), COUNT_64,
+     0},
+    {SENSOR_ECC_CORRECTED, read_ecc, ECC(NVML_CORRECTED, NVML_SINCE_DRIVER_LOAD), COUNT_64, 0},
+    {SENSOR_ECC_UNCORRECTABLE_EVER, read_ecc, ECC(NVML_UNCORRECTABLE, NVML_OVER_LIFETIME), COUNT_64,
+     0},
+    {SENSOR_SRAM_UNCORRECTABLE_EVER, read_sram, 0, COUNT_32, 1},
+    {SENSOR_MEMORY_UNREPAIRABLE, read_unrepairable, 0, 1, 0, 1, 0},
+    {SENSOR_PAGES_RETIRED_CORRECTED, nvml_read_field, NVML_RETIRED_CORRECTED, COUNT_32, 0},
+    {SENSOR_PAGES_RETIRED_UNCORRECTABLE, nvml_read_field, NVML_RETIRED_UNCORRECTABLE, COUNT_32, 0},
+    {SENSOR_RETIREMENT_PENDING, nvml_read_field, NVML_RETIREMENT_PENDING, 1, 0, 1, 0},
+    {SENSOR_SLOWDOWNS, read_slowdowns, 0, COUNT_32, 0},
+    {SENSOR_TEMPERATURE, read_temperature, NVML_DIE_TEMPERATURE, CELSIUS, 0},
+    {SENSOR_SLOWDOWN_TEMPERATURE, read_threshold, NVML_SLOWDOWN_THRESHOLD, CELSIUS_LIMIT, 0},
+    {SENSOR_MAX_TEMPERATURE, read_threshold, NVML_OPERATING_THRESHOLD, CELSIUS_LIMIT, 0},
+    {SENSOR_MEMORY_TEMPERATURE, nvml_read_field, NVML_MEMORY_TEMPERATURE, CELSIUS, 0},
+    {SENSOR_MAX_MEMORY_TEMPERATURE, read_threshold, NVML_MEMORY_THRESHOLD, CELSIUS_LIMIT, 0},
+    {SENSOR_NVLINKS, nvml_count_nvlinks, 0, COUNT_32, 1},
+    {SENSOR_NVLINKS_TO_SWITCH, nvml_read_field, NVML_LINKS_TO_SWITCH, COUNT_32, 0},
+    {SENSOR_NVLINK_ERRORS, nvml_nvlink_errors, 0, COUNT_64, 0},
+    {SENSOR_NVLINK_RECOVERIES, nvml_nvlink_recoveries, 0, COUNT_64, 0},
+    {SENSOR_NVLINK_BIT_ERROR_RATIO, nvml_nvlink_bit_errors, 0, 1, 0, 1, 0},
+    {SENSOR_FABRIC_STATE, read_fabric, 0, COUNT_32, 2},
+    {SENSOR_PCIE_REPLAYS, read_replays, 0, COUNT_32, 0},
+    {SENSOR_PCIE_GENERATION, read_link_generation, 0, 1, 1, 10, 0},
+    {SENSOR_PCIE_WIDTH, read_link_width, 0, 1, 1, 32, 0},
+    {SENSOR_PCIE_MAX_GENERATION, read_link_max_generation, 0, 1, 1, 10, 0},
+    {SENSOR_PCIE_MAX_WIDTH, read_link_max_width, 0, 1, 1, 32, 0},
+    {SENSOR_POWER, read_power, 0, WATTS, 0},
+    {SENSOR_POWER_LIMIT, read_power_limit, 0, WATTS, 0},
+    {SENSOR_DEFAULT_POWER_LIMIT, read_default_power_limit, 0, WATTS, 0},
+    {SENSOR_ENERGY, read_energy, 0, 1e-3, 0, 1e13, 0},
+    {SENSOR_SM_CLOCK, read_clock, NVML_SM_CLOCK, HERTZ, 0},
+    {SENSOR_MEMORY_CLOCK, read_clock, NVML_MEMORY_CLOCK, HERTZ, 0},
+    {SENSOR_UTILIZATION, read_utilization, 0, 1, 0, 1, 0},
+    {SENSOR_MEMORY_USED, read_memory, 0, COUNT_64, 1},
+    {SENSOR_INFOROM_CORRUPT, read_inforom, 0, 1, 0, 1, 0},
 };
 
-enum sensor nvml_query_start(enum sensor sensor) {
-    while (!QUERIES[sensor].read) {
-        sensor--;
-    }
-    return sensor;
+uint64_t nvml_query_sensors(size_t index) {
+    return index < COUNT_OF(QUERIES)
+               ? (SENSOR_BIT(QUERIES[index].more + 1) - 1) << QUERIES[index].first
+               : 0;
 }
 
-void nvml_read(struct nvml_card *nvml, enum sensor first,
-               struct reading readings[QUERY_SENSOR_LIMIT]) {
-    const struct nvml_query *query = &QUERIES[first];
-    double values[QUERY_SENSOR_LIMIT] = {0};
+void nvml_read(struct nvml_card *nvml, size_t index, struct reading readings[SENSOR_COUNT]) {
+    const struct nvml_query *query = &QUERIES[index];
+    double values[SENSOR_COUNT] = {0};
     const char *why = nvml_why(query->read(nvml, query->which, values));
     for (int i = 0; i <= query->more; i++) {
         // Dividing keeps 300,000 mW exactly 300 W.
         double value =
             query->scale < 1 ? values[i] / round(1 / query->scale) : values[i] * query->scale;
         bool possible = value >= query->least && value <= query->most;
-        readings[i] = !why && possible
-                          ? (struct reading){value, NULL}
-                          : (struct reading){NAN, why ? why : "NVML gave an impossible value"};
+        readings[query->first + i] =
+            !why && possible ? (struct reading){value, NULL}
+                             : (struct reading){NAN, why ? why : "NVML gave an impossible value"};
     }
 }

@@ -3,11 +3,8 @@
 
 #include "sensors/nvml_card.h"
 
-enum { QUERY_SENSOR_LIMIT = 4 };
+// The SENSOR_BIT set that a query gives; 0 past the last.
+uint64_t nvml_query_sensors(size_t index);
 
-// Reads `first`, which starts a query, and the sensors after it that come from the same call.
-void nvml_read(struct nvml_card *nvml, enum sensor first,
-               struct reading readings[QUERY_SENSOR_LIMIT]);
-
-// The first sensor of the query that gives this one.
-enum sensor nvml_query_start(enum sensor sensor);
+// Fills in the readings of that query's sensors.
+void nvml_read(struct nvml_card *nvml, size_t index, struct reading readings[SENSOR_COUNT]);

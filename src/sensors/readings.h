@@ -3,53 +3,12 @@
 
 #include "gpubench/device.h"
 
-// In base units. On a MIG slice, all but the memory are those of the whole card. They are read in
-// this order, so that the gravest signs are known even if NVML hangs later.
+// In base units. On a MIG slice, all but the memory are those of the whole card.
 enum sensor {
-    SENSOR_ROWS_REMAPPED_CORRECTED, // over the card's life
-    SENSOR_ROWS_REMAPPED_UNCORRECTABLE,
-    SENSOR_REMAP_PENDING,     // 0 or 1
-    SENSOR_REMAP_FAILED,      // 0 or 1
-    SENSOR_RECOVERY_ACTION,   // an enum recovery_action
-    SENSOR_ECC_UNCORRECTABLE, // since the driver was loaded
-    SENSOR_ECC_CORRECTED,
-    SENSOR_ECC_UNCORRECTABLE_EVER,
-    SENSOR_SRAM_UNCORRECTABLE_EVER,
-    SENSOR_SRAM_THRESHOLD_EXCEEDED, // 0 or 1
-    SENSOR_MEMORY_UNREPAIRABLE,     // 0 or 1
-    SENSOR_PAGES_RETIRED_CORRECTED, // before Ampere, in place of remapped rows
-    SENSOR_PAGES_RETIRED_UNCORRECTABLE,
-    SENSOR_RETIREMENT_PENDING, // 0 or 1
-    SENSOR_SLOWDOWNS,          // a set of enum slowdown
-    SENSOR_TEMPERATURE,
-    SENSOR_SLOWDOWN_TEMPERATURE, // the card's own limits
-    SENSOR_MAX_TEMPERATURE,
-    SENSOR_MEMORY_TEMPERATURE,
-    SENSOR_MAX_MEMORY_TEMPERATURE,
-    SENSOR_NVLINKS,
-    SENSOR_NVLINKS_UP,
-    SENSOR_NVLINKS_TO_SWITCH,
-    SENSOR_NVLINK_ERRORS, // damaged or resent data
-    SENSOR_NVLINK_RECOVERIES,
-    SENSOR_NVLINK_BIT_ERROR_RATIO, // from NVLink 5 on: of the worst link, after correction
-    SENSOR_FABRIC_STATE,           // an enum fabric_state
-    SENSOR_FABRIC_STATUS,          // 0, or NVML's code for what went wrong
-    SENSOR_FABRIC_HEALTH,          // a mask of enum fabric_health
-    SENSOR_PCIE_REPLAYS,
-    SENSOR_PCIE_GENERATION, // an idle link slows down: read it under load
-    SENSOR_PCIE_WIDTH,
-    SENSOR_PCIE_MAX_GENERATION, // of this card in this slot
-    SENSOR_PCIE_MAX_WIDTH,
-    SENSOR_POWER, // averaged over the last second
-    SENSOR_POWER_LIMIT,
-    SENSOR_DEFAULT_POWER_LIMIT,
-    SENSOR_ENERGY, // since the driver was loaded
-    SENSOR_SM_CLOCK,
-    SENSOR_MEMORY_CLOCK,
-    SENSOR_UTILIZATION,
-    SENSOR_MEMORY_USED,
-    SENSOR_MEMORY_RESERVED, // the driver's, which CUDA's total leaves out
-    SENSOR_INFOROM_CORRUPT, // 0 or 1. It takes 70 ms, so a process reads it only once.
+#define METRIC(sensor, ...) SENSOR_##sensor,
+#include "sensors/metrics.def"
+#undef METRIC
+    SENSOR_SLOWDOWNS, // a set of enum slowdown
     SENSOR_COUNT,
 };
 
@@ -116,6 +75,11 @@ struct gpu_processes {
     size_t count;
     double own_bytes; // what the driver charges to this process; NaN when unknown
     const char *why_unknown;
+};
+
+// "GPU 3 (NVML error 999)", or several; empty where there is none.
+struct lost_gpus {
+    char text[512];
 };
 
 enum { XID_LIMIT = 256, SLOWDOWN_BITS = 8 };

@@ -35,16 +35,16 @@ struct nvml_request {
         // These need no card of our own.
         ASK_COUNT,
         ASK_DESCRIPTION,
-        ASK_LOST_CODE,
-        ASK_ADDRESS,
+        ASK_LOST_GPUS,
     } kind;
-    int number; // going in, the first sensor or a GPU's index; coming out, a count, code or truth
+    int number; // going in, a query, a GPU's index or a count; coming out, a count or a truth
     const char *why_no_serial;
     union {
-        struct reading readings[QUERY_SENSOR_LIMIT];
+        struct reading readings[SENSOR_COUNT];
         struct device device;
         struct gpu_processes processes;
         struct nvlinks nvlinks;
+        struct lost_gpus lost;
     };
 };
 
@@ -70,7 +70,7 @@ static void answer(struct nvml_card *nvml, struct nvml_request *request) {
     case ASK_NOTHING:
         break;
     case ASK_READINGS:
-        nvml_read(nvml, (enum sensor)request->number, request->readings);
+        nvml_read(nvml, (size_t)request->number, request->readings);
         break;
     case ASK_IDENTITY:
         request->why_no_serial = nvml_identify(nvml, &request->device);
@@ -90,11 +90,8 @@ static void answer(struct nvml_card *nvml, struct nvml_request *request) {
     case ASK_DESCRIPTION:
         request->number = nvml_describe(nvml, request->number, &request->device);
         break;
-    case ASK_LOST_CODE:
-        request->number = (int)nvml_lost_code(nvml, request->number);
-        break;
-    case ASK_ADDRESS:
-        request->number = nvml_finds_none_at(nvml, request->device.pci_address);
+    case ASK_LOST_GPUS:
+        request->lost = nvml_lost_gpus(nvml, request->number);
         break;
     }
 }
@@ -217,20 +214,21 @@ const char *sensors_why_absent(const struct device *device) {
 
 void sensors_read(const struct device *device, uint64_t wanted,
                   struct reading readings[SENSOR_COUNT]) {
-    struct nvml_request request = {0};
-    const char *why = NULL;
-    int first = -1;
     for (int sensor = 0; sensor < SENSOR_COUNT; sensor++) {
-        if (!(wanted & SENSOR_BIT(sensor))) {
-            readings[sensor] = (struct reading){NAN, "not read"};
+        readings[sensor] = (struct reading){NAN, "not read"};
+    }
+    for (size_t query = 0; nvml_query_sensors(query); query++) {
+        const uint64_t given = nvml_query_sensors(query) & wanted;
+        if (!given) {
             continue;
         }
-        if (first != (int)nvml_query_start(sensor)) {
-            first = (int)nvml_query_start(sensor);
-            request = (struct nvml_request){.kind = ASK_READINGS, .number = first};
-            why = ask(device, &request);
+        struct nvml_request request = {.kind = ASK_READINGS, .number = (int)query};
+        const char *why = ask(device, &request);
+        for (int sensor = 0; sensor < SENSOR_COUNT; sensor++) {
+            if (given & SENSOR_BIT(sensor)) {
+                readings[sensor] = why ? (struct reading){NAN, why} : request.readings[sensor];
+            }
         }
-        readings[sensor] = why ? (struct reading){NAN, why} : request.readings[sensor - first];
     }
 }
 
@@ -263,15 +261,15 @@ bool sensors_describe(int node_index, struct device *device) {
     return described;
 }
 
-unsigned sensors_lost_code(int node_index) {
-    struct nvml_request request = {.kind = ASK_LOST_CODE, .number = node_index};
-    return (unsigned)ask_of_node(&request);
-}
-
-bool sensors_finds_none_at(const char *pci_address) {
-    struct nvml_request request = {.kind = ASK_ADDRESS};
-    snprintf(request.device.pci_address, sizeof request.device.pci_address, "%s", pci_address);
-    return ask_of_node(&request);
+struct lost_gpus sensors_lost_gpus(int visible) {
+    const int count = sensors_count_gpus();
+    struct nvml_request request = {.kind = ASK_LOST_GPUS, .number = visible, .lost = {""}};
+    if (ask(NULL, &request) && count > visible && !(service.stop && *service.stop)) {
+        snprintf(request.lost.text, sizeof request.lost.text,
+                 "NVML counts %d GPUs and CUDA %d, and NVML hangs when asked for them", count,
+                 visible);
+    }
+    return request.lost;
 }
 
 void sensors_nvlinks(const struct device *device, struct nvlinks *links) {

@@ -32,11 +32,10 @@ int sensors_count_gpus(void);
 // What NVML alone can say of a whole card. False where it cannot be reached.
 bool sensors_describe(int node_index, struct device *device);
 
-// NVML's code for a GPU that it cannot reach through the card's own fault, or else 0.
-unsigned sensors_lost_code(int node_index);
-
-// Whether NVML works, and has no GPU that answers at this address.
-bool sensors_finds_none_at(const char *pci_address);
+// CUDA leaves out a GPU that has fallen off the bus, so no worker ever comes to it. The other GPUs
+// are asked only where NVML counts more than the `visible` that CUDA does, or the kernel log names
+// them.
+struct lost_gpus sensors_lost_gpus(int visible);
 
 void sensors_nvlinks(const struct device *device, struct nvlinks *links);
 

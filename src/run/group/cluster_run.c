@@ -78,7 +78,8 @@ static int report_rank_0(struct agent *agent, const struct placement *placement,
         struct cluster_node node = {.host = (char *)host, .report = record_new(&report_type)};
         struct cluster cluster = {agent->plan->jobs, &node, .node_count = 1};
         findings_add(&node.report->findings,
-                     agent->admitted ? FINDING_NODE_LOST : FINDING_NODE_ABSENT, error->message);
+                     agent->admitted ? FINDING_NODE_LOST : FINDING_NODE_ABSENT, "%s",
+                     error->message);
         (void)hooks.conclude(&cluster, agent->admitted && !agent->rank_0_is_writing, hooks.context,
                              &(struct error){0});
         record_free(&report_type, node.report);

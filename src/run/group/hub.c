@@ -60,10 +60,9 @@ static void lose(struct cluster_node *node, const char *how) {
 
 static void note_gone(struct cluster_gpu *gpu) {
     if (gpu->has_replied && !gpu->gone && !hub.finishing && !signals_caught()) {
-        char *text = must_format("rank %zu's worker on this GPU stalled or died during the test",
-                                 gpu->node->rank);
-        findings_add(&gpu->verdict->findings, FINDING_NODE_LOST, text);
-        free(text);
+        findings_add(&gpu->verdict->findings, FINDING_NODE_LOST,
+                     "rank %zu's worker on this GPU stalled or died during the test",
+                     gpu->node->rank);
     }
     gpu->gone = true;
 }
@@ -190,11 +189,9 @@ static void call_roll(const struct placement *placement, int listener) {
         }
     }
     if (present == 1 && placement->size > 2) {
-        char *text =
-            must_format("no other node came: check that they can reach %s:%s, and have the token",
-                        placement->rendezvous.host, placement->rendezvous.port);
-        findings_add(&hub.cluster.findings, FINDING_NODE_ABSENT, text);
-        free(text);
+        findings_add(&hub.cluster.findings, FINDING_NODE_ABSENT,
+                     "no other node came: check that they can reach %s:%s, and have the token",
+                     placement->rendezvous.host, placement->rendezvous.port);
     }
 }
 

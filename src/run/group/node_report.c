@@ -10,7 +10,7 @@ void node_finding(struct cluster_node *node, enum finding_code code, const char 
     va_start(arguments, format);
     char *text = must_format_list(format, arguments);
     va_end(arguments);
-    findings_add(&node->report->findings, code, text);
+    findings_add(&node->report->findings, code, "%s", text);
     free(text);
 }
 

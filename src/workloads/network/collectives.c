@@ -100,7 +100,8 @@ static bool find_cause(struct coordinator *coordinator, const struct team *team,
     if (team->mismatches > 0 || (!found && team->stalled)) {
         text_append(&failure, "%s", found ? "" : "; no pair failed by itself");
         findings_add(&coordinator->cluster->findings,
-                     team->mismatches > 0 ? FINDING_NET_WRONG_DATA : FINDING_NET_HANG, failure);
+                     team->mismatches > 0 ? FINDING_NET_WRONG_DATA : FINDING_NET_HANG, "%s",
+                     failure);
     }
     for (size_t rank = 0; rank < team->size; rank++) {
         team->members[rank]->words = as_measured[rank].words;

@@ -28,10 +28,9 @@ static void name_nodes_with_fewer_gpus(const struct cluster *cluster) {
     for (size_t rank = 0; rank < cluster->node_count; rank++) {
         const struct cluster_node *node = &cluster->nodes[rank];
         if (node->gpu_count < usual && !node->report->findings.first) {
-            char *text = must_format("rank %zu has %zu GPU%s, where the other nodes have %zu", rank,
-                                     node->gpu_count, node->gpu_count == 1 ? "" : "s", usual);
-            findings_add(&node->report->findings, FINDING_GPU_MISSING, text);
-            free(text);
+            findings_add(&node->report->findings, FINDING_GPU_MISSING,
+                         "rank %zu has %zu GPU%s, where the other nodes have %zu", rank,
+                         node->gpu_count, node->gpu_count == 1 ? "" : "s", usual);
         }
     }
 }

@@ -176,7 +176,7 @@ static void report_path(struct coordinator *coordinator, const struct pair_test 
                                                        : "it did not happen again");
     enum finding_code code = test->cause == CAUSE_PATH ? FINDING_NET_PATH : FINDING_NET_UNSTEADY;
     findings_add(&coordinator->cluster->findings,
-                 test->outcome == PAIR_WRONG_DATA ? FINDING_NET_WRONG_DATA : code, text);
+                 test->outcome == PAIR_WRONG_DATA ? FINDING_NET_WRONG_DATA : code, "%s", text);
     if (test->cause == CAUSE_PATH && test->outcome >= PAIR_STALLED) {
         team->members[0]->on_bad_path = team->members[1]->on_bad_path = true;
     }

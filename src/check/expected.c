@@ -1,11 +1,9 @@
-#include "check/model.h"
+#include "check/expected.h"
 
 #include "check/findings.h"
 #include "check/modes.h"
-#include "core/allocate.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 
 // A byte outside ASCII is part of a word, so that a look-alike letter cannot vanish from it.
 static bool is_in_word(char byte) {
@@ -61,10 +59,21 @@ void judge_model(struct report *report, const char *expected) {
         const char *part = part_of_card(device);
         // A GPU that never gave its name has trouble of its own.
         if (expected && device->name[0] && (part || !has_words(device->name, expected))) {
-            char *text = must_format("expected a whole %.100s, and this is %s%s%s", expected,
-                                     part ? part : "", part ? ": " : "", device->name);
-            findings_add(&verdict->findings, FINDING_WRONG_MODEL, text);
-            free(text);
+            findings_add(&verdict->findings, FINDING_WRONG_MODEL,
+                         "expected a whole %.100s, and this is %s%s%s", expected, part ? part : "",
+                         part ? ": " : "", device->name);
         }
+    }
+}
+
+void judge_gpu_count(struct report *report, const struct lost_gpus *lost, int visible,
+                     int expected) {
+    if (lost->text[0]) {
+        findings_add(&report->findings, FINDING_GPU_LOST,
+                     "fallen off the bus, or out of the driver's reach: %s", lost->text);
+    }
+    if (visible > 0 && visible < expected) {
+        findings_add(&report->findings, FINDING_GPU_MISSING,
+                     "a GPU is missing: %d expected, %d visible", expected, visible);
     }
 }
