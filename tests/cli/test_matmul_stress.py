@@ -52,6 +52,7 @@ def test_any_shape_is_verified(gpubench, variant):
     shapes = [(3, 70, 5), (130, 2, 33), (5, 9, 300)]
     if not gpubench.simulated:
         shapes = [(3, 700, 5), (1300, 2, 330), (100, 300, 20000)]
+        shapes += [(13, 17001, 330), (101, 17001, 330)]  # wide enough for the larger thin tiles
     sizes = ",".join("x".join(map(str, shape)) for shape in shapes)
     memory = "4M" if gpubench.simulated else "256M"
     results = run_variant(gpubench, variant, "-s", sizes, "--memory", memory)

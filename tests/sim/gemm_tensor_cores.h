@@ -12,5 +12,6 @@
     EACH(gemm_wgmma_narrow) EACH(gemm_tma_fp32_padded) EACH(gemm_mma_fp64_padded) \
     EACH(gemm_mma_16) EACH(gemm_mma_64) EACH(gemm_mma_128) \
     EACH(gemm_mma_fp8_16) EACH(gemm_mma_fp8_64) EACH(gemm_mma_fp8_128) \
-    EACH(gemm_wgmma_16) EACH(gemm_wgmma_64) EACH(gemm_wgmma_128)
+    EACH(gemm_wgmma_16) EACH(gemm_wgmma_64) EACH(gemm_wgmma_128)                                   \
+    EACH(gemm_wgmma_16_wide) EACH(gemm_wgmma_128_whole)
 // clang-format on

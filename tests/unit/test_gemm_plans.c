@@ -191,6 +191,15 @@ TEST(thin_products_fill_the_card_without_splitting_k) {
     }
 }
 
+TEST(thin_products_take_larger_tiles_where_those_still_fill_the_card) {
+    for (uint32_t rows = 16; rows <= 128; rows *= 8) {
+        const struct gemm_shape shape = {rows, 28672, 8192};
+        const struct gemm_tiling tiling =
+            block_for("h100", GEMM_WGMMA, PRECISION_BF16, shape)->tiling;
+        assert_int_equal(gemm_record_count(tiling, shape.m, shape.n), 224);
+    }
+}
+
 // The lab has students edit tiled.cu, and run it at up to 4096.
 TEST(tiled_is_the_textbook_kernel_but_for_large_products_on_hopper) {
     const struct gemm_shape lab = {4096, 4096, 4096};
@@ -214,6 +223,7 @@ int main(void) {
         cmocka_unit_test(k_is_split_only_where_it_is_long_and_the_tiles_are_few),
         cmocka_unit_test(tiles_narrow_where_wide_ones_would_leave_half_the_card_idle),
         cmocka_unit_test(thin_products_fill_the_card_without_splitting_k),
+        cmocka_unit_test(thin_products_take_larger_tiles_where_those_still_fill_the_card),
         cmocka_unit_test(tiled_is_the_textbook_kernel_but_for_large_products_on_hopper),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -54,8 +54,10 @@ GEMM_BLOCK TMA_FP64_NARROW_BLOCK = {{128, 64, 1}, 256, 99392, 2};
 GEMM_BLOCK WGMMA_WIDE_BLOCK = {{128, 256, 2}, 288, 230464, 1};
 GEMM_BLOCK WGMMA_NARROW_BLOCK = {{128, 128, 2}, 288, 230496, 1};
 GEMM_BLOCK WGMMA_16_BLOCK = {{16, 32, 1}, 160, 76800, 3};
+GEMM_BLOCK WGMMA_16_WIDE_BLOCK = {{16, 128, 1}, 160, 115712, 2};
 GEMM_BLOCK WGMMA_64_BLOCK = {{32, 64, 2}, 160, 76800, 3};
 GEMM_BLOCK WGMMA_128_BLOCK = {{64, 128, 2}, 160, 115712, 2};
+GEMM_BLOCK WGMMA_128_WHOLE_BLOCK = {{128, 128, 1}, 288, 230512, 1};
 
 // The schedule is filled in. A launcher is NULL where the build leaves its kernel out.
 typedef cudaError_t gemm_launcher(const struct gemm *gemm, cudaStream_t stream);
@@ -74,5 +76,6 @@ extern gemm_launcher *const gemm_tma_fp32_padded, *const gemm_tma_fp32;
 extern gemm_launcher *const gemm_tma_fp64_wide, *const gemm_tma_fp64_narrow;
 extern gemm_launcher *const gemm_wgmma_wide, *const gemm_wgmma_narrow;
 extern gemm_launcher *const gemm_wgmma_16, *const gemm_wgmma_64, *const gemm_wgmma_128;
+extern gemm_launcher *const gemm_wgmma_16_wide, *const gemm_wgmma_128_whole;
 
 C_API_END

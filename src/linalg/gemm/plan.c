@@ -25,9 +25,12 @@ enum { SUBTRACT_ANY = USE_SUBTRACT | USE_UNALIGNED };
 
 // The best first.
 static const struct gemm_plan plans[] = {
-    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_16_BLOCK, gemm_wgmma_16, 16, 0), HOPPER_ONLY},
+    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_16_BLOCK, gemm_wgmma_16, 16, 4), HOPPER_ONLY},
+    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_16_WIDE_BLOCK, gemm_wgmma_16_wide, 16, 0), HOPPER_ONLY},
     {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_64_BLOCK, gemm_wgmma_64, 64, 0), HOPPER_ONLY},
-    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_128_BLOCK, gemm_wgmma_128, 128, 0), HOPPER_ONLY},
+    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_128_BLOCK, gemm_wgmma_128, 128, 2), HOPPER_ONLY},
+    {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_128_WHOLE_BLOCK, gemm_wgmma_128_whole, 128, 0),
+     HOPPER_ONLY},
     {GEMM_WGMMA, NARROW | FP8, THIN(WGMMA_128_BLOCK, gemm_wgmma_128, 512, 1), HOPPER_ONLY},
     {GEMM_MMA, NARROW, THIN(MMA_16_BLOCK, gemm_mma_16, 16, 0), .oldest = AMPERE},
     {GEMM_MMA, NARROW, THIN(MMA_64_BLOCK, gemm_mma_64, 64, 2), .oldest = AMPERE},

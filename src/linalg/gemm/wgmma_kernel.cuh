@@ -23,8 +23,8 @@ struct wgmma_tile : fragment_grid<sum_of<FORMAT_>, BLOCK.tiling.rows / FRAGMENT_
     static constexpr unsigned ELEMENT_BYTES = sizeof(bits_of<FORMAT>);
     static constexpr unsigned BOX_DEPTH = SWIZZLE_BYTES / ELEMENT_BYTES;
     static constexpr unsigned LINES = BLOCK.tiling.rows + BLOCK.tiling.columns;
-    static constexpr unsigned BOXES =
-        LINES <= 48 ? 2 : 1; // along k in a stage: small ones wait less
+    // Along k in a stage. The thinnest tiles only stream B, and read longer runs of it.
+    static constexpr unsigned BOXES = BLOCK.tiling.rows == FRAGMENT_ROWS ? 2 : 1;
     static constexpr unsigned STAGE_BYTES = BOXES * LINES * SWIZZLE_BYTES;
     static constexpr unsigned STAGING_WARPS = USE == USE_PADDED ? 0 : CONSUMER_WARPS;
     static constexpr unsigned STAGES =
