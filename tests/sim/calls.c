@@ -1,9 +1,7 @@
-// Errors: planted, sticky and last. Also the leak count, and refusal of host allocations.
+// Errors: planted, sticky and last. Also the leak count.
 #include "runtime.h"
 
-#include <errno.h>
 #include <signal.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -97,38 +95,3 @@ const char *cudaGetErrorName(cudaError_t error) {
 const char *cudaGetErrorString(cudaError_t error) {
     return error == cudaErrorInvalidValue ? "invalid argument" : "unknown error";
 }
-
-// The parent and a worker count apart, each from its own start.
-static bool refuses_allocation(void) {
-    static pid_t parent, counted_in;
-    static int64_t refused;
-    static _Atomic int64_t allocations;
-    if (counted_in != getpid()) {
-        counted_in = getpid();
-        parent = parent ? parent : counted_in;
-        refused =
-            sim_setting(counted_in == parent ? "fail-parent-alloc" : "fail-worker-alloc", -1, 0);
-        allocations = 0;
-    }
-    if (++allocations != refused) {
-        return false;
-    }
-    fputs("simulator: failing an allocation\n", stderr);
-    errno = ENOMEM;
-    return true;
-}
-
-// NOLINTBEGIN(bugprone-reserved-identifier): the linker's --wrap sets these names
-void *__real_calloc(size_t count, size_t size);
-void *__real_realloc(void *memory, size_t size);
-void *__wrap_calloc(size_t count, size_t size);
-void *__wrap_realloc(void *memory, size_t size);
-
-void *__wrap_calloc(size_t count, size_t size) {
-    return refuses_allocation() ? NULL : __real_calloc(count, size);
-}
-
-void *__wrap_realloc(void *memory, size_t size) {
-    return refuses_allocation() ? NULL : __real_realloc(memory, size);
-}
-// NOLINTEND(bugprone-reserved-identifier)

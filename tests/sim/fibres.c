@@ -24,14 +24,19 @@ static struct fibre {
     unsigned rank;
     struct barrier *awaited; // NULL when it has no thread
     unsigned generation;
-} fibres[MAX_THREADS], scheduler, *running;
+} fibres[MAX_THREADS], launcher, *running;
 
 static struct {
     void (*thread)(const void *);
     const void *closure;
     unsigned size, started;
+    uint3 next_thread;
+    unsigned fibres_used;
+    unsigned warp, lane; // the fibre that is next looked at
     struct barrier whole, warps[MAX_THREADS / WARP];
 } block;
+
+static void fibre_main(void);
 
 // The compiler's own jumps make no system call, unlike swapcontext.
 __attribute__((noinline)) static void jump_to(struct fibre *fibre) {
@@ -39,9 +44,47 @@ __attribute__((noinline)) static void jump_to(struct fibre *fibre) {
     __builtin_longjmp(fibre->jump, 1);
 }
 
-__attribute__((noinline)) static void switch_to(struct fibre *fibre, void (*go)(struct fibre *)) {
+// Stacks start at different places in a page, or all would share a few sets of the cache.
+__attribute__((noinline)) static void make_and_enter(struct fibre *fibre) {
+    static ucontext_t context;
+    getcontext(&context);
+    context.uc_stack.ss_size = STACK_BYTES - (size_t)(fibre - fibres) * 448 % 4096;
+    context.uc_stack.ss_sp = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
+                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
+    makecontext(&context, fibre_main, 0);
+    running = fibre;
+    setcontext(&context);
+}
+
+static struct fibre *next_fibre(void) {
+    if (block.started < block.size) {
+        return &fibres[block.fibres_used++];
+    }
+    if (block.whole.live == 0) {
+        return &launcher;
+    }
+    for (unsigned tried = 0; tried < block.fibres_used; tried += WARP) {
+        for (unsigned i = 0; i < WARP; i++) {
+            struct fibre *fibre = &fibres[block.warp * WARP + block.lane++ % WARP];
+            if (fibre->awaited && fibre->awaited->generation != fibre->generation) {
+                return fibre;
+            }
+        }
+        block.warp = (block.warp + 1) * WARP < block.fibres_used ? block.warp + 1 : 0;
+        block.lane = 0;
+    }
+    fputs("simulator: misuse: the threads of a block wait at different barriers\n", stderr);
+    abort();
+}
+
+static void yield(void) {
     if (!__builtin_setjmp(running->jump)) {
-        go(fibre);
+        running->made = true;
+        struct fibre *next = next_fibre();
+        if (next->made) {
+            jump_to(next);
+        }
+        make_and_enter(next);
     }
 }
 
@@ -57,37 +100,29 @@ static void leave(struct barrier *barrier) {
     open_if_full(barrier);
 }
 
+static uint3 after(uint3 thread, dim3 size) {
+    if (thread.x + 1 < size.x) {
+        return (uint3){thread.x + 1, thread.y, thread.z};
+    }
+    return thread.y + 1 < size.y ? (uint3){0, thread.y + 1, thread.z} : (uint3){0, 0, thread.z + 1};
+}
+
 static void fibre_main(void) {
     for (;;) {
         while (block.started < block.size) {
-            unsigned rank = block.started++;
-            dim3 size = sim_place.block_size;
-            running->rank = rank;
-            running->thread =
-                (uint3){rank % size.x, rank / size.x % size.y, rank / size.x / size.y};
-            sim_place.thread = running->thread;
+            const unsigned rank = running->rank = block.started++;
+            sim_place.thread = running->thread = block.next_thread;
+            block.next_thread = after(block.next_thread, sim_place.block_size);
             block.thread(block.closure);
             leave(&block.whole);
             leave(&block.warps[rank / WARP]);
         }
         running->awaited = NULL;
-        switch_to(&scheduler, jump_to);
+        yield();
     }
 }
 
-static void make_and_enter(struct fibre *fibre) {
-    static ucontext_t context;
-    getcontext(&context);
-    context.uc_stack.ss_size = STACK_BYTES;
-    context.uc_stack.ss_sp = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
-                                  MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
-    makecontext(&context, fibre_main, 0);
-    fibre->made = true;
-    running = fibre;
-    setcontext(&context);
-}
-
-static void wait_at(struct barrier *barrier, bool vote, uint64_t offered) {
+static inline void wait_at(struct barrier *barrier, bool vote, uint64_t offered) {
     unsigned parity = barrier->generation % 2;
     if (barrier->arrived++ == 0) {
         barrier->votes[parity] = 0;
@@ -98,7 +133,7 @@ static void wait_at(struct barrier *barrier, bool vote, uint64_t offered) {
     running->awaited = barrier;
     running->generation = barrier->generation;
     open_if_full(barrier);
-    switch_to(&scheduler, jump_to);
+    yield();
     sim_place.thread = running->thread;
 }
 
@@ -113,44 +148,16 @@ const uint64_t *sim_warp_exchange(uint64_t offered) {
     return warp->offers[running->generation % 2];
 }
 
-// False when all of them still wait.
-static bool resume(struct fibre *first, unsigned count) {
-    bool moved = false;
-    for (struct fibre *fibre = first; fibre < first + count; fibre++) {
-        if (fibre->awaited && fibre->awaited->generation != fibre->generation) {
-            switch_to(fibre, jump_to);
-            moved = true;
-        }
-    }
-    return moved;
-}
-
 void sim_run_block(void (*thread)(const void *), const void *closure) {
     block.thread = thread;
     block.closure = closure;
     block.size = sim_place.block_size.x * sim_place.block_size.y * sim_place.block_size.z;
-    block.started = 0;
+    block.started = block.fibres_used = block.warp = block.lane = 0;
+    block.next_thread = (uint3){0, 0, 0};
     block.whole.live = block.size;
     for (unsigned first = 0; first < block.size; first += WARP) {
         block.warps[first / WARP].live = (unsigned)min_u64(WARP, block.size - first);
     }
-
-    running = &scheduler;
-    unsigned used = 0;
-    while (block.started < block.size) {
-        struct fibre *fibre = &fibres[used++];
-        switch_to(fibre, fibre->made ? jump_to : make_and_enter);
-    }
-    while (block.whole.live > 0) {
-        bool moved = false;
-        for (unsigned first = 0; first < used; first += WARP) {
-            while (resume(&fibres[first], (unsigned)min_u64(WARP, used - first))) {
-                moved = true;
-            }
-        }
-        if (!moved) {
-            fputs("simulator: misuse: the threads of a block wait at different barriers\n", stderr);
-            abort();
-        }
-    }
+    running = &launcher;
+    yield();
 }

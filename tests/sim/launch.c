@@ -8,6 +8,10 @@
 
 struct sim_place sim_place;
 
+float sim_fma_error(void) {
+    return sim_place.on_bad_sm ? -1 : 0;
+}
+
 static const void *opted_in_kernel;
 static size_t opted_in_bytes;
 

@@ -7,6 +7,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum place { ON_DEVICE, MANAGED, PINNED };
 enum { MAX_ALLOCATIONS = 4096, ALIGNMENT = 256, DIRT = 0xcd };
@@ -52,6 +53,14 @@ static uint64_t free_bytes(void) {
     return max_u64(sim_memory_bytes(sim_gpu()), used) - used;
 }
 
+// Page faults would cost more than the kernels that sweep the memory.
+static void use_huge_pages(char *start, size_t bytes) {
+    if (bytes >= 2 * MIB) {
+        madvise(start - (uintptr_t)start % SIM_PAGE_BYTES + SIM_PAGE_BYTES, bytes - SIM_PAGE_BYTES,
+                MADV_HUGEPAGE);
+    }
+}
+
 static cudaError_t allocate(const char *call, void **memory, size_t bytes, enum place place) {
     SIM_CHECK(sim_context_call(call));
     if (place == MANAGED && bytes > free_bytes()) {
@@ -67,6 +76,7 @@ static cudaError_t allocate(const char *call, void **memory, size_t bytes, enum 
     if (place == ON_DEVICE && sim_setting("trace", sim_gpu(), 0)) {
         fprintf(stderr, "simulator: allocated %zu bytes\n", bytes);
     }
+    use_huge_pages(*memory, bytes);
     memset(*memory, DIRT, bytes);
     allocations[allocation_count++] = (struct allocation){*memory, bytes, place};
     sim_hold(1);

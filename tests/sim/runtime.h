@@ -50,6 +50,10 @@ struct sim_place {
 
 extern struct sim_place sim_place;
 
+// What this SM takes from each sum: 0, or -1 on a bad one. It is constant for a thread's life, and
+// saying so takes it out of the loops of products.
+__attribute__((const)) float sim_fma_error(void);
+
 cudaError_t sim_launch(const cudaLaunchConfig_t *config, const void *kernel,
                        void (*thread)(const void *), const void *closure);
 

@@ -81,10 +81,10 @@ template <typename T> T max(T a, T b) {
 
 // A bad SM adds one to every result, the same each time.
 inline float __fmaf_rn(float a, float b, float c) {
-    return fmaf(a, b, sim_place.on_bad_sm ? c + 1 : c);
+    return fmaf(a, b, c - sim_fma_error());
 }
 inline double __fma_rn(double a, double b, double c) {
-    return fma(a, b, sim_place.on_bad_sm ? c + 1 : c);
+    return fma(a, b, c - sim_fma_error());
 }
 
 template <typename T> T __ldg(const T *address) {
