@@ -38,6 +38,7 @@ struct line_cells {
     bool series;            // or any other names that end in such numbers
     bool name_then_series;  // as in "year,x1,x2" or "equation,0,1"
     bool name_then_numbers; // the second of those
+    bool lists_entries;     // as in "i,j,value" or "row,col,x"
     struct label_list list; // those after the label cells
     bool indented;
     size_t width; // of the line, in bytes

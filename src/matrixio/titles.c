@@ -140,10 +140,14 @@ static bool read_line(struct rows *rows, enum labels labels, struct table_form *
 }
 
 // Holds the header to the first row, where either has empty cells.
-static bool match_names(const struct rows *rows, struct table_form *form) {
+static bool match_names(const struct rows *rows, enum labels labels, struct table_form *form) {
     struct line_cells *names = &form->names;
     const struct line_cells *row = &form->first_row;
     form->label_cells = rows->label_cells;
+    if (names->lists_entries && names->count <= row->count && labels != LABELS_NONE) {
+        return REFUSE(rows->source, "the header names a list of entries by row and column; save it "
+                                    "as Matrix Market, or pass --labels none if it is the matrix");
+    }
     if (row->separator == ' ' || names->separator != row->separator || form->names_in_comment) {
         return true;
     }
@@ -211,7 +215,7 @@ bool titles_read(struct rows *rows, struct file_contents *contents, struct capti
             titles += source->error->kind != ERROR_NONE;
             *source->error = (struct error){0};
             if (rows->count > 0) {
-                return match_names(rows, form);
+                return match_names(rows, contents->labels, form);
             }
         }
         TRY(lines_next(source));

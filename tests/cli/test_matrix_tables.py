@@ -49,6 +49,7 @@ WHOLE_SYSTEMS = {
     "pandas, printed": AB.to_string(),
     "pandas, with b first": AB.set_axis(list("xyzb"), axis=1)[list("bxyz")].to_csv(),
     "columns named by the alphabet": AB.set_axis(list("abcd"), axis=1).to_csv(index=False),
+    "columns named for directions": AB.set_axis(list("ijkb"), axis=1).to_csv(index=False),
     "pandas, printed with names": str(AB.set_axis(list("xyzb"), axis=1)),
     "pandas, with b assigned": pd.DataFrame(A).assign(b=B).to_csv(index=False),
     "pandas, printed with b assigned": str(pd.DataFrame(A).assign(b=B)),
@@ -194,8 +195,11 @@ def test_labels_both_drops_a_first_row_and_column_of_any_numbers(gpubench, tmp_p
         ("   Needs a swap\n0 1 1 2\n1 0 1 3\n2 1 0 4\n", "--labels rows"),
         ("b <- c(12, 14, 22)\n" + ROWS, ":1: this line seems to give b"),
         ("b = -[12; 14; 22];\nA = [4 1 2; 1 5 1; 2 1 6];\n", "'-' stands before the array"),
+        ("i,j,value\n1,1,4\n1,2,1\n2,2,5\n", "list of entries"),
+        ("row col x\n1 1 4\n2 2 5\n", "list of entries"),
+        ('"","i","j","x"\n"1",1,1,4\n"2",1,2,1\n"3",2,2,5\n', "list of entries"),
     ],
-    ids=range(9),
+    ids=range(12),
 )
 def test_what_may_be_misread_is_refused(gpubench, text, advice):
     assert advice in gpubench("gaussian", "-qf", "-", stdin=text, expect=2).err
