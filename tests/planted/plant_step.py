@@ -20,6 +20,7 @@ INSTRUCTION = re.compile(
     (?P<results>\{{[^}}]*\}} | %\w+) [^;]*;""",
     re.VERBOSE,
 )
+OTHER_PRODUCT = re.compile(r"mma(?:_async)?\.sync\.aligned(?!\S*bf16)")
 
 
 def name_of(found: re.Match[str]) -> str:
@@ -44,7 +45,9 @@ def plant(ptx: str) -> str:
             lines = [*wait, *lines, "wgmma.fence.sync.aligned;"]
         return "\n".join([found[0], *lines])
 
-    names = sorted({name_of(found) for found in INSTRUCTION.finditer(ptx)})
+    # The file of the products also holds those of other formats, which train-step never runs.
+    kernels = [text for text in ptx.split(".entry") if not OTHER_PRODUCT.search(text)]
+    names = sorted({name_of(found) for text in kernels for found in INSTRUCTION.finditer(text)})
     output = sys.argv[sys.argv.index("-o") + 1]
     Path(f"{output}.instructions").write_text("".join(f"{name}\n" for name in names))
     return FUNCTION_START.sub(lambda start: start[0] + PROLOGUE + arm, INSTRUCTION.sub(spoil, ptx))
