@@ -10,23 +10,25 @@ int sm_claims_count(const struct sm_claims *claims) {
     return count;
 }
 
-bool gpu_start_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work) {
+static bool launch(struct gpu *gpu, const struct every_sm_launch *work) {
     return GPU_OK(gpu,
                   work->launch(work->context, BLOCKS_PER_SM * gpu->device.sm_count, gpu->stream));
 }
 
-bool gpu_finish_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work,
-                            struct sm_claims *reached) {
+bool gpu_start_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work) {
+    return gpu_continues(gpu) && gpu_fill(gpu, work->log, 0, work->log_bytes) && launch(gpu, work);
+}
+
+bool gpu_finish_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work, void *log) {
     for (int launches = 1;; launches++) {
-        TRY(gpu_copy(gpu, reached, work->claims, sizeof *reached));
-        if (sm_claims_count(reached) >= gpu->device.sm_count || launches == LAUNCH_LIMIT) {
+        TRY(gpu_copy(gpu, log, work->log, work->log_bytes));
+        if (sm_claims_count(log) >= gpu->device.sm_count || launches == LAUNCH_LIMIT) {
             return true;
         }
-        TRY(gpu_start_on_every_sm(gpu, work));
+        TRY(launch(gpu, work));
     }
 }
 
-bool gpu_run_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work,
-                         struct sm_claims *reached) {
-    return gpu_start_on_every_sm(gpu, work) && gpu_finish_on_every_sm(gpu, work, reached);
+bool gpu_run_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work, void *log) {
+    return gpu_start_on_every_sm(gpu, work) && gpu_finish_on_every_sm(gpu, work, log);
 }

@@ -16,18 +16,19 @@ struct sm_claims {
 struct every_sm_launch {
     cudaError_t (*launch)(const void *context, unsigned blocks, cudaStream_t stream);
     const void *context;
-    const struct sm_claims *claims; // in device memory, and zero beforehand
+    // Where the kernel leaves its answer, in device memory. It starts with a struct sm_claims.
+    void *log;
+    size_t log_bytes;
 };
 
-// Waits for the work, and leaves in `reached` the SMs that it ran on. It gives up after a few
-// launches, so the caller must count them.
-MUST_CHECK bool gpu_run_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work,
-                                    struct sm_claims *reached);
+// Zeroes the log, runs the work, and copies the log to the host. It gives up after a few launches,
+// so the caller must count the SMs that were reached.
+MUST_CHECK bool gpu_run_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work, void *log);
 
 // The same in two halves, for a caller that has work of its own to do meanwhile.
 MUST_CHECK bool gpu_start_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work);
 MUST_CHECK bool gpu_finish_on_every_sm(struct gpu *gpu, const struct every_sm_launch *work,
-                                       struct sm_claims *reached);
+                                       void *log);
 
 int sm_claims_count(const struct sm_claims *claims);
 

@@ -6,23 +6,14 @@
 #include "sensors/processes.h"
 #include "sensors/sensors.h"
 
+#include <math.h>
+
 #define SLOWEST_SWEEP_BYTES_PER_SECOND BY_BUILD(2e10, 5e6)
 #define SLOWEST_CARD_SWEEP_SECONDS BY_BUILD(1.0, 15.0)
-#define MEMORY_PIECE_BYTES BY_BUILD(4 * GIB, 16 * MIB)
 
 // One huge allocation has timed out on some cards, and a kernel over this much stays short.
-static const uint64_t LARGEST_PIECE = MEMORY_PIECE_BYTES;
+static const uint64_t LARGEST_PIECE = BY_BUILD(4 * GIB, 16 * MIB);
 static const uint64_t PAGE_BYTES = 2 * MIB;
-
-static bool spares_the_host(struct gpu *gpu, struct extent size, uint64_t wanted,
-                            uint64_t free_bytes) {
-    const enum error_kind refusal = size.x ? ERROR_NO_ROOM : ERROR_OVER_LIMIT;
-    if (gpu_spare_the_host(gpu, wanted ? wanted : free_bytes, free_bytes, refusal)) {
-        return true;
-    }
-    error_append(&gpu->error, ", such as with --size 50%%");
-    return false;
-}
 
 static bool take_pieces(struct gpu *gpu, struct claim *claim, uint64_t limit) {
     uint64_t bytes = LARGEST_PIECE;
@@ -61,7 +52,11 @@ bool claim_take(struct run *run, const struct trial *trial, struct claim *claim)
         wanted = free_bytes / 4;
     }
     claim->bytes_wanted = wanted = round_up(wanted, CELL_BYTES);
-    TRY(spares_the_host(gpu, trial->size, wanted, free_bytes));
+    if (!gpu_spare_the_host(gpu, wanted ? wanted : free_bytes, free_bytes,
+                            trial->size.x ? ERROR_NO_ROOM : ERROR_OVER_LIMIT)) {
+        error_append(&gpu->error, ", such as with --size 50%%");
+        return false;
+    }
     if (trial->size_from_range || gpu->busy_with[0]) {
         TRY(gpu_require_memory(gpu, wanted));
     }
@@ -132,7 +127,6 @@ bool claim_takes_free_memory(const struct job *job, const struct trial *trial) {
 }
 
 double claim_sweep_seconds(const struct trial *trial) {
-    const double whole_card = SLOWEST_CARD_SWEEP_SECONDS;
     double sized = 0.01 + (double)trial->size.x / SLOWEST_SWEEP_BYTES_PER_SECOND;
-    return trial->size.x && sized < whole_card ? sized : whole_card;
+    return trial->size.x ? fmin(sized, SLOWEST_CARD_SWEEP_SECONDS) : SLOWEST_CARD_SWEEP_SECONDS;
 }

@@ -26,6 +26,14 @@ static const char *fault_kind(const struct word_fault *fault) {
     return fault->second_read == fault->expected ? "transfer" : "unstable";
 }
 
+struct value *word_fault_record(const struct word_fault *fault) {
+    struct value *record = value_record();
+    value_set(record, "offset", value_integer((int64_t)fault->offset));
+    value_set(record, "expected", value_format("0x%08" PRIx32, fault->expected));
+    value_set(record, "actual", value_format("0x%08" PRIx32, fault->actual));
+    return record;
+}
+
 static void keep(struct fault_summary *faults, const struct word_fault *fault,
                  struct result *result) {
     for (size_t i = 0; i < faults->kept; i++) {
@@ -34,36 +42,14 @@ static void keep(struct fault_summary *faults, const struct word_fault *fault,
         }
     }
     faults->total.first[faults->kept++] = *fault;
-    struct value *record = value_record();
-    value_set(record, "offset", value_integer((int64_t)fault->offset));
-    value_set(record, "expected", value_format("0x%08" PRIx32, fault->expected));
-    value_set(record, "actual", value_format("0x%08" PRIx32, fault->actual));
+    struct value *record = word_fault_record(fault);
     value_set(record, "second_read", value_format("0x%08" PRIx32, fault->second_read));
     value_set(record, "kind", value_text(fault_kind(fault)));
     result_fault(result, record);
 }
 
-void fault_summary_add(struct fault_summary *faults, struct fault_log *log, struct result *result) {
-    struct fault_log *total = &faults->total;
-    total->count += log->count;
-    total->lowest_complement = max_u64(total->lowest_complement, log->lowest_complement);
-    total->highest = max_u64(total->highest, log->highest);
-    for (int bit = 0; bit < WORD_BITS; bit++) {
-        total->bits[bit] += log->bits[bit];
-    }
-    faults_sort(log);
-    for (size_t i = 0; i < faults_logged(log) && faults->kept < FAULTS_LOGGED; i++) {
-        keep(faults, &log->first[i], result);
-    }
-    fault_summary_report(faults, result);
-}
-
-void fault_summary_report(const struct fault_summary *faults, struct result *result) {
-    const struct fault_log *total = &faults->total;
+static void judge(const struct fault_log *total, struct result *result) {
     result_metric(result, "mismatches", (double)total->count);
-    if (!total->count) {
-        return;
-    }
     struct value *summary = value_set(result->details, "fault_summary", value_record());
     value_set(summary, "lowest_offset", value_integer((int64_t)~total->lowest_complement));
     value_set(summary, "highest_offset", value_integer((int64_t)total->highest));
@@ -78,8 +64,31 @@ void fault_summary_report(const struct fault_summary *faults, struct result *res
                  first->offset, first->actual, first->expected);
 }
 
-void fault_summary_describe(const struct fault_summary *faults, struct result *result) {
+void fault_summary_add(struct fault_summary *faults, struct fault_log *log, struct run *run,
+                       struct trial *trial) {
+    struct fault_log *total = &faults->total;
+    if (!log->count) {
+        return;
+    }
+    total->count += log->count;
+    total->lowest_complement = max_u64(total->lowest_complement, log->lowest_complement);
+    total->highest = max_u64(total->highest, log->highest);
+    for (int bit = 0; bit < WORD_BITS; bit++) {
+        total->bits[bit] += log->bits[bit];
+    }
+    faults_sort(log);
+    for (size_t i = 0; i < faults_logged(log) && faults->kept < FAULTS_LOGGED; i++) {
+        keep(faults, &log->first[i], &trial->result);
+    }
+    judge(total, &trial->result);
+    if (total->count == log->count) {
+        run_publish(run, trial);
+    }
+}
+
+void fault_summary_finish(const struct fault_summary *faults, struct result *result) {
     const struct fault_log *total = &faults->total;
+    result_metric(result, "mismatches", (double)total->count);
     if (!total->count) {
         return;
     }

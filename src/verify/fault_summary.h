@@ -1,7 +1,7 @@
 // The wrong words of one result, summed over its sweeps.
 #pragma once
 
-#include "gpubench/result.h"
+#include "gpubench/workload.h"
 #include "verify/fault_log.h"
 
 // Starts as all zero. `total.first` holds `kept` faults, each at another offset.
@@ -14,11 +14,12 @@ struct fault_summary {
 size_t faults_logged(const struct fault_log *log);
 void faults_sort(struct fault_log *log); // by offset
 
-// Adds a log whose second reads are made. The result fails at once, and gets the new faults.
-void fault_summary_add(struct fault_summary *faults, struct fault_log *log, struct result *result);
+// Its offset, and the words expected and actual.
+struct value *word_fault_record(const struct word_fault *fault);
 
-// Sets `mismatches` and, where there are any, `details.fault_summary` and the verdict.
-void fault_summary_report(const struct fault_summary *faults, struct result *result);
+// Adds a log whose second reads are made. At the first fault the trial fails, and is published.
+void fault_summary_add(struct fault_summary *faults, struct fault_log *log, struct run *run,
+                       struct trial *trial);
 
-// Says the same in a note, once the last log is in.
-void fault_summary_describe(const struct fault_summary *faults, struct result *result);
+// Sets `mismatches` and notes where they lie, once the last log is in.
+void fault_summary_finish(const struct fault_summary *faults, struct result *result);

@@ -23,9 +23,10 @@ HOST_AND_DEVICE uint64_t payload_cells(struct payload payload) {
     return divide_up(payload.bytes, CELL_BYTES);
 }
 
-// No copy writes the tail of the last cell, which lies past the
-// payload's end, so a destination is given that beforehand.
 MUST_CHECK bool payload_write(struct gpu *gpu, struct payload payload, void *buffer);
+
+// No copy writes the tail of the last cell, which lies past the payload's end, so a destination is
+// given that beforehand.
 MUST_CHECK bool payload_write_tail(struct gpu *gpu, struct payload payload, void *buffer);
 
 // Writes to the start of `buffer` the whole cells that the payload has at `offset`.

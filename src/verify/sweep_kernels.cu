@@ -3,12 +3,10 @@
 #include "gpubench/scale.h"
 #include "verify/fault_log.cuh"
 
-#define SWEEP_THREADS BY_BUILD(256, 32)
-#define SWEEP_LEAST_CELLS_PER_THREAD BY_BUILD(1, 32)
-
 namespace {
 
-constexpr unsigned THREADS = SWEEP_THREADS;
+constexpr unsigned THREADS = BY_BUILD(256, 32);
+constexpr unsigned LEAST_CELLS_PER_THREAD = BY_BUILD(1, 32);
 
 // Reading needs several loads in flight to keep the memory busy; writing does not.
 constexpr unsigned cells_per_thread(bool checks, bool writes) {
@@ -17,9 +15,8 @@ constexpr unsigned cells_per_thread(bool checks, bool writes) {
 }
 
 template <bool CHECKS, bool WRITES>
-constexpr unsigned CELLS_PER_THREAD = SWEEP_LEAST_CELLS_PER_THREAD >
-                                              cells_per_thread(CHECKS, WRITES)
-                                          ? SWEEP_LEAST_CELLS_PER_THREAD
+constexpr unsigned CELLS_PER_THREAD = LEAST_CELLS_PER_THREAD > cells_per_thread(CHECKS, WRITES)
+                                          ? LEAST_CELLS_PER_THREAD
                                           : cells_per_thread(CHECKS, WRITES);
 
 __device__ inline cell load(const cell *from) {
@@ -154,8 +151,8 @@ cudaError_t launch_sweep(piece piece, const sweep *sweep, fault_log *log, cudaSt
     if (sweep->writes == WRITES_MARKED) {
         const mark_range marks = pattern_marks_near(sweep->next, piece.first, piece.count);
         return launch(mark_kernel,
-                      shape_for(marks.end - marks.first, SWEEP_LEAST_CELLS_PER_THREAD, stream),
-                      piece, sweep->next, marks);
+                      shape_for(marks.end - marks.first, LEAST_CELLS_PER_THREAD, stream), piece,
+                      sweep->next, marks);
     }
     if (!sweep->checks) {
         return launch_as<false, true>(piece, *sweep, log, stream);
@@ -166,8 +163,7 @@ cudaError_t launch_sweep(piece piece, const sweep *sweep, fault_log *log, cudaSt
 
 cudaError_t launch_swap(piece piece, cudaStream_t stream) {
     const uint64_t half = piece.count / 2;
-    return launch(swap_kernel, shape_for(half, SWEEP_LEAST_CELLS_PER_THREAD, stream), piece.cells,
-                  half);
+    return launch(swap_kernel, shape_for(half, LEAST_CELLS_PER_THREAD, stream), piece.cells, half);
 }
 
 cudaError_t launch_count(piece piece, unsigned long long *total, cudaStream_t stream) {

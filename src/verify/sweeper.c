@@ -108,12 +108,8 @@ static bool collect_faults(struct sweeper *sweeper, const struct sweep *sweep) {
     if (!log.count) {
         return true;
     }
-    bool was_clean = !tally->faults.total.count;
     bool read = read_again(sweeper, sweep, &log);
-    fault_summary_add(&tally->faults, &log, &tally->trial->result);
-    if (was_clean) {
-        run_publish(sweeper->run, tally->trial);
-    }
+    fault_summary_add(&tally->faults, &log, sweeper->run, tally->trial);
     return read && gpu_fill(gpu, &sweeper->counters->log, 0, sizeof log);
 }
 

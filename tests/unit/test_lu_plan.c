@@ -104,8 +104,8 @@ TEST(no_launch_of_the_largest_update_takes_long_even_where_fp64_is_slow) {
 TEST(cluster_is_unsupported_with_its_reason_on_a_card_without_clusters) {
     const struct device a100 = card_device(card_find("a100", 4));
     struct error error = {0};
-    assert_true(lu_method_available(&a100, LU_BLOCKED, PRECISION_FP32, &error));
-    assert_false(lu_method_available(&a100, LU_CLUSTER, PRECISION_FP32, &error));
+    assert_true(lu_method_available(&a100, LU_BLOCKED, &error));
+    assert_false(lu_method_available(&a100, LU_CLUSTER, &error));
     assert_int_equal(error.kind, ERROR_UNSUPPORTED);
     assert_non_null(strstr(error.message, "8.0"));
 }

@@ -11,9 +11,7 @@ static bool has_clusters(const struct device *device) {
     return device->compute_capability >= LU_CLUSTER_CAPABILITY;
 }
 
-bool lu_method_available(const struct device *device, enum lu_method method,
-                         enum precision precision, struct error *error) {
-    (void)precision;
+bool lu_method_available(const struct device *device, enum lu_method method, struct error *error) {
     if (method == LU_CLUSTER && !has_clusters(device)) {
         return FAIL(error, ERROR_UNSUPPORTED,
                     "cluster needs compute capability 9.0 and this GPU has %d.%d",

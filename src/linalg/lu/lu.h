@@ -7,7 +7,7 @@ C_API_BEGIN
 
 // Fails with ERROR_UNSUPPORTED, and the reason, where this card or machine cannot run the method.
 MUST_CHECK bool lu_method_available(const struct device *device, enum lu_method method,
-                                    enum precision precision, struct error *error);
+                                    struct error *error);
 
 // The fastest of our own methods that is available.
 enum lu_method lu_best_method(const struct device *device);
@@ -48,8 +48,5 @@ MUST_CHECK bool lu_getrs(const struct lu_solver *solver, bool transposed, int co
 
 // The same, in place on n values on the host.
 MUST_CHECK bool lu_getrs_host(const struct lu_solver *solver, bool transposed, double *vector);
-
-// Fails with ERROR_UNSUPPORTED where the library is missing.
-MUST_CHECK bool lu_cusolver_load(struct error *error);
 
 C_API_END

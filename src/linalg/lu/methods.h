@@ -10,6 +10,7 @@ MUST_CHECK bool lu_getrs_make(struct lu_solver *solver);
 MUST_CHECK bool lu_blocked_make(struct lu_solver *solver);
 uint64_t lu_blocked_split_bytes(const struct device *device, const struct lu_plan *plan, int side);
 MUST_CHECK bool lu_blocked_factor(struct lu_solver *solver);
+MUST_CHECK bool lu_cusolver_load(struct error *error);
 MUST_CHECK bool lu_cusolver_make(struct lu_solver *solver);
 MUST_CHECK bool lu_cusolver_solve(struct lu_solver *solver);
 

@@ -200,7 +200,7 @@ bool group_sendrecv(struct communicator *group, size_t rank, const void *sent, v
     TRY(receive(group, rank, received, bytes));
     const char *why = group_why_absent(group, rank);
     return !why || FAIL(&group->run->gpu->error, ERROR_CANNOT_RUN, "GPU %d %s",
-                        worker.node->indices[rank], why);
+                        group_peer(group, rank).number, why);
 }
 
 bool group_allgather(struct communicator *group, const void *sent, void *received, size_t bytes) {

@@ -3,10 +3,7 @@
 #include "gpubench/scale.h"
 #include "workloads/bandwidth/copies.h"
 
-#define BANDWIDTH_DEFAULT_SIZE BY_BUILD("256M", "4M")
 #define SLOWEST_COPY_BYTES_PER_SECOND BY_BUILD(1e8, 1e6)
-
-static const struct option_spec options[] = {{0}};
 
 static const struct variant variants[] = {
     [HOST_TO_DEVICE] = {.name = "host-to-device", .help = "from pinned host memory to the GPU"},
@@ -66,12 +63,12 @@ const struct workload bandwidth_workload = {
         "GPUs first take turns to copy with the host, and then all copy at once. A "
         "--size given as a share of free memory is split between source and destination.",
     .examples = examples,
-    .options = options,
+    .options = (const struct option_spec[]){{0}},
     .variants = variants,
     .metrics = metrics,
     .shows = SHOWS(HOST_LINK),
     .size_kind = SIZE_BYTES,
-    .default_size = BANDWIDTH_DEFAULT_SIZE,
+    .default_size = BY_BUILD("256M", "4M"),
     .max_size = 1024 * GIB,
     .inject_help = "a byte offset, or last",
     .all_gpus_by_default = true,

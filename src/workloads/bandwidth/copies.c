@@ -11,8 +11,8 @@
 #include <string.h>
 
 enum {
-    CHUNK_CELLS = 1024,
-    CHUNKS_IN_A_BAND = 8192, // what the host handles between looks for a stop request
+    BAND_CELLS = 8 << 20,   // what the host handles between looks for a stop request
+    DESCRIBED_CELLS = 1024, // fetched from the device, to describe its faults
     DEVICE_REPEATS = 9,
     HOST_REPEATS = 5,
     REPEATS_IN_A_TURN = 3, // the other GPUs wait for them
@@ -31,7 +31,7 @@ struct copies {
     enum copy_direction direction;
     struct cell *from, *to; // of the first copy in a row, and of the last
     struct payload payload;
-    struct result *result;
+    struct trial *trial;
     unsigned rows_timed;
     atomic_bool host_differs;
     uint64_t mismatches; // in the first row that had any
@@ -89,69 +89,54 @@ static bool allocate_buffers(struct copies *work, struct trial *const *trials, s
     return !uses_host || gpu_allocate_pinned(gpu, &work->host, buffer_bytes(work));
 }
 
-static size_t cells_in_chunk(const struct copies *work, uint64_t first) {
-    return min_u64(CHUNK_CELLS, payload_cells(work->payload) - first);
-}
-
-static void make_chunk(const struct copies *work, uint64_t first, struct cell *cells) {
-    const struct pattern pattern = payload_pattern(work->payload);
-    size_t count = cells_in_chunk(work, first);
-    for (size_t i = 0; i < count; i++) {
-        cells[i] = pattern_cell(pattern, first + i);
-    }
-}
-
-static uint64_t compare_chunk(const struct copies *work, uint64_t first, const struct cell *cells,
-                              struct result *result) {
-    struct cell expected[CHUNK_CELLS];
-    make_chunk(work, first, expected);
-    return elements_compare(result, first * CELL_WORDS, expected, cells,
-                            cells_in_chunk(work, first) * CELL_WORDS);
-}
-
-static void write_chunks(void *context, uint64_t begin, uint64_t end) {
+static void write_cells(void *context, uint64_t begin, uint64_t end) {
     const struct copies *work = context;
-    for (uint64_t first = begin * CHUNK_CELLS; first < end * CHUNK_CELLS; first += CHUNK_CELLS) {
-        make_chunk(work, first, work->host + first);
+    const struct pattern pattern = payload_pattern(work->payload);
+    for (uint64_t i = begin; i < end; i++) {
+        work->host[i] = pattern_cell(pattern, i);
     }
 }
 
-static void look_for_a_wrong_chunk(void *context, uint64_t begin, uint64_t end) {
+static void look_for_a_wrong_cell(void *context, uint64_t begin, uint64_t end) {
     struct copies *work = context;
-    struct cell expected[CHUNK_CELLS];
-    for (uint64_t first = begin * CHUNK_CELLS; first < end * CHUNK_CELLS; first += CHUNK_CELLS) {
-        make_chunk(work, first, expected);
-        if (memcmp(expected, work->host + first, cells_in_chunk(work, first) * CELL_BYTES) != 0) {
+    const struct pattern pattern = payload_pattern(work->payload);
+    for (uint64_t i = begin; i < end && !work->host_differs; i++) {
+        const struct cell expected = pattern_cell(pattern, i);
+        if (memcmp(&expected, &work->host[i], CELL_BYTES) != 0) {
             work->host_differs = true;
         }
     }
 }
 
 static bool on_all_cores(struct copies *work, parallel_body *body) {
-    const uint64_t chunks = divide_up(payload_cells(work->payload), CHUNK_CELLS);
-    for (uint64_t first = 0; first < chunks; first += CHUNKS_IN_A_BAND) {
+    const uint64_t cells = payload_cells(work->payload);
+    for (uint64_t first = 0; first < cells; first += BAND_CELLS) {
         TRY(run_continues(work->run));
-        parallel_for(first, min_u64(first + CHUNKS_IN_A_BAND, chunks),
-                     (uint64_t)CHUNK_CELLS * CELL_WORDS, body, work);
+        parallel_for(first, min_u64(first + BAND_CELLS, cells), CELL_WORDS, body, work);
     }
     return true;
+}
+
+static uint64_t describe_faults(const struct copies *work, uint64_t number, struct cell found) {
+    const struct cell expected = pattern_cell(payload_pattern(work->payload), number);
+    return elements_compare(&work->trial->result, number * CELL_WORDS, &expected, &found,
+                            CELL_WORDS);
 }
 
 // Wrong words are described in order, so on one core.
 static bool check_on_host(struct copies *work) {
     work->host_differs = false;
-    TRY(on_all_cores(work, look_for_a_wrong_chunk));
-    for (uint64_t first = 0; work->host_differs && first < payload_cells(work->payload);
-         first += CHUNK_CELLS) {
-        TRY(run_continues(work->run));
-        work->mismatches += compare_chunk(work, first, work->host + first, work->result);
+    TRY(on_all_cores(work, look_for_a_wrong_cell));
+    for (uint64_t i = 0; work->host_differs && i < payload_cells(work->payload); i++) {
+        TRY(i % BAND_CELLS != 0 || run_continues(work->run));
+        work->mismatches += describe_faults(work, i, work->host[i]);
     }
     return true;
 }
 
-// The device counts the wrong words; the host describes those in the chunk from the first one. The
-// device reads the host's memory far faster than the host does, but over the link, so the host has
-// the last word on what arrived there.
+// The device counts the wrong words, and the host describes the first. The device reads the host's
+// memory far faster than the host does, but over the link, so the host has the last word on what
+// arrived there.
 static bool check_on_device(struct copies *work) {
     struct gpu *gpu = work->run->gpu;
     struct fault_log found;
@@ -160,13 +145,22 @@ static bool check_on_device(struct copies *work) {
         return check_on_host(work);
     }
     work->mismatches = found.count;
-    uint64_t first = ~found.lowest_complement / CELL_BYTES;
+    const uint64_t first = ~found.lowest_complement / CELL_BYTES;
     if (first < payload_cells(work->payload)) {
-        struct cell cells[CHUNK_CELLS];
-        TRY(gpu_copy(gpu, cells, work->to + first, cells_in_chunk(work, first) * sizeof *cells));
-        compare_chunk(work, first, cells, work->result);
+        struct cell cells[DESCRIBED_CELLS];
+        const size_t count = min_u64(DESCRIBED_CELLS, payload_cells(work->payload) - first);
+        TRY(gpu_copy(gpu, cells, work->to + first, count * sizeof *cells));
+        for (size_t i = 0; i < count; i++) {
+            describe_faults(work, first + i, cells[i]);
+        }
     }
     return true;
+}
+
+static void judge_copy(const struct copies *work) {
+    const uint64_t words = divide_up(work->payload.bytes, sizeof(uint32_t));
+    elements_judge(&work->trial->result, work->mismatches, words);
+    run_publish(work->run, work->trial);
 }
 
 // Checks the repeat before, and sees to it that only the next one can leave the right data behind.
@@ -175,6 +169,9 @@ static bool prepare_repeat(struct gpu *gpu, void *context) {
     struct copies *work = context;
     if (work->rows_timed++ > 1 && work->mismatches == 0) { // the first only warms up
         TRY(check_on_device(work));
+        if (work->mismatches > 0) {
+            judge_copy(work);
+        }
     }
     if (work->direction != HOST_TO_DEVICE) {
         work->payload.key = random_mix(work->payload.key);
@@ -200,9 +197,9 @@ static bool begin_trial(struct copies *work, struct trial *trial) {
     work->from = work->direction == HOST_TO_DEVICE ? work->host : work->device;
     work->to = place_after(work, copies_in_a_row(work, work->direction));
     work->payload.key = random_key(work->run->job->seed, work->direction);
-    work->result = &trial->result;
+    work->trial = trial;
     work->mismatches = 0;
-    return work->direction != HOST_TO_DEVICE || on_all_cores(work, write_chunks);
+    return work->direction != HOST_TO_DEVICE || on_all_cores(work, write_cells);
 }
 
 // A fault on its way to the host strikes the source, which is then copied once more.
@@ -217,7 +214,8 @@ static bool inject_fault(struct copies *work) {
     return gpu_copy(gpu, work->to, work->from, work->payload.bytes);
 }
 
-static void record_rate(const struct copies *work, struct summary seconds, struct result *result) {
+static void record_rate(const struct copies *work, struct summary seconds) {
+    struct result *result = &work->trial->result;
     double bytes = (double)work->payload.bytes;
     double moved = work->direction == DEVICE_TO_DEVICE ? 2 * bytes : bytes;
     double one_copy = seconds.median / copies_in_a_row(work, work->direction);
@@ -251,22 +249,16 @@ static bool check_last_copy(struct copies *work) {
     return work->direction == DEVICE_TO_HOST ? check_on_host(work) : check_on_device(work);
 }
 
-static void judge_copy(const struct copies *work, struct trial *trial) {
-    uint64_t words = divide_up(work->payload.bytes, sizeof(uint32_t));
-    elements_judge(&trial->result, work->mismatches, words);
-    run_publish(work->run, trial);
-}
-
 // GPUs share PCIe switches and the host's memory, so each has a turn to itself.
-static bool copy_alone(struct copies *work, struct trial *trial) {
+static bool copy_alone(struct copies *work) {
     struct summary seconds;
     TRY(work->direction == DEVICE_TO_DEVICE || group_lock(work->group));
     TRY(time_copies(work, &seconds));
     group_unlock(work->group);
     TRY(!work->run->job->inject.wanted || inject_fault(work));
     TRY(check_last_copy(work));
-    record_rate(work, seconds, &trial->result);
-    judge_copy(work, trial);
+    record_rate(work, seconds);
+    judge_copy(work);
     return true;
 }
 
@@ -278,21 +270,21 @@ static bool has_company(const struct communicator *group) {
     return any;
 }
 
-static bool copy_together(struct copies *work, struct trial *trial) {
+static bool copy_together(struct copies *work) {
     struct summary seconds;
     TRY(time_copies(work, &seconds) && check_last_copy(work));
-    result_metric(&trial->result, "together_bytes_per_second",
+    result_metric(&work->trial->result, "together_bytes_per_second",
                   (double)work->payload.bytes / seconds.median);
-    judge_copy(work, trial);
+    judge_copy(work);
     return true;
 }
 
 // The barriers keep these copies out of the other GPUs' turns.
-static bool load_all_links(struct copies *work, struct trial *trial) {
+static bool load_all_links(struct copies *work) {
     const struct timed_work copy = {.queue = queue_copies, .context = work};
-    struct result *result = &trial->result;
+    struct result *result = &work->trial->result;
     TRY(group_barrier(work->group));
-    TRY(!has_company(work->group) || result->status != STATUS_PASS || copy_together(work, trial));
+    TRY(!has_company(work->group) || result->status != STATUS_PASS || copy_together(work));
     TRY(link_judge(work->run->gpu, &copy, value_get_number(result->metrics, "copy_seconds"),
                    result));
     return group_barrier(work->group);
@@ -311,10 +303,10 @@ static bool run_trials(struct copies *work, struct trial *const *trials, size_t 
     TRY(allocate_buffers(work, trials, count));
     for (size_t i = 0; i < count; i++) {
         run_phase(run, "%s", run->job->workload->variants[trials[i]->variant].name);
-        TRY(begin_trial(work, trials[i]) && copy_alone(work, trials[i]));
+        TRY(begin_trial(work, trials[i]) && copy_alone(work));
         if (work->direction != DEVICE_TO_DEVICE) {
             describe_binding(&work->binding, &trials[i]->result);
-            TRY(load_all_links(work, trials[i]));
+            TRY(load_all_links(work));
         }
         run_finish(run, trials[i]);
         run_progress(run, (double)(i + 1) / (double)count);

@@ -1,6 +1,7 @@
 // coretest: every arithmetic unit and on-chip memory of every SM, checked bit for bit.
 #include "core/allocate.h"
 #include "core/clock.h"
+#include "core/elements.h"
 #include "core/random.h"
 #include "gpubench/scale.h"
 #include "workloads/coretest/variants.h"
@@ -121,39 +122,31 @@ static double seconds_needed(const struct job *job, const struct trial *trial) {
 
 static bool choose_injected_sm(const struct injection *inject, struct runner *runner, int *sm) {
     const struct sm_list *sms = &runner->sms;
-    uint32_t last = 0;
-    *sm = UNKNOWN;
+    const bool by_number = inject->placed && !inject->last;
     for (uint32_t i = 0; inject->wanted && i < sms->count; i++) {
-        last = sms->ids[i];
-        const bool chosen = inject->placed && !inject->last ? sms->ids[i] == inject->where
-                                                            : inject->last || i == sms->count / 2;
-        *sm = chosen ? (int)sms->ids[i] : *sm;
+        if (by_number ? sms->ids[i] == inject->where : i == injection_place(inject, sms->count)) {
+            *sm = (int)sms->ids[i];
+        }
     }
     return !inject->wanted || *sm != UNKNOWN ||
            FAIL(&runner->gpu->error, ERROR_INPUT,
-                "--inject-fault: this GPU has no such SM; its last is number %u", last);
+                "--inject-fault: this GPU has no such SM; its last is number %u",
+                sms->ids[sms->count - 1]);
 }
 
-static bool run_variant(const struct round *round, int variant) {
-    switch (variant) {
-    case VARIANT_MEMORY:
-        return test_memories(round);
-    case VARIANT_SPEED:
-        return test_speed(round);
-    default:
-        return test_instructions(round, variant);
-    }
-}
-
-static bool run_round(struct round round, struct trial *trial, uint64_t number) {
+static bool run_round(struct round round, struct unit_summary *summary, uint64_t number) {
     const double start = clock_seconds();
+    const int variant = summary->trial->variant;
+    round.summary = summary;
     round.number = number;
-    round.key = random_key(random_key(round.run->job->seed, number), (uint64_t)trial->variant);
-    const bool ran = run_variant(&round, trial->variant);
-    round.summary->seconds += clock_seconds() - start;
-    round.summary->rounds += ran;
-    unit_summary_write(round.summary, round.runner);
-    run_publish(round.run, trial);
+    round.key = random_key(random_key(round.run->job->seed, number), (uint64_t)variant);
+    const bool ran = variant == VARIANT_MEMORY  ? test_memories(&round)
+                     : variant == VARIANT_SPEED ? test_speed(&round)
+                                                : test_instructions(&round, variant);
+    summary->seconds += clock_seconds() - start;
+    summary->rounds += ran;
+    unit_summary_write(summary, round.runner);
+    run_publish(round.run, summary->trial);
     return ran;
 }
 
@@ -184,7 +177,7 @@ static bool run_coretest(struct run *run, struct trial *const *trials, size_t co
     TRY(choose_injected_sm(&run->job->inject, round.runner, &injected_sm));
     bool repeats = false;
     for (size_t i = 0; i < count; i++) {
-        unit_summary_begin(&summaries[i], &trials[i]->result, &run->gpu->device);
+        summaries[i] = (struct unit_summary){.run = run, .trial = trials[i]};
         describe_work(trials[i]->result.params, settings);
         repeats |= !runs_once(trials[i]);
     }
@@ -194,8 +187,7 @@ static bool run_coretest(struct run *run, struct trial *const *trials, size_t co
     for (uint64_t number = 0; done < 1; number++) {
         round.injected_sm = number == 0 ? injected_sm : UNKNOWN;
         for (size_t i = 0; i < count; i++) {
-            round.summary = &summaries[i];
-            TRY(runs_once(trials[i]) || run_round(round, trials[i], number));
+            TRY(runs_once(trials[i]) || run_round(round, &summaries[i], number));
         }
         done = fmin((double)(number + 1) / (double)settings->rounds,
                     (clock_seconds() - start) / run->job->duration);
@@ -203,9 +195,8 @@ static bool run_coretest(struct run *run, struct trial *const *trials, size_t co
     }
     round.injected_sm = injected_sm;
     for (size_t i = 0; i < count; i++) {
-        round.summary = &summaries[i];
-        TRY(!runs_once(trials[i]) || run_round(round, trials[i], 0));
-        unit_summary_finish(round.summary);
+        TRY(!runs_once(trials[i]) || run_round(round, &summaries[i], 0));
+        unit_summary_finish(&summaries[i]);
         run_finish(run, trials[i]);
     }
     return true;

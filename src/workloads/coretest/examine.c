@@ -6,8 +6,7 @@
 #include <string.h>
 
 enum {
-    ATTEMPT_LIMIT = 6, // to reach every scheduler, and to hear from the witness
-    ALL_SCHEDULERS = (1 << SCHEDULERS) - 1,
+    ATTEMPT_LIMIT = 6,   // to reach every scheduler, and to hear from the witness
     SAMPLED_STEPS = 128, // of one lane, for the reference
     SAMPLED_WARP_STEPS = 2,
 };
@@ -197,7 +196,7 @@ bool examine(struct examiner *examiner, const struct task *task) {
             (uint8_t)missed_schedulers(&exam, runner->sms.ids[i]);
     }
     if (!exam.winner_checked && losers == 0) {
-        result_judge(summary->result, STATUS_INCOMPLETE,
+        result_judge(&summary->trial->result, STATUS_INCOMPLETE,
                      "the results of %s could not be fetched for the CPU to check",
                      task->instructions[0]->name);
     }

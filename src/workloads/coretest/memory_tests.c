@@ -52,23 +52,20 @@ static void add_faults(const struct round *round, const struct memory *memory,
     }
 }
 
-static bool test_memory(const struct round *round, const struct memory_work *work,
-                        struct memory_log *log) {
-    struct gpu *gpu = round->run->gpu;
+static bool test_memory(const struct round *round, const struct memory_work *work) {
     const struct sm_list *sms = &round->runner->sms;
-    const struct every_sm_launch launch = {queue, work, &work->pass.log->claims};
-    TRY(run_continues(round->run) && gpu_fill(gpu, work->pass.log, 0, sizeof *log));
-    TRY(gpu_run_on_every_sm(gpu, &launch, &log->claims));
-    TRY(gpu_copy(gpu, log, work->pass.log, sizeof *log));
+    struct memory_log log;
+    const struct every_sm_launch launch = {queue, work, work->pass.log, sizeof log};
+    TRY(run_continues(round->run) && gpu_run_on_every_sm(round->run->gpu, &launch, &log));
     for (uint32_t i = 0; i < sms->count; i++) {
         const uint32_t sm = sms->ids[i];
-        round->summary->missed[sm] |= log->claims.claimed[sm] ? 0 : (1U << SCHEDULERS) - 1;
+        round->summary->missed[sm] |= log.claims.claimed[sm] ? 0 : ALL_SCHEDULERS;
         round->summary->results_verified +=
-            log->claims.claimed[sm] && !log->wrong_words[sm]
+            log.claims.claimed[sm] && !log.wrong_words[sm]
                 ? (uint64_t)work->memory->words * work->memory->readings
                 : 0;
     }
-    add_faults(round, work->memory, log);
+    add_faults(round, work->memory, &log);
     return true;
 }
 
@@ -89,14 +86,12 @@ bool test_memories(const struct round *round) {
     const uint64_t source_words = max_u64(memories[0].words, l1_words);
     const size_t mark = gpu_mark(gpu);
     struct memory_work work = {.pass.injected_sm = (uint32_t)round->injected_sm};
-    struct memory_log *log = NULL;
     uint32_t *source = NULL;
     uint32_t *words = NULL;
     TRY(gpu_allocate(gpu, &source, source_words * sizeof *source));
     TRY(gpu_allocate(gpu, &work.pass.scratch,
                      sizeof(uint32_t) * COPY_WORDS * round->runner->sm_limit));
-    TRY(gpu_allocate(gpu, &work.pass.log, sizeof *log) &&
-        gpu_allocate_host(gpu, &log, sizeof *log));
+    TRY(gpu_allocate(gpu, &work.pass.log, sizeof *work.pass.log));
     TRY(gpu_allocate_host(gpu, &words, source_words * sizeof *words));
     work.pass.source = source;
 
@@ -110,7 +105,7 @@ bool test_memories(const struct round *round) {
         for (work.memory = memories; work.memory < memories + COUNT_OF(memories); work.memory++) {
             work.pass.words = work.memory->words;
             TRY(work.memory->architecture > round->runner->architecture ||
-                test_memory(round, &work, log));
+                test_memory(round, &work));
         }
         work.pass.injected_sm = SM_UNKNOWN;
     }

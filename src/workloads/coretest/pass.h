@@ -8,16 +8,13 @@
 #include "gpubench/scale.h"
 #include "workloads/coretest/tile.h"
 
-#define CORETEST_SLICES BY_BUILD(4, 1)
-#define CORETEST_STEPS BY_BUILD(4096, 32)
-
 C_API_BEGIN
 
 enum {
-    SLICES = CORETEST_SLICES,
+    SLICES = BY_BUILD(4, 1),
     PASS_WARPS = SLICES * SCHEDULERS,
     PASS_THREADS = PASS_WARPS * LANES,
-    PASS_STEPS = CORETEST_STEPS, // the most tiles that a thread takes in one pass
+    PASS_STEPS = BY_BUILD(4096, 32), // the most tiles that a thread takes in one pass
 };
 
 struct slice_work {

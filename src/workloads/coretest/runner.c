@@ -6,42 +6,39 @@
 enum { WATCHED_TILES = PASS_STEPS > 2 * LANES ? PASS_STEPS : 2 * LANES };
 enum { WATCH_BYTES = WATCHED_TILES * TILE_RESULTS * sizeof(uint64_t) };
 
-static void sm_list_from_claims(struct sm_list *list, const struct sm_claims *claims) {
+static bool list_sms(const struct runner *runner, const struct sm_claims *claims,
+                     struct sm_list *list) {
     list->count = 0;
     for (uint32_t sm = 0; sm < SM_ID_LIMIT; sm++) {
         if (claims->claimed[sm]) {
             list->ids[list->count++] = sm;
         }
     }
+    return (list->count > 0 && list->ids[list->count - 1] < runner->sm_limit) ||
+           FAIL(&runner->gpu->error, ERROR_DEVICE, "the SMs did not report their numbers rightly");
 }
 
-struct survey {
-    struct sm_claims *claims;
-    struct survey_answer *answer;
+struct survey_log {
+    struct sm_claims claims;
+    struct survey_answer answer;
 };
 
 static cudaError_t queue_survey(const void *context, unsigned blocks, cudaStream_t stream) {
-    const struct survey *survey = context;
-    return launch_survey(survey->claims, survey->answer, blocks, stream);
+    struct survey_log *log = (struct survey_log *)context;
+    return launch_survey(&log->claims, &log->answer, blocks, stream);
 }
 
+// Later passes use its claims.
 static bool take_survey(struct runner *runner) {
-    struct gpu *gpu = runner->gpu;
-    struct survey_answer answer;
-    struct survey survey = {.claims = runner->pass.claims};
-    TRY(gpu_allocate(gpu, &survey.answer, sizeof answer));
-    struct sm_claims claims;
-    TRY(gpu_fill(gpu, survey.claims, 0, sizeof claims));
-    TRY(gpu_run_on_every_sm(gpu, &(struct every_sm_launch){queue_survey, &survey, survey.claims},
-                            &claims));
-    sm_list_from_claims(&runner->sms, &claims);
-    TRY(gpu_copy(gpu, &answer, survey.answer, sizeof answer));
-    if (runner->sms.count == 0 || answer.sm_limit <= runner->sms.ids[runner->sms.count - 1]) {
-        return FAIL(&gpu->error, ERROR_DEVICE, "the SMs did not report their numbers rightly");
-    }
-    runner->architecture = answer.architecture;
-    runner->sm_limit = (uint32_t)min_u64(answer.sm_limit, SM_ID_LIMIT);
-    return true;
+    struct survey_log log;
+    struct survey_log *on_device = NULL;
+    TRY(gpu_allocate(runner->gpu, &on_device, sizeof log));
+    const struct every_sm_launch survey = {queue_survey, on_device, on_device, sizeof log};
+    TRY(gpu_run_on_every_sm(runner->gpu, &survey, &log));
+    runner->pass.claims = &on_device->claims;
+    runner->architecture = log.answer.architecture;
+    runner->sm_limit = (uint32_t)min_u64(log.answer.sm_limit, SM_ID_LIMIT);
+    return list_sms(runner, &log.claims, &runner->sms);
 }
 
 static uint64_t table_bytes(uint32_t tiles, bool wide) {
@@ -55,8 +52,7 @@ static uint64_t record_bytes(const struct runner *runner) {
 bool runner_open(struct runner *runner, struct gpu *gpu) {
     struct pass *pass = &runner->pass;
     *runner = (struct runner){.gpu = gpu};
-    TRY(gpu_allocate(gpu, &pass->claims, sizeof *pass->claims) && take_survey(runner));
-
+    TRY(take_survey(runner));
     TRY(gpu_allocate(gpu, &pass->records, record_bytes(runner)));
     TRY(gpu_allocate_pinned(gpu, &runner->records, record_bytes(runner)));
     TRY(gpu_allocate(gpu, &pass->cells, runner->sm_limit * PASS_THREADS * sizeof *pass->cells));
@@ -105,25 +101,24 @@ static cudaError_t queue_pass(const void *context, unsigned blocks, cudaStream_t
                                                                       stream);
 }
 
+static struct every_sm_launch pass_launch(const struct runner *runner) {
+    return (struct every_sm_launch){queue_pass, runner, runner->pass.claims,
+                                    sizeof(struct sm_claims)};
+}
+
 bool runner_start(struct runner *runner) {
-    struct gpu *gpu = runner->gpu;
-    const struct pass *pass = &runner->pass;
-    return gpu_continues(gpu) && gpu_fill(gpu, pass->records, POISON_BYTE, record_bytes(runner)) &&
-           gpu_fill(gpu, pass->claims, 0, sizeof *pass->claims) &&
-           gpu_start_on_every_sm(gpu, &(struct every_sm_launch){queue_pass, runner, pass->claims});
+    const struct every_sm_launch launch = pass_launch(runner);
+    return gpu_fill(runner->gpu, runner->pass.records, POISON_BYTE, record_bytes(runner)) &&
+           gpu_start_on_every_sm(runner->gpu, &launch);
 }
 
 bool runner_finish(struct runner *runner) {
     struct gpu *gpu = runner->gpu;
     const struct pass *pass = &runner->pass;
+    const struct every_sm_launch launch = pass_launch(runner);
     struct sm_claims claims;
-    TRY(gpu_finish_on_every_sm(gpu, &(struct every_sm_launch){queue_pass, runner, pass->claims},
-                               &claims));
-    sm_list_from_claims(&runner->reached, &claims);
-    if (runner->reached.count == 0 ||
-        runner->reached.ids[runner->reached.count - 1] >= runner->sm_limit) {
-        return FAIL(&gpu->error, ERROR_DEVICE, "the SMs did not report their numbers rightly");
-    }
+    TRY(gpu_finish_on_every_sm(gpu, &launch, &claims) &&
+        list_sms(runner, &claims, &runner->reached));
     TRY(gpu_copy(gpu, runner->records, pass->records, record_bytes(runner)));
     for (int i = 0; i < WATCH_COUNT; i++) {
         const struct watch *watch = &pass->watches[i];

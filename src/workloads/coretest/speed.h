@@ -4,11 +4,9 @@
 #include "gpu/every_sm.h"
 #include "gpubench/scale.h"
 
-#define CORETEST_SPEED_STEPS BY_BUILD(16384, 2)
-
 C_API_BEGIN
 
-enum { SPEED_THREADS = 512, SPEED_CHAINS = 8, SPEED_STEPS = CORETEST_SPEED_STEPS };
+enum { SPEED_THREADS = 512, SPEED_CHAINS = 8, SPEED_STEPS = BY_BUILD(16384, 2) };
 
 struct sm_timing {
     uint64_t cycles, nanoseconds;

@@ -14,7 +14,6 @@ enum { BURSTS = 8, FMAS_PER_BURST = SPEED_THREADS * SPEED_CHAINS * SPEED_STEPS }
 
 struct sm_timings {
     struct speed_pass pass;
-    struct speed_log log;
     struct sm_speed speeds[SM_ID_LIMIT]; // in the order of the runner's SMs
     double clocks[SM_ID_LIMIT][BURSTS];  // of the latest bursts
 };
@@ -34,14 +33,12 @@ static void note_wrong_sum(struct unit_summary *summary, uint32_t sm, uint32_t t
 
 // Another process can only make a burst take longer, so each SM is judged by its best.
 static bool run_burst(const struct round *round, struct sm_timings *m, int burst) {
-    struct gpu *gpu = round->run->gpu;
-    const struct every_sm_launch launch = {queue, &m->pass, &m->pass.log->claims};
-    TRY(run_continues(round->run) && gpu_fill(gpu, m->pass.log, 0, sizeof m->log));
-    TRY(gpu_run_on_every_sm(gpu, &launch, &m->log.claims));
-    TRY(gpu_copy(gpu, &m->log, m->pass.log, sizeof m->log));
+    struct speed_log log;
+    const struct every_sm_launch launch = {queue, &m->pass, m->pass.log, sizeof log};
+    TRY(run_continues(round->run) && gpu_run_on_every_sm(round->run->gpu, &launch, &log));
     for (uint32_t i = 0; i < round->runner->sms.count; i++) {
         const uint32_t sm = round->runner->sms.ids[i];
-        const struct sm_timing timing = m->log.timings[sm];
+        const struct sm_timing timing = log.timings[sm];
         const bool timed = timing.cycles > 0 && timing.nanoseconds > 0 && !timing.moved;
         m->speeds[i].sm = sm;
         m->clocks[i][burst] = timed ? 1e9 * (double)timing.cycles / (double)timing.nanoseconds : 0;
@@ -72,14 +69,14 @@ static bool run_bursts(const struct round *round, struct sm_timings *m) {
 
 bool test_speed(const struct round *round) {
     struct gpu *gpu = round->run->gpu;
-    struct result *result = round->summary->result;
+    struct result *result = &round->summary->trial->result;
     const size_t count = round->runner->sms.count;
     struct sm_timings *m = NULL;
     TRY(gpu_allocate_host(gpu, &m, sizeof *m));
     *m = (struct sm_timings){.pass = {.shared_bytes = gpu->device.max_shared_bytes_per_block - KIB,
                                       .one = 1,
                                       .injected_sm = (uint32_t)round->injected_sm}};
-    TRY(gpu_allocate(gpu, &m->pass.log, sizeof m->log));
+    TRY(gpu_allocate(gpu, &m->pass.log, sizeof *m->pass.log));
     run_phase(round->run, "timing each SM");
 
     // A card that was idle takes a moment to raise its clock.
@@ -92,7 +89,7 @@ bool test_speed(const struct round *round) {
 
     for (size_t i = 0; i < count; i++) {
         round->summary->missed[m->speeds[i].sm] |=
-            m->speeds[i].fmas_per_cycle > 0 ? 0 : (1U << SCHEDULERS) - 1;
+            m->speeds[i].fmas_per_cycle > 0 ? 0 : ALL_SCHEDULERS;
     }
     result_metric(result, "loaded_clock_hertz", summary.hertz);
     result_metric(result, "fmas_per_cycle", summary.fmas_per_cycle);

@@ -8,12 +8,8 @@
 
 enum { SMS_NAMED = 8 }; // in a sentence; the details have them all
 
-void unit_summary_begin(struct unit_summary *summary, struct result *result,
-                        const struct device *device) {
-    *summary = (struct unit_summary){
-        .result = result,
-        .schedulers = device->compute_capability == 60 ? 2 : SCHEDULERS,
-    };
+static int scheduler_number(const struct unit_summary *summary, int scheduler) {
+    return summary->run->gpu->device.compute_capability == 60 ? scheduler % 2 : scheduler;
 }
 
 static struct value *hex(uint64_t word, int bits) {
@@ -104,14 +100,13 @@ static void list_instruction(struct result *result, const struct fault *fault) {
 }
 
 void unit_summary_add_fault(struct unit_summary *summary, const struct fault *found) {
+    struct result *result = &summary->trial->result;
     struct fault fault = *found;
-    if (fault.scheduler != UNKNOWN) {
-        fault.scheduler %= summary->schedulers;
-    }
+    fault.scheduler = scheduler_number(summary, fault.scheduler); // UNKNOWN stays so
     struct value *record = fault_record(&fault);
     char *text = describe(&fault, record);
-    list_instruction(summary->result, &fault);
-    result_fault(summary->result, record);
+    list_instruction(result, &fault);
+    result_fault(result, record);
     // A broken integer unit spoils the digest of every instruction that it sums. Its own row shows
     // the wrong values, and that is the reason to give.
     const bool digest_alone = !fault.has_values && fault.repetition != REPEATS_NEVER;
@@ -119,8 +114,10 @@ void unit_summary_add_fault(struct unit_summary *summary, const struct fault *fo
         summary->vague_reason = text;
         return;
     }
-    if (!digest_alone) {
-        result_judge(summary->result, STATUS_FAIL, "%s", text);
+    if (!digest_alone && !summary->has_reason) {
+        summary->has_reason = true;
+        result_judge(result, STATUS_FAIL, "%s", text);
+        run_publish(summary->run, summary->trial);
     }
     free(text);
 }
@@ -129,7 +126,8 @@ static void list_wrong_sms(const struct unit_summary *summary) {
     struct value *list = NULL;
     for (int sm = 0; sm < SM_ID_LIMIT; sm++) {
         if (summary->wrong[sm]) {
-            list = list ? list : value_set(summary->result->details, "wrong_sms", value_list());
+            list =
+                list ? list : value_set(summary->trial->result.details, "wrong_sms", value_list());
             value_append(list, value_integer(sm));
         }
     }
@@ -137,7 +135,7 @@ static void list_wrong_sms(const struct unit_summary *summary) {
 
 static void judge_reach(const struct unit_summary *summary, const struct runner *runner) {
     const int sm_count = runner->gpu->device.sm_count;
-    struct value *list = value_set(summary->result->details, "not_reached", value_list());
+    struct value *list = value_set(summary->trial->result.details, "not_reached", value_list());
     char *names = must_copy_text("");
     for (uint32_t i = 0; i < runner->sms.count; i++) {
         const uint32_t sm = runner->sms.ids[i];
@@ -149,7 +147,7 @@ static void judge_reach(const struct unit_summary *summary, const struct runner 
         struct value *schedulers = value_set(entry, "schedulers", value_list());
         for (int scheduler = 0; scheduler < SCHEDULERS; scheduler++) {
             if (summary->missed[sm] >> scheduler & 1) {
-                value_append(schedulers, value_integer(scheduler % summary->schedulers));
+                value_append(schedulers, value_integer(scheduler_number(summary, scheduler)));
             }
         }
         if (list->count <= SMS_NAMED) {
@@ -159,14 +157,15 @@ static void judge_reach(const struct unit_summary *summary, const struct runner 
     }
     const int reached = (int)(runner->sms.count - list->count);
     if (reached < sm_count) {
-        result_judge(summary->result, STATUS_INCOMPLETE, "only %d of the %d SMs were reached%s%s",
-                     reached, sm_count, names, list->count > SMS_NAMED ? " and more" : "");
+        result_judge(&summary->trial->result, STATUS_INCOMPLETE,
+                     "only %d of the %d SMs were reached%s%s", reached, sm_count, names,
+                     list->count > SMS_NAMED ? " and more" : "");
     }
     free(names);
 }
 
 void unit_summary_write(struct unit_summary *summary, const struct runner *runner) {
-    struct result *result = summary->result;
+    struct result *result = &summary->trial->result;
     if (summary->vague_reason) {
         result_judge(result, STATUS_FAIL, "%s", summary->vague_reason);
         free(summary->vague_reason);
@@ -187,10 +186,11 @@ void unit_summary_write(struct unit_summary *summary, const struct runner *runne
 }
 
 void unit_summary_finish(struct unit_summary *summary) {
+    struct result *result = &summary->trial->result;
     if (summary->results_verified > 0) {
-        result_pass(summary->result);
+        result_pass(result);
     } else {
-        result_judge(summary->result, STATUS_SKIP,
+        result_judge(result, STATUS_SKIP,
                      "none of the chosen instructions is in this build for this card");
     }
 }

@@ -1,10 +1,10 @@
 // What one variant has found so far, and how that goes into its result.
 #pragma once
 
-#include "gpubench/result.h"
+#include "gpubench/workload.h"
 #include "workloads/coretest/runner.h"
 
-enum { UNKNOWN = -1 };
+enum { UNKNOWN = -1, ALL_SCHEDULERS = (1 << SCHEDULERS) - 1 };
 
 // Where in an SM --inject-fault strikes.
 enum { INJECTED_SCHEDULER = 2, INJECTED_LANE = 5 };
@@ -26,19 +26,20 @@ struct fault {
     uint64_t operands[TILE_OPERANDS], expected, actual;
 };
 
+// Starts as all zero but for `run` and `trial`.
 struct unit_summary {
-    struct result *result;
-    int schedulers; // in each SM of this card
+    struct run *run;
+    struct trial *trial;
     uint64_t results_verified, results_recomputed, mismatches, rounds;
     double seconds;
     uint8_t missed[SM_ID_LIMIT]; // by SM: a bit for each scheduler that some test did not reach
     bool wrong[SM_ID_LIMIT];
     uint8_t faults_of_row[INSTRUCTION_LIMIT];
+    bool has_reason;
     char *vague_reason; // a fault without values, kept back in case a better one is found
 };
 
-void unit_summary_begin(struct unit_summary *summary, struct result *result,
-                        const struct device *device);
+// The first fault that fails the trial is published.
 void unit_summary_add_fault(struct unit_summary *summary, const struct fault *found);
 
 // Writes the metrics, and any trouble so far, into the result. It is called after every round.

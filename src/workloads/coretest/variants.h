@@ -5,7 +5,7 @@
 #include "workloads/coretest/summary.h"
 
 // The first variants are the families of instructions, under the same numbers.
-enum { VARIANT_MIXED = FAMILY_COUNT, VARIANT_MEMORY, VARIANT_SWEEP, VARIANT_SPEED, VARIANT_COUNT };
+enum { VARIANT_MIXED = FAMILY_COUNT, VARIANT_MEMORY, VARIANT_SWEEP, VARIANT_SPEED };
 
 struct coretest_settings {
     uint64_t rounds;

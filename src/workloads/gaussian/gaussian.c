@@ -239,8 +239,7 @@ static bool supports(const struct device *device, const struct job *job, const s
                      struct error *error) {
     (void)job;
     TRY(trial->variant != GAUSSIAN_MIXED || solver_mixed_available(device, error));
-    return lu_method_available(device, gaussian_method(device, trial->variant), trial->precision,
-                               error);
+    return lu_method_available(device, gaussian_method(device, trial->variant), error);
 }
 
 // Five solves at most where one is slow, on a card with little fp64.

@@ -22,10 +22,6 @@ static size_t subgroup_size(const struct links *links) {
     return size;
 }
 
-size_t all_to_all_first_rank(const struct links *links) {
-    return links->rank / subgroup_size(links) * subgroup_size(links);
-}
-
 static uint64_t slot_bytes(const struct links *links) {
     uint64_t bytes = links->capacity / subgroup_size(links) / SLOT_ALIGNMENT * SLOT_ALIGNMENT;
     return links->run->job->size_count > 0 ? bytes : min_u64(bytes, DEFAULT_SLOT_BYTES);
@@ -90,11 +86,10 @@ static bool exchange_once(struct links *links, unsigned repeat, bool last) {
             struct link_tally *tally = &partner->tallies[LINKS_ALL_TO_ALL];
             struct payload payload = payload_between(links, partner->rank, links->rank,
                                                      LINKS_ALL_TO_ALL, repeat, copies.bytes);
-            struct receipt receipt;
+            struct copy_check check;
             TRY(own_buffers_verify(links, payload, slot_in(links, links->inbox, partner->rank),
-                                   links->run->job->inject.wanted && last, &receipt));
-            tally_add(tally, BY_KERNEL, receipt);
-            tally_time(tally, BY_KERNEL, seconds);
+                                   links->run->job->inject.wanted && last, &check));
+            tally_add(tally, BY_KERNEL, check, seconds);
             tally->bytes = copies.bytes;
             tally->targets = copies.count;
             tally->complete = last;

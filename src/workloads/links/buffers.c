@@ -13,31 +13,30 @@ struct payload payload_between(const struct links *links, size_t from, size_t to
 }
 
 bool own_buffers_verify(struct links *links, struct payload payload, void *received, bool inject,
-                        struct receipt *receipt) {
+                        struct copy_check *check) {
     struct gpu *gpu = links->run->gpu;
     uint64_t words = payload.bytes / sizeof(uint32_t);
     struct fault_log found;
     TRY(!inject || gpu_flip_bits(gpu, (uint32_t *)received + words / 2, INJECTED_BIT));
     TRY(payload_check(gpu, payload, received, links->log, &found));
-    *receipt = (struct receipt){words, found.count, faults_logged(&found), .first = found.first[0]};
-    for (size_t i = 0; i < receipt->sampled_words; i++) {
-        receipt->unwritten_words += found.first[i].actual == UINT32_MAX;
+    *check =
+        (struct copy_check){words, found.count, faults_logged(&found), .first = found.first[0]};
+    for (size_t i = 0; i < check->sampled_words; i++) {
+        check->unwritten_words += found.first[i].actual == UINT32_MAX;
     }
     return true;
 }
 
-void tally_add(struct link_tally *tally, enum method method, struct receipt receipt) {
-    tally->words += receipt.words;
-    tally->wrong_words += receipt.wrong_words;
-    tally->sampled_words += receipt.sampled_words;
-    tally->unwritten_words += receipt.unwritten_words;
-    if (tally->first_fault[method].wrong_words == 0) {
-        tally->first_fault[method] = receipt;
-    }
-}
-
 // The host can only make a copy look slower than its link is, so the fastest one counts.
-void tally_time(struct link_tally *tally, enum method method, double seconds) {
+void tally_add(struct link_tally *tally, enum method method, struct copy_check check,
+               double seconds) {
+    tally->words += check.words;
+    tally->wrong_words += check.wrong_words;
+    tally->sampled_words += check.sampled_words;
+    tally->unwritten_words += check.unwritten_words;
+    if (tally->first_fault[method].actual == tally->first_fault[method].expected) {
+        tally->first_fault[method] = check.first;
+    }
     double *least = &tally->seconds[method];
     *least = *least > 0 ? fmin(*least, seconds) : seconds;
 }

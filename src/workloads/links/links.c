@@ -2,7 +2,6 @@
 #include "gpubench/scale.h"
 #include "workloads/links/state.h"
 
-#define LINKS_DEFAULT_SIZE BY_BUILD("256M", "32K")
 #define SLOWEST_COPY_BYTES_PER_SECOND BY_BUILD(1e8, 1e6)
 
 struct settings {
@@ -91,7 +90,7 @@ const struct workload links_workload = {
     .metrics = metrics,
     .shows = SHOWS(PEER_LINKS),
     .size_kind = SIZE_BYTES,
-    .default_size = LINKS_DEFAULT_SIZE,
+    .default_size = BY_BUILD("256M", "32K"),
     .max_size = 16 * GIB,
     .inject_help = "ignored",
     .all_gpus_by_default = true,

@@ -1,10 +1,12 @@
 // The copies between two GPUs. Both workers go through the same steps: one drives each copy and
 // times it, and the one whose memory it lands in checks every word.
+#include "gpubench/scale.h"
 #include "workloads/links/kernels.h"
 #include "workloads/links/state.h"
 
 // Enough that a launch is a small part of one thread's time.
 enum { SERIAL_ACCESSES = 128 };
+enum { REPEATS = BY_BUILD(3, 1) };
 
 struct copy_step {
     enum links_variant variant;
@@ -80,21 +82,21 @@ static bool take_step(struct links *links, struct partner *partner, struct copy_
     TRY(group_sendrecv(links->group, partner->rank, NULL, NULL, 0));
 
     // The last exchange also shows that the partner outlived the copy, and its buffers with it.
-    struct receipt own = {0};
-    struct receipt theirs;
+    struct copy_check own = {0};
+    struct copy_check theirs;
     bool inject = links->run->job->inject.wanted && step.method == BY_KERNEL && step.repeat == 0;
     TRY(sends(step) || own_buffers_verify(links, payload, links->inbox, inject, &own));
     TRY(group_sendrecv(links->group, partner->rank, &own, &theirs, sizeof own));
     if (step.drives) {
-        tally_add(tally, step.method, sends(step) ? theirs : own);
-        tally_time(tally, step.method, serial ? seconds / SERIAL_ACCESSES : seconds);
+        tally_add(tally, step.method, sends(step) ? theirs : own,
+                  serial ? seconds / SERIAL_ACCESSES : seconds);
     }
     return true;
 }
 
 static bool test_one_way(struct links *links, struct partner *partner, struct copy_step step) {
     for (step.method = 0; step.method < METHOD_COUNT; step.method++) {
-        for (step.repeat = 0; step.repeat < LINKS_REPEATS; step.repeat++) {
+        for (step.repeat = 0; step.repeat < REPEATS; step.repeat++) {
             TRY(take_step(links, partner, step));
         }
     }

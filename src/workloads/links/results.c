@@ -2,6 +2,7 @@
 // whole node's are known (check/pairs.c).
 #include "check/findings.h"
 #include "check/node_nvlinks.h"
+#include "verify/fault_summary.h"
 #include "workloads/links/state.h"
 
 #include <inttypes.h>
@@ -34,13 +35,10 @@ static void record_rates(const struct partner *partner, enum links_variant varia
 static void record_faults(const struct links *links, const struct partner *partner,
                           const struct link_tally *tally, struct result *result) {
     for (int method = 0; method < METHOD_COUNT; method++) {
-        const struct receipt *receipt = &tally->first_fault[method];
-        if (receipt->wrong_words > 0) {
-            struct value *fault = value_record();
+        const struct word_fault *first = &tally->first_fault[method];
+        if (first->actual != first->expected) {
+            struct value *fault = word_fault_record(first);
             value_set(fault, "method", value_text(METHOD_NAMES[method]));
-            value_set(fault, "offset", value_integer((int64_t)receipt->first.offset));
-            value_set(fault, "expected", value_format("0x%08" PRIx32, receipt->first.expected));
-            value_set(fault, "actual", value_format("0x%08" PRIx32, receipt->first.actual));
             result_fault(result, fault);
         }
     }
@@ -111,20 +109,14 @@ static void describe(const struct links *links, const struct partner *partner,
     }
 }
 
-// The trial's own result comes first in the report, so it goes to the first partner.
-static bool is_first_partner(const struct links *links, const struct partner *partner,
-                             enum links_variant variant) {
-    size_t first = variant == LINKS_ALL_TO_ALL ? all_to_all_first_rank(links) : 0;
-    return partner->rank == first + (links->rank == first);
-}
-
 static void send_result(struct links *links, struct partner *partner, enum links_variant variant) {
     struct trial *trial = links->trials[variant];
     if (!trial || partner->tallies[variant].reported) {
         return;
     }
     partner->tallies[variant].reported = true;
-    if (is_first_partner(links, partner, variant)) {
+    if (!links->trial_finished[variant]) {
+        links->trial_finished[variant] = true;
         describe(links, partner, variant, &trial->result);
         run_finish(links->run, trial);
     } else {

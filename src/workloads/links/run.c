@@ -1,10 +1,8 @@
 // One worker's part: set up, test each partner in its round, and then all at once.
-#include "core/allocate.h"
 #include "workloads/links/schedule.h"
 #include "workloads/links/state.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 static const char *why_no_peers(struct links *links) {
     const struct device *device = &links->run->gpu->device;
@@ -27,18 +25,18 @@ static const char *why_no_peers(struct links *links) {
 static bool test_own_buffers(struct links *links, struct trial *trial, bool *sound) {
     struct gpu *gpu = links->run->gpu;
     struct payload payload = {random_key(links->run->job->seed, 0), .bytes = 2 * links->capacity};
-    struct receipt receipt = {0};
-    for (int pass = 0; pass < 2 && receipt.wrong_words == 0; pass++) {
+    struct copy_check check = {0};
+    for (int pass = 0; pass < 2 && check.wrong_words == 0; pass++) {
         TRY(payload_write(gpu, payload, links->outbox));
-        TRY(own_buffers_verify(links, payload, links->outbox, false, &receipt));
+        TRY(own_buffers_verify(links, payload, links->outbox, false, &check));
         payload.flip = ~payload.flip; // so that every bit has held both values
     }
-    *sound = receipt.wrong_words == 0;
+    *sound = check.wrong_words == 0;
     if (!*sound) {
-        result_metric(&trial->result, "mismatches", (double)receipt.wrong_words);
+        result_metric(&trial->result, "mismatches", (double)check.wrong_words);
         result_judge(&trial->result, STATUS_FAIL,
                      "wrong data in %" PRIu64 " words of this GPU's own memory, before any copy",
-                     receipt.wrong_words);
+                     check.wrong_words);
         links->reason_for_leaving = "has a fault in its own memory";
         results_skip(links, "this GPU's own memory gave wrong data");
     }
@@ -125,21 +123,15 @@ static bool unmap_and_leave(struct links *links, bool succeeded) {
 }
 
 bool links_run(struct run *run, struct trial *const *trials, size_t count) {
-    struct links *links = must_allocate(1, sizeof *links);
-    links->run = run;
-    links->group = group_join(run);
-    links->rank = group_rank(links->group);
-    links->size = group_size(links->group);
-    links->capacity = round_up(trials[0]->size.x, 4 * KIB);
+    struct communicator *group = group_join(run);
+    struct links links = {run, group, group_rank(group), group_size(group),
+                          .capacity = round_up(trials[0]->size.x, 4 * KIB)};
     for (size_t i = 0; i < count; i++) {
-        links->trials[trials[i]->variant] = trials[i];
+        links.trials[trials[i]->variant] = trials[i];
     }
-    for (size_t rank = 0; rank < links->size; rank++) {
-        links->partners[rank].rank = rank;
-        links->partners[rank].index = group_peer(links->group, rank).index;
-        links->partners[rank].path = PATH_NOT_KNOWN;
+    for (size_t rank = 0; rank < links.size; rank++) {
+        links.partners[rank] =
+            (struct partner){rank, group_peer(group, rank).index, .path = PATH_NOT_KNOWN};
     }
-    bool ran = unmap_and_leave(links, take_part(links, trials[0]));
-    free(links);
-    return ran;
+    return unmap_and_leave(&links, take_part(&links, trials[0]));
 }

@@ -4,18 +4,15 @@
 #include "check/pair_speed.h"
 #include "gpu/timing.h"
 #include "gpubench/group.h"
-#include "gpubench/scale.h"
 #include "sensors/paths.h"
 #include "verify/payload.h"
-
-#define LINKS_REPEATS BY_BUILD(3, 1)
 
 enum links_variant { LINKS_READ, LINKS_WRITE, LINKS_ALL_TO_ALL, LINKS_VARIANT_COUNT };
 
 enum method { BY_KERNEL, BY_COPY_ENGINE, BY_ONE_THREAD, METHOD_COUNT };
 
 // What the receiver of one copy found.
-struct receipt {
+struct copy_check {
     uint64_t words, wrong_words;
     uint64_t sampled_words, unwritten_words; // wrong words that were logged; those that hold poison
     struct word_fault first;
@@ -26,8 +23,8 @@ struct link_tally {
     uint64_t bytes;               // of one copy
     double seconds[METHOD_COUNT]; // the least for one copy, or for one access by one thread; or 0
     uint64_t words, wrong_words, sampled_words, unwritten_words;
-    struct receipt first_fault[METHOD_COUNT];
-    unsigned targets; // how many GPUs this one wrote to at once
+    struct word_fault first_fault[METHOD_COUNT]; // all zero where there was none
+    unsigned targets;                            // how many GPUs this one wrote to at once
     bool complete, reported;
 };
 
@@ -54,7 +51,8 @@ struct links {
     size_t rank, size;
     const char *reason_for_leaving;            // for the partners, where this GPU cannot take part
     struct trial *trials[LINKS_VARIANT_COUNT]; // NULL for a variant that was not asked for
-    uint64_t capacity;                         // of each buffer
+    bool trial_finished[LINKS_VARIANT_COUNT];
+    uint64_t capacity;    // of each buffer
     char *outbox, *inbox; // one allocation, which the partners map. Data goes from out to in.
     struct fault_log *log;
     struct stopwatch watch;
@@ -79,9 +77,9 @@ static inline bool is_absent(const struct links *links, const struct partner *pa
 // buffers.c
 MUST_CHECK bool own_buffers_make(struct links *links);
 MUST_CHECK bool own_buffers_verify(struct links *links, struct payload payload, void *received,
-                                   bool inject, struct receipt *receipt);
-void tally_add(struct link_tally *tally, enum method method, struct receipt receipt);
-void tally_time(struct link_tally *tally, enum method method, double seconds);
+                                   bool inject, struct copy_check *check);
+void tally_add(struct link_tally *tally, enum method method, struct copy_check check,
+               double seconds);
 
 // The data of one copy, which no other copy of the run has.
 struct payload payload_between(const struct links *links, size_t from, size_t to,
@@ -98,7 +96,6 @@ MUST_CHECK bool pair_test(struct links *links, struct partner *partner);
 
 // all_to_all.c
 bool maps_all_at_once(const struct links *links);
-size_t all_to_all_first_rank(const struct links *links); // of this worker's group
 MUST_CHECK bool all_to_all_test(struct links *links);
 
 // results.c. Wrong data is sent at once, so that a later hang cannot lose it.

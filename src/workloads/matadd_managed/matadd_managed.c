@@ -5,7 +5,6 @@
 #include "workloads/matadd_managed/experiment.h"
 #include "workloads/matadd_managed/summary.h"
 
-#define MATADD_DEFAULT_REPEATS BY_BUILD("7", "3")
 #define SLOWEST_MATADD_ELEMENTS_PER_SECOND BY_BUILD(5e6, 2e4)
 
 enum { EXPONENT_LIMIT = 30 };
@@ -23,7 +22,7 @@ static const struct option_spec options[] = {
      .kind = OPTION_COUNT,
      .offset = offsetof(struct matadd_settings, repeats),
      .argument = "N",
-     .preset = MATADD_DEFAULT_REPEATS,
+     .preset = BY_BUILD("7", "3"),
      .min = 3,
      .max = REPEATS_LIMIT,
      .help = "timed passes of each variant, each on fresh allocations"},

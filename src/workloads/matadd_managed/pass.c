@@ -31,7 +31,7 @@ enum {
 const char *const phase_names[PHASE_COUNT] = {"initialise",   "memset",          "prefetch",
                                               "first_kernel", "resident_kernel", "read_back"};
 
-struct pass {
+struct matadd_pass {
     struct run *run;
     struct trial *trial;
     enum pass_purpose purpose;
@@ -41,9 +41,9 @@ struct pass {
     struct pass_outcome *outcome;
 };
 
-typedef void chunk_work(const struct pass *pass, uint64_t first, size_t count);
+typedef void chunk_work(const struct matadd_pass *pass, uint64_t first, size_t count);
 
-static bool for_each_chunk(const struct pass *pass, chunk_work *work) {
+static bool for_each_chunk(const struct matadd_pass *pass, chunk_work *work) {
     for (uint64_t first = 0; first < pass->elements; first += CHUNK) {
         TRY(first % MIB != 0 || run_continues(pass->run));
         work(pass, first, min_u64(CHUNK, pass->elements - first));
@@ -66,20 +66,20 @@ bool inputs_make(struct run *run, struct inputs *inputs) {
     return true;
 }
 
-static bool allocate_with(const struct pass *pass, struct matrices *matrices,
+static bool allocate_with(const struct matadd_pass *pass, struct matrices *matrices,
                           bool (*allocate)(struct gpu *, void *, uint64_t)) {
     struct gpu *gpu = pass->run->gpu;
     return allocate(gpu, &matrices->a, pass->bytes) && allocate(gpu, &matrices->b, pass->bytes) &&
            allocate(gpu, &matrices->c, pass->bytes);
 }
 
-static void fill_inputs(const struct pass *pass, uint64_t first, size_t count) {
+static void fill_inputs(const struct matadd_pass *pass, uint64_t first, size_t count) {
     memcpy(pass->host.a + first, pass->a_source + first, count * sizeof(float));
     memcpy(pass->host.b + first, pass->b_source + first, count * sizeof(float));
 }
 
 // Allocation counts: pinned memory pays there for the pages that managed memory pays for later.
-static bool initialise(struct pass *pass) {
+static bool initialise(struct matadd_pass *pass) {
     int variant = pass->trial->variant;
     if (variant == MATADD_EXPLICIT) {
         TRY(allocate_with(pass, &pass->device, gpu_allocate));
@@ -92,26 +92,27 @@ static bool initialise(struct pass *pass) {
     return for_each_chunk(pass, fill_inputs);
 }
 
-static void zero_chunk(const struct pass *pass, uint64_t first, size_t count) {
+static void zero_chunk(const struct matadd_pass *pass, uint64_t first, size_t count) {
     memset(pass->host.c + first, 0, count * sizeof(float));
 }
 
-static bool zero_output(struct pass *pass) {
+static bool zero_output(struct matadd_pass *pass) {
     return for_each_chunk(pass, zero_chunk);
 }
 
-static bool prefetch(const struct pass *pass, const float *matrix) {
+static bool prefetch(const struct matadd_pass *pass, const float *matrix) {
     struct gpu *gpu = pass->run->gpu;
     return GPU_OK(gpu, cudaMemPrefetchAsync(matrix, pass->bytes, PREFETCH_PLACE(gpu->device.index),
                                             gpu->stream));
 }
 
-static bool advise(const struct pass *pass, const float *matrix, enum cudaMemoryAdvise advice) {
+static bool advise(const struct matadd_pass *pass, const float *matrix,
+                   enum cudaMemoryAdvise advice) {
     struct gpu *gpu = pass->run->gpu;
     return GPU_OK(gpu, cudaMemAdvise(matrix, pass->bytes, advice, ADVICE_PLACE(gpu->device.index)));
 }
 
-static bool move_to_gpu(struct pass *pass) {
+static bool move_to_gpu(struct matadd_pass *pass) {
     struct gpu *gpu = pass->run->gpu;
     const struct matrices *m = &pass->device;
     switch (pass->trial->variant) {
@@ -141,16 +142,16 @@ static void add(const float *restrict a, const float *restrict b, float *restric
     }
 }
 
-static void add_chunk(const struct pass *pass, uint64_t first, size_t count) {
+static void add_chunk(const struct matadd_pass *pass, uint64_t first, size_t count) {
     add(pass->host.a + first, pass->host.b + first, pass->host.c + first, count);
 }
 
 static bool queue_kernel(struct gpu *gpu, void *context) {
-    const struct pass *pass = context;
+    const struct matadd_pass *pass = context;
     return GPU_OK(gpu, launch_matadd(&pass->device, block_of(pass->trial), gpu->stream));
 }
 
-static bool add_once(struct pass *pass) {
+static bool add_once(struct matadd_pass *pass) {
     if (pass->trial->variant == MATADD_CPU) {
         return for_each_chunk(pass, add_chunk);
     }
@@ -158,7 +159,7 @@ static bool add_once(struct pass *pass) {
 }
 
 // Each band of rows is short enough for its page faults to fit in the driver's queue of events.
-static bool add_in_bands(const struct pass *pass) {
+static bool add_in_bands(const struct matadd_pass *pass) {
     const struct matrices *whole = &pass->device;
     const struct block_shape block = block_of(pass->trial);
     const uint64_t rows = divide_up(MATADD_BAND_ELEMENTS, whole->width * block.y) * block.y;
@@ -174,16 +175,16 @@ static bool add_in_bands(const struct pass *pass) {
     return true;
 }
 
-static bool add_first(struct pass *pass) {
+static bool add_first(struct matadd_pass *pass) {
     return pass->purpose == PASS_COUNTS_MIGRATIONS ? add_in_bands(pass) : add_once(pass);
 }
 
 static bool poison_output(struct gpu *gpu, void *context) {
-    const struct pass *pass = context;
+    const struct matadd_pass *pass = context;
     return gpu_fill(gpu, pass->device.c, POISON_BYTE, pass->bytes);
 }
 
-static bool time_resident_on_cpu(struct pass *pass) {
+static bool time_resident_on_cpu(struct matadd_pass *pass) {
     double samples[RESIDENT_REPEATS_ON_CPU];
     for (size_t i = 0; i < COUNT_OF(samples); i++) {
         memset(pass->host.c, POISON_BYTE, pass->bytes);
@@ -196,7 +197,7 @@ static bool time_resident_on_cpu(struct pass *pass) {
     return true;
 }
 
-static bool add_resident(struct pass *pass) {
+static bool add_resident(struct matadd_pass *pass) {
     if (pass->purpose == PASS_COUNTS_MIGRATIONS) {
         return add_once(pass);
     }
@@ -212,14 +213,14 @@ static bool add_resident(struct pass *pass) {
                          INJECTED_BIT);
 }
 
-static void touch_chunk(const struct pass *pass, uint64_t first, size_t count) {
+static void touch_chunk(const struct matadd_pass *pass, uint64_t first, size_t count) {
     const volatile float *c = pass->host.c + first;
     for (size_t i = 0; i < count; i += CACHE_LINE_ELEMENTS) {
         (void)c[i];
     }
 }
 
-static bool read_back(struct pass *pass) {
+static bool read_back(struct matadd_pass *pass) {
     if (pass->trial->variant == MATADD_EXPLICIT) {
         TRY(gpu_copy(pass->run->gpu, pass->host.c, pass->device.c, pass->bytes));
     }
@@ -227,14 +228,14 @@ static bool read_back(struct pass *pass) {
 }
 
 // It leaves the managed A and B alone, since reading them would bring them back to the host.
-static void check_chunk(const struct pass *pass, uint64_t first, size_t count) {
+static void check_chunk(const struct matadd_pass *pass, uint64_t first, size_t count) {
     float expected[CHUNK];
     add(pass->a_source + first, pass->b_source + first, expected, count);
     pass->outcome->mismatches +=
         elements_compare(&pass->trial->result, first, expected, pass->host.c + first, count);
 }
 
-static bool has_phase(const struct pass *pass, enum phase phase) {
+static bool has_phase(const struct matadd_pass *pass, enum phase phase) {
     int variant = pass->trial->variant;
     switch (phase) {
     case PHASE_MEMSET:
@@ -248,9 +249,9 @@ static bool has_phase(const struct pass *pass, enum phase phase) {
     }
 }
 
-static bool run_phases(struct pass *pass) {
-    static bool (*const steps[PHASE_COUNT])(struct pass *) = {initialise, zero_output,  move_to_gpu,
-                                                              add_first,  add_resident, read_back};
+static bool run_phases(struct matadd_pass *pass) {
+    static bool (*const steps[PHASE_COUNT])(struct matadd_pass *) = {
+        initialise, zero_output, move_to_gpu, add_first, add_resident, read_back};
     const char *variant = pass->run->job->workload->variants[pass->trial->variant].name;
     for (enum phase phase = 0; phase < PHASE_COUNT; phase++) {
         if (!has_phase(pass, phase)) {
@@ -275,7 +276,7 @@ bool pass_run(struct run *run, struct trial *trial, enum pass_purpose purpose,
               struct inputs *inputs, struct pass_outcome *outcome) {
     const struct matrices unplaced = {.width = inputs->width, .height = inputs->height};
     const float *a_source = inputs->numbers + inputs->passes++ % STARTS;
-    struct pass pass = {
+    struct matadd_pass pass = {
         .run = run,
         .trial = trial,
         .purpose = purpose,

@@ -11,10 +11,6 @@ struct estimate {
     double seconds, spread;
 };
 
-static struct estimate estimate_of(struct summary summary) {
-    return (struct estimate){summary.median, summary.spread * summary.median};
-}
-
 // The phases from `first` to `last`. It adds their medians, so that a table's row adds up.
 static struct estimate span(const struct timings *timings, enum phase first, enum phase last) {
     double sums[REPEATS_LIMIT] = {0};
@@ -28,7 +24,8 @@ static struct estimate span(const struct timings *timings, enum phase first, enu
         }
         seconds += summarise(samples, timings->repeats).median;
     }
-    return (struct estimate){seconds, estimate_of(summarise(sums, timings->repeats)).spread};
+    const struct summary whole = summarise(sums, timings->repeats);
+    return (struct estimate){seconds, whole.spread * whole.median};
 }
 
 static struct estimate to_first_kernel(const struct timings *timings) {
@@ -110,10 +107,9 @@ void record_migrations_unavailable(struct result *result, const char *why) {
     result_note(result, "Page faults and migrations are unavailable: %s.", why);
 }
 
-#define MIGRATION_ROW "%s\n  %-9s  %-7s  %-15s  %10s  %10s  %10s  %10s"
+#define MIGRATION_ROW "\n  %-9s  %-7s  %-15s  %10s  %10s  %10s  %10s"
 
-// Replaces `table` with a longer one, unless nothing happened in the phase.
-static char *add_row(char *table, const struct trial *trial, const struct value *phase) {
+static void add_row(char **table, const struct trial *trial, const struct value *phase) {
     struct quantity cells[COUNT_OF(counter_names)];
     bool eventful = false;
     for (size_t i = 0; i < COUNT_OF(cells); i++) {
@@ -121,25 +117,22 @@ static char *add_row(char *table, const struct trial *trial, const struct value 
         cells[i] = quantity(count, metric_find(trial->result.definitions, counter_names[i])->unit);
         eventful |= count > 0;
     }
-    if (!eventful) {
-        return table;
+    if (eventful) {
+        char *block = must_format("%ux%u", block_of(trial).x, block_of(trial).y);
+        text_append(table, MIGRATION_ROW, trial->result.variant, block, phase->name, cells[0].text,
+                    cells[1].text, cells[2].text, cells[3].text);
+        free(block);
     }
-    char *block = must_format("%ux%u", block_of(trial).x, block_of(trial).y);
-    char *longer = must_format(MIGRATION_ROW, table, trial->result.variant, block, phase->name,
-                               cells[0].text, cells[1].text, cells[2].text, cells[3].text);
-    free(block);
-    free(table);
-    return longer;
 }
 
 void note_migrations(struct trial *const *trials, size_t count) {
     char *table = must_format(
-        MIGRATION_ROW, "Migrations and page faults, in the phases that had any:", "variant",
-        "block", "phase", "to the GPU", "to host", "GPU faults", "CPU faults");
+        "Migrations and page faults, in the phases that had any:" MIGRATION_ROW, "variant", "block",
+        "phase", "to the GPU", "to host", "GPU faults", "CPU faults");
     bool counted = false;
     for (size_t i = 0; i < count; i++) {
         VALUE_EACH(phase, value_get(trials[i]->result.details, "migration")) {
-            table = add_row(table, trials[i], phase);
+            add_row(&table, trials[i], phase);
             counted = true;
         }
     }

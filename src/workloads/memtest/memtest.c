@@ -7,9 +7,6 @@
 #include <inttypes.h>
 #include <math.h>
 
-#define MEMTEST_DEFAULT_DURATION BY_BUILD("1m", "100ms")
-#define MEMTEST_DEFAULT_SIZE BY_BUILD(NULL, "256K")
-
 struct memtest_settings {
     uint64_t passes; // 0 when not given
     double fade;
@@ -33,7 +30,7 @@ static const struct option_spec options[] = {
      .kind = OPTION_SECONDS,
      .offset = offsetof(struct memtest_settings, fade),
      .argument = "T",
-     .preset = MEMTEST_DEFAULT_DURATION,
+     .preset = BY_BUILD("1m", "100ms"),
      .help = "how long bit-fade leaves each of its two patterns alone"},
     {.name = "stop-on-fault",
      .kind = OPTION_FLAG,
@@ -110,8 +107,7 @@ static void update_metrics(struct sweeper *sweeper, const struct test_state *sta
     result_metric(result, "total_seconds", state->seconds);
     result_metric(result, "bytes_moved", all.bytes);
     result_metric(result, "bytes_per_second", traffic_rate(all));
-    fault_summary_report(&tally->faults, result);
-    fault_summary_describe(&tally->faults, result);
+    fault_summary_finish(&tally->faults, result);
     if (state->rounds_done) {
         claim_judge(sweeper->run->gpu, &sweeper->claim, settings->min_coverage, tally->trial);
     }
@@ -251,7 +247,7 @@ const struct workload memtest_workload = {
     .shows = SHOWS(MEMORY),
     .locates_faults = true,
     .size_kind = SIZE_BYTES,
-    .default_size = MEMTEST_DEFAULT_SIZE,
+    .default_size = BY_BUILD(NULL, "256K"),
     .max_size = CLAIM_LIMIT,
     .inject_help = "a byte offset, or last",
     .all_gpus_by_default = true,

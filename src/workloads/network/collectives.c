@@ -1,9 +1,7 @@
-#include "workloads/network/collectives.h"
-
+// All-reduce, all-gather and all-to-all.
 #include "check/findings.h"
 #include "core/allocate.h"
-#include "workloads/network/pairs.h"
-#include "workloads/network/results.h"
+#include "workloads/network/coordinator.h"
 
 #include <stdlib.h>
 
@@ -17,8 +15,7 @@ static bool is_good(const struct participant *participant) {
 // that leaves fewer than two, every good GPU does.
 static struct team choose_team(const struct coordinator *coordinator, bool whole_nodes) {
     const size_t rails = coordinator->pairing.rails;
-    struct team team = {.members = (struct participant **)must_allocate(
-                            coordinator->participant_count + 1, sizeof(void *))};
+    struct team team = team_make(coordinator->participant_count + 1);
     size_t nodes = 0;
     for (size_t first = 0; first < coordinator->participant_count; first += rails) {
         const size_t before = team.size;
@@ -44,25 +41,24 @@ static struct team choose_team(const struct coordinator *coordinator, bool whole
 
 static size_t count_good(const struct coordinator *coordinator) {
     size_t count = 0;
-    for (size_t id = 0; id < coordinator->participant_count; id++) {
-        count += is_good(&coordinator->participants[id]);
+    EACH_PARTICIPANT(one, coordinator) {
+        count += is_good(one);
     }
     return count;
 }
 
 // Release it with free().
 static char *describe_failure(const struct team *team, const char *variant) {
-    if (team->mismatches == 0) {
+    if (team->total.mismatches == 0) {
         return must_format("%s over %zu GPUs: %s", variant, team->size, team->trouble);
     }
     char *text = must_format("%s over %zu GPUs: %.0f words arrived wrong, at", variant, team->size,
-                             team->mismatches);
+                             team->total.mismatches);
     size_t receivers = 0;
     for (size_t rank = 0; rank < team->size; rank++) {
-        if (team->members[rank]->mismatches > 0 && receivers++ < RECEIVERS_NAMED) {
-            char *name = participant_name(team->members[rank]);
-            text_append(&text, "%s %s", receivers > 1 ? "," : "", name);
-            free(name);
+        if (team->received[rank].mismatches > 0 && receivers++ < RECEIVERS_NAMED) {
+            text_append(&text, "%s %s", receivers > 1 ? "," : "",
+                        participant_name(team->members[rank]).text);
         }
     }
     if (receivers > RECEIVERS_NAMED) {
@@ -75,9 +71,8 @@ static char *describe_failure(const struct team *team, const char *variant) {
 static void record(const struct coordinator *coordinator, const struct team *team,
                    enum network_variant variant, const char *failure) {
     for (size_t rank = 0; rank < team->size; rank++) {
-        const struct participant *member = team->members[rank];
-        struct result *result = result_of(coordinator, member, variant);
-        result_add_figures(result, team, member->words, member->mismatches);
+        struct result *result = result_of(coordinator, team->members[rank], variant);
+        result_add_figures(result, team, team->received[rank]);
         value_set(result->params, PARAM_RANKS, value_integer((int64_t)team->size));
         result_explain(result, failure ? STATUS_INCOMPLETE : STATUS_PASS, failure);
     }
@@ -88,29 +83,20 @@ static bool find_cause(struct coordinator *coordinator, const struct team *team,
                        enum network_variant variant, size_t good_before) {
     char *failure =
         describe_failure(team, coordinator->cluster->job->workload->variants[variant].name);
-    struct participant *as_measured = must_allocate(team->size, sizeof *as_measured);
-    for (size_t rank = 0; rank < team->size; rank++) {
-        as_measured[rank] = *team->members[rank];
-    }
     participants_describe(coordinator);
-    if (count_good(coordinator) == good_before || team->mismatches > 0) {
+    if (count_good(coordinator) == good_before || team->total.mismatches > 0) {
         pairs_run_cycle(coordinator);
     }
     const bool found = count_good(coordinator) < good_before;
-    if (team->mismatches > 0 || (!found && team->stalled)) {
+    if (team->total.mismatches > 0 || (!found && team->stalled)) {
         text_append(&failure, "%s", found ? "" : "; no pair failed by itself");
         findings_add(&coordinator->cluster->findings,
-                     team->mismatches > 0 ? FINDING_NET_WRONG_DATA : FINDING_NET_HANG, "%s",
+                     team->total.mismatches > 0 ? FINDING_NET_WRONG_DATA : FINDING_NET_HANG, "%s",
                      failure);
-    }
-    for (size_t rank = 0; rank < team->size; rank++) {
-        team->members[rank]->words = as_measured[rank].words;
-        team->members[rank]->mismatches = as_measured[rank].mismatches;
     }
     if (!found) {
         record(coordinator, team, variant, failure);
     }
-    free(as_measured);
     free(failure);
     return found;
 }
@@ -130,7 +116,7 @@ static bool attempt(struct coordinator *coordinator, size_t *next) {
             teams_connect(coordinator, &team, 1);
         }
         teams_measure(coordinator, &team, 1, variant);
-        if (team.trouble || team.mismatches > 0) {
+        if (team.trouble || team.total.mismatches > 0) {
             break;
         }
         record(coordinator, &team, variant, NULL);

@@ -1,19 +1,11 @@
-#include "workloads/network/coordinate.h"
-
+// The order of the test, at rank 0.
 #include "check/findings.h"
 #include "core/allocate.h"
 #include "core/clock.h"
 #include "core/map.h"
-#include "workloads/network/collectives.h"
-#include "workloads/network/pairs.h"
-#include "workloads/network/results.h"
+#include "workloads/network/coordinator.h"
 
 #include <stdlib.h>
-
-#define EACH_PARTICIPANT(one, coordinator)                                                         \
-    for (struct participant * (one) = (coordinator)->participants;                                 \
-         (one) < (coordinator)->participants + (coordinator)->participant_count; (one)++)          \
-        if ((one)->gpu)
 
 // The commonest count, or of two that are as common the greater.
 static void name_nodes_with_fewer_gpus(const struct cluster *cluster) {

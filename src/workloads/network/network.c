@@ -1,12 +1,11 @@
 // network: verified, timed NCCL transfers between nodes, and the node, GPU or NIC to blame.
 #include "gpubench/scale.h"
-#include "workloads/network/coordinate.h"
+#include "workloads/network/coordinator.h"
 #include "workloads/network/nccl_api.h"
 #include "workloads/network/orders.h"
 
 #include <stdlib.h>
 
-#define NETWORK_DEFAULT_SIZE BY_BUILD("128M", "8K")
 // The processes take turns on their one GPU, and copy through the host.
 #define LOOPBACK_DEFAULT_BYTES BY_BUILD(16 * MIB, 8 * KIB)
 
@@ -104,7 +103,7 @@ const struct workload network_workload = {
     .variants = variants,
     .metrics = metrics,
     .size_kind = SIZE_BYTES,
-    .default_size = NETWORK_DEFAULT_SIZE,
+    .default_size = BY_BUILD("128M", "8K"),
     .max_size = 8 * GIB,
     .inject_help = "a rank, or last",
     .shows = SHOWS(PEER_LINKS),

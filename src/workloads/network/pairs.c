@@ -1,10 +1,9 @@
-#include "workloads/network/pairs.h"
-
+// One cycle of pairs, and its blame in words.
 #include "check/findings.h"
 #include "core/allocate.h"
 #include "core/units.h"
 #include "gpubench/scale.h"
-#include "workloads/network/results.h"
+#include "workloads/network/coordinator.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -33,7 +32,7 @@ static void record_outcome(const struct coordinator *coordinator, const struct t
     const bool has_rdma =
         value_get_bool(a->description, "has_rdma") || value_get_bool(b->description, "has_rdma");
     test->path_kind = team->path_kind;
-    if (team->mismatches > 0) {
+    if (team->total.mismatches > 0) {
         test->outcome = PAIR_WRONG_DATA;
     } else if (team->trouble) {
         test->outcome = team->stalled ? PAIR_STALLED : PAIR_UNTESTED;
@@ -41,7 +40,7 @@ static void record_outcome(const struct coordinator *coordinator, const struct t
                !cluster->job->policy->allowed[FINDING_NET_SOCKETS]) {
         test->outcome = PAIR_OVER_SOCKETS;
     } else {
-        test->outcome = team->words > 0 ? PAIR_CLEAN : PAIR_UNTESTED;
+        test->outcome = team->total.words > 0 ? PAIR_CLEAN : PAIR_UNTESTED;
         if (!why_speed_unjudged(coordinator, a) && !why_speed_unjudged(coordinator, b)) {
             test->bytes_per_second = team->bytes / team->seconds;
         }
@@ -63,8 +62,8 @@ static void play_round(struct coordinator *coordinator, struct team *teams, size
     const size_t count = coordinator->pairing.test_count - first;
     struct pair_test *tests = coordinator->pairing.tests;
     for (size_t i = first; i < first + count; i++) {
+        teams[i] = team_make(2);
         teams[i].size = 2;
-        teams[i].members = (struct participant **)must_allocate(2, sizeof(void *));
         teams[i].members[0] = &coordinator->participants[tests[i].ends[0]];
         teams[i].members[1] = &coordinator->participants[tests[i].ends[1]];
     }
@@ -79,7 +78,8 @@ static void play_round(struct coordinator *coordinator, struct team *teams, size
 static char *describe_failure(const struct pair_test *test, const struct team *team) {
     const struct quantity rate = quantity(test->bytes_per_second, UNIT_BYTES_PER_SECOND);
     if (test->outcome == PAIR_WRONG_DATA) {
-        return must_format("%.0f of %.0f words arrived wrong", team->mismatches, team->words);
+        return must_format("%.0f of %.0f words arrived wrong", team->total.mismatches,
+                           team->total.words);
     }
     if (test->outcome == PAIR_STALLED) {
         return must_copy_text(team->trouble);
@@ -115,13 +115,13 @@ static void report_blame(struct coordinator *coordinator, const struct team *tea
     const struct pair_endpoint *end = &coordinator->pairing.endpoints[id];
     struct participant *own = &coordinator->participants[id];
     const struct team *team = &teams[end->blamed_for - coordinator->pairing.tests];
-    struct result *result = result_for_blame(coordinator, own);
+    struct result *result = result_of(coordinator, own, PAIR);
+    result = result ? result : own->gpu->results[0];
     const char *nic = value_get_text(own->description, "nic");
-    char *partner = participant_name(team->members[team->members[0] == own]);
     char *failure = describe_failure(end->blamed_for, team);
     if (end->shares_blame) {
         text_append(&failure, ", with %s; no good partner could show which end is at fault",
-                    partner);
+                    participant_name(team->members[team->members[0] == own]).text);
     } else {
         text_append(&failure, "%s",
                     end->flaps ? "; it fails now and then, with several partners"
@@ -129,8 +129,7 @@ static void report_blame(struct coordinator *coordinator, const struct team *tea
     }
     result_finding(result, code_for(end), "rank %zu%s%.80s: %s", own->gpu->node->rank,
                    nic ? ", NIC " : "", nic ? nic : "", failure);
-    own->excluded = result->status == STATUS_FAIL;
-    free(partner);
+    own->excluded |= result->status == STATUS_FAIL;
     free(failure);
 }
 
@@ -150,12 +149,12 @@ static void report_figures(const struct coordinator *coordinator, const struct t
             result_metric(result, "bytes_per_second", NAN);
             result_metric(result, "bus_bytes_per_second", NAN);
         }
-        result_add_figures(result, team, team->words, team->mismatches);
+        result_add_figures(result, team, team->total);
         result_metric(result, "link_ratio",
                       value_get_number(result->metrics, "bytes_per_second") /
                           test->link_bytes_per_second);
         value_set(result->details, "partner",
-                  value_take_text(participant_name(team->members[team->members[0] == own])));
+                  value_text(participant_name(team->members[team->members[0] == own]).text));
         value_set(result->details, "over_sockets", value_bool(team->over_sockets));
         if (test->outcome < PAIR_STALLED) {
             result_pass(result);
@@ -169,9 +168,9 @@ static void report_figures(const struct coordinator *coordinator, const struct t
 
 static void report_path(struct coordinator *coordinator, const struct pair_test *test,
                         const struct team *team) {
-    char *names[] = {participant_name(team->members[0]), participant_name(team->members[1])};
     char *failure = describe_failure(test, team);
-    char *text = must_format("between %s and %s: %s; %s", names[0], names[1], failure,
+    char *text = must_format("between %s and %s: %s; %s", participant_name(team->members[0]).text,
+                             participant_name(team->members[1]).text, failure,
                              test->cause == CAUSE_PATH ? "neither was shown to fail with others"
                                                        : "it did not happen again");
     enum finding_code code = test->cause == CAUSE_PATH ? FINDING_NET_PATH : FINDING_NET_UNSTEADY;
@@ -180,8 +179,6 @@ static void report_path(struct coordinator *coordinator, const struct pair_test 
     if (test->cause == CAUSE_PATH && test->outcome >= PAIR_STALLED) {
         team->members[0]->on_bad_path = team->members[1]->on_bad_path = true;
     }
-    free(names[0]);
-    free(names[1]);
     free(failure);
     free(text);
 }

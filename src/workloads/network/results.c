@@ -1,8 +1,8 @@
-#include "workloads/network/results.h"
-
-#include "core/allocate.h"
+// Puts what teams measured into their members' results.
+#include "workloads/network/coordinator.h"
 
 #include <math.h>
+#include <stdio.h>
 
 struct result *result_of(const struct coordinator *coordinator,
                          const struct participant *participant, enum network_variant variant) {
@@ -15,26 +15,19 @@ struct result *result_of(const struct coordinator *coordinator,
     return NULL;
 }
 
-struct result *result_for_blame(const struct coordinator *coordinator,
-                                const struct participant *participant) {
-    struct result *result = result_of(coordinator, participant, PAIR);
-    return result ? result : participant->gpu->results[0];
-}
-
 static void add_count(struct result *result, const char *name, double count) {
     result_metric(result, name, fmax(value_get_number(result->metrics, name), 0) + count);
 }
 
 // Data that arrived wrong, or only in part, gives no rate.
-void result_add_figures(struct result *result, const struct team *team, double words,
-                        double mismatches) {
+void result_add_figures(struct result *result, const struct team *team, struct word_counts counts) {
     const double rate = team->bytes / team->seconds;
-    add_count(result, "words_verified", words);
-    add_count(result, "mismatches", mismatches);
-    if (mismatches > 0) {
+    add_count(result, "words_verified", counts.words);
+    add_count(result, "mismatches", counts.mismatches);
+    if (counts.mismatches > 0) {
         result_fault(result, value_copy(team->fault));
     }
-    if (!team->trouble && team->mismatches == 0 &&
+    if (!team->trouble && team->total.mismatches == 0 &&
         !(value_get_number(result->metrics, "bytes_per_second") >= rate)) {
         result_metric(result, "bytes_per_second", rate);
         result_metric(result, "bus_bytes_per_second", rate * team->bus_ratio);
@@ -42,7 +35,9 @@ void result_add_figures(struct result *result, const struct team *team, double w
     }
 }
 
-char *participant_name(const struct participant *participant) {
-    return must_format("%s GPU %d", participant->gpu->node->host,
-                       device_number(participant->gpu->device));
+struct participant_name participant_name(const struct participant *participant) {
+    struct participant_name name;
+    snprintf(name.text, sizeof name.text, "%.220s GPU %d", participant->gpu->node->host,
+             device_number(participant->gpu->device));
+    return name;
 }

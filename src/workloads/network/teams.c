@@ -9,6 +9,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 // A step may take the sum of these. A short timeout shortens the first.
 static const double STEP_SECONDS = 15;
@@ -44,16 +45,15 @@ static struct value *order_for(enum order_step step) {
 }
 
 void participants_describe(struct coordinator *coordinator) {
-    struct participant *const end = coordinator->participants + coordinator->participant_count;
     const double until = clock_seconds() + coordinator->cluster->start_seconds;
     struct value *order = order_for(STEP_DESCRIBE);
-    for (struct participant *one = coordinator->participants; one < end; one++) {
+    EACH_PARTICIPANT(one, coordinator) {
         if (participant_is_ready(one)) {
             cluster_send(one->gpu, order);
         }
     }
     value_free(order);
-    for (struct participant *one = coordinator->participants; one < end; one++) {
+    EACH_PARTICIPANT(one, coordinator) {
         while (participant_is_ready(one) && !one->gpu->reply && clock_seconds() < until &&
                poll_cluster(coordinator)) {
         }
@@ -98,50 +98,37 @@ static void send_orders(struct coordinator *coordinator, const struct team *team
 // A member that has finished may have found wrong data, though the others never will finish.
 static void count_words(struct team *team) {
     for (size_t rank = 0; rank < team->size; rank++) {
-        struct participant *member = team->members[rank];
-        const struct value *reply = member->gpu->reply;
-        const double words = fmax(value_get_number(reply, "words"), 0);
-        const double mismatches = fmax(value_get_number(reply, "mismatches"), 0);
-        member->words += words;
-        member->mismatches += mismatches;
-        team->words += words;
-        team->mismatches += mismatches;
+        const struct cluster_gpu *gpu = team->members[rank]->gpu;
+        const double words = fmax(value_get_number(gpu->reply, "words"), 0);
+        const double mismatches = fmax(value_get_number(gpu->reply, "mismatches"), 0);
+        team->received[rank].words += words;
+        team->received[rank].mismatches += mismatches;
+        team->total.words += words;
+        team->total.mismatches += mismatches;
         if (!team->fault && mismatches > 0) {
-            const struct value *fault = value_get(reply, "fault");
+            const struct value *fault = value_get(gpu->reply, "fault");
             team->fault = fault && fault->kind == VALUE_RECORD ? value_copy(fault) : value_record();
-            value_set(team->fault, "receiver", value_text(member->gpu->node->host));
+            value_set(team->fault, "receiver", value_text(gpu->node->host));
         }
     }
 }
 
-// NCCL has no time-out, and its abort can hang too, so the workers are killed.
+// NCCL has no time-out, and its abort can hang too, so the workers are killed. By the close all the
+// data has arrived, so trouble there is held against nobody.
 static void give_up(struct team *team, struct team_step step, bool stalled, char *why) {
-    team->trouble = why;
-    team->stalled = stalled;
+    team->waits = false;
+    if (step.step == STEP_CLOSE) {
+        free(why);
+    } else {
+        team->trouble = why;
+        team->stalled = stalled;
+    }
     if (step.step == STEP_TRANSFER) {
         count_words(team);
     }
     for (size_t rank = 0; rank < team->size; rank++) {
         cluster_restart(team->members[rank]->gpu);
     }
-}
-
-static bool is_waiting(struct team *team, struct team_step step) {
-    bool waits = false;
-    for (size_t rank = 0; rank < team->size && !team->trouble; rank++) {
-        const struct cluster_gpu *gpu = team->members[rank]->gpu;
-        const char *error = value_get_text(gpu->reply, "error");
-        if (gpu->gone) {
-            give_up(team, step, false, must_format("%s was lost", gpu->node->host));
-        } else if (error) {
-            const bool names_host = team->size > 2; // in a pair it may well be the good end
-            give_up(team, step, true,
-                    must_format("NCCL failed%s%s: %.400s", names_host ? " on " : "",
-                                names_host ? gpu->node->host : "", error));
-        }
-        waits |= rank < members_in(team, step) && !gpu->reply;
-    }
-    return waits && !team->trouble;
 }
 
 static double *longest_for(struct coordinator *coordinator, struct team_step step) {
@@ -161,44 +148,59 @@ static double limit_for(struct coordinator *coordinator, const struct team *team
     return fmin(limit + moving, fmax(STRAGGLER_FACTOR * longest, LEAST_STRAGGLER_SECONDS));
 }
 
-// Afterwards each team has either `trouble`, or a reply from every member.
+static void check_replies(struct coordinator *coordinator, struct team *team, struct team_step step,
+                          double seconds) {
+    team->waits = false;
+    for (size_t rank = 0; rank < team->size; rank++) {
+        const struct cluster_gpu *gpu = team->members[rank]->gpu;
+        const char *error = value_get_text(gpu->reply, "error");
+        if (gpu->gone) {
+            give_up(team, step, false, must_format("%s was lost", gpu->node->host));
+            return;
+        }
+        if (error) {
+            const bool names_host = team->size > 2; // in a pair it may well be the good end
+            give_up(team, step, true,
+                    must_format("NCCL failed%s%s: %.400s", names_host ? " on " : "",
+                                names_host ? gpu->node->host : "", error));
+            return;
+        }
+        team->waits |= rank < members_in(team, step) && !gpu->reply;
+    }
+    if (!team->waits) {
+        double *longest = longest_for(coordinator, step);
+        *longest = team->size > 2 ? *longest : fmax(*longest, seconds);
+    } else if (coordinator->out_of_time) {
+        give_up(team, step, false, must_copy_text("the run ended first"));
+    } else if (seconds > limit_for(coordinator, team, step)) {
+        give_up(team, step, true,
+                must_format("NCCL did not %s within %s",
+                            step.step == STEP_TRANSFER ? "deliver" : "connect",
+                            quantity(seconds, UNIT_SECONDS).text));
+    }
+}
+
+// Afterwards each team has either been given up, or has a reply from every member.
 static void take_step(struct coordinator *coordinator, struct team *teams, size_t count,
                       struct team_step step) {
-    bool *done = must_allocate(count, sizeof *done);
-    for (size_t i = 0; i < count; i++) {
-        done[i] = teams[i].trouble;
-        if (!done[i]) {
-            send_orders(coordinator, &teams[i], step);
+    for (struct team *team = teams; team < teams + count; team++) {
+        team->waits = !team->trouble;
+        if (team->waits) {
+            send_orders(coordinator, team, step);
         }
     }
     const double start = clock_seconds();
     for (bool waits = true; waits;) {
-        const bool has_time = poll_cluster(coordinator);
+        poll_cluster(coordinator);
         const double seconds = clock_seconds() - start;
         waits = false;
-        for (size_t i = 0; i < count; i++) {
-            struct team *team = &teams[i];
-            if (done[i]) {
-                continue;
+        for (struct team *team = teams; team < teams + count; team++) {
+            if (team->waits) {
+                check_replies(coordinator, team, step, seconds);
             }
-            if (!is_waiting(team, step)) {
-                double *longest = longest_for(coordinator, step);
-                *longest = team->trouble || team->size > 2 ? *longest : fmax(*longest, seconds);
-            } else if (!has_time) {
-                give_up(team, step, false, must_copy_text("the run ended first"));
-            } else if (seconds > limit_for(coordinator, team, step)) {
-                give_up(team, step, true,
-                        must_format("NCCL did not %s within %s",
-                                    step.step == STEP_TRANSFER ? "deliver" : "connect",
-                                    quantity(seconds, UNIT_SECONDS).text));
-            } else {
-                waits = true;
-                continue;
-            }
-            done[i] = true;
+            waits |= team->waits;
         }
     }
-    free(done);
 }
 
 void teams_connect(struct coordinator *coordinator, struct team *teams, size_t count) {
@@ -249,10 +251,8 @@ void teams_measure(struct coordinator *coordinator, struct team *teams, size_t c
                    enum network_variant variant) {
     for (struct team *team = teams; team < teams + count; team++) {
         team->seconds = team->latency_seconds = team->bytes = NAN;
-        team->words = team->mismatches = 0;
-        for (size_t rank = 0; rank < team->size; rank++) {
-            team->members[rank]->words = team->members[rank]->mismatches = 0;
-        }
+        team->total = (struct word_counts){0};
+        memset(team->received, 0, team->size * sizeof *team->received);
     }
     struct team_step step = {STEP_TRANSFER, variant, 0, SMALL_REPEATS};
     run_batch(coordinator, teams, count, step);
@@ -265,26 +265,18 @@ void teams_measure(struct coordinator *coordinator, struct team *teams, size_t c
     }
 }
 
-// The data has all arrived by now, so trouble here is held against nobody.
 void teams_close(struct coordinator *coordinator, struct team *teams, size_t count) {
-    struct team *copies = must_allocate(count, sizeof *copies);
-    size_t open = 0;
-    for (const struct team *team = teams; team < teams + count; team++) {
-        if (!team->trouble) {
-            copies[open++] = (struct team){team->members, .size = team->size};
-        }
-    }
-    if (open > 0) {
-        take_step(coordinator, copies, open, (struct team_step){.step = STEP_CLOSE});
-    }
-    for (size_t i = 0; i < open; i++) {
-        free(copies[i].trouble);
-    }
-    free(copies);
+    take_step(coordinator, teams, count, (struct team_step){.step = STEP_CLOSE});
+}
+
+struct team team_make(size_t capacity) {
+    return (struct team){.members = (struct participant **)must_allocate(capacity, sizeof(void *)),
+                         .received = must_allocate(capacity, sizeof(struct word_counts))};
 }
 
 void team_free(struct team *team) {
     free((void *)team->members);
+    free(team->received);
     free(team->id);
     free(team->trouble);
     value_free(team->fault);

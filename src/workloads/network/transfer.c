@@ -5,9 +5,8 @@
 #include "gpubench/cluster.h"
 #include "gpubench/scale.h"
 #include "sensors/sockets.h"
+#include "verify/fault_summary.h"
 #include "workloads/network/kernels.h"
-
-#include <inttypes.h>
 
 // Each rank connects to every other in its block, which takes NCCL minutes for thousands.
 #define ALL_TO_ALL_BLOCK BY_BUILD(256, 8)
@@ -154,10 +153,8 @@ static bool verify(struct transfers *work, struct batch_shape shape, struct valu
     value_set(reply, "words", value_integer((int64_t)words));
     value_set(reply, "mismatches", value_integer((int64_t)found.count));
     if (found.count > 0) {
-        struct value *fault = value_set(reply, "fault", value_record());
-        value_set(fault, "offset", value_integer((int64_t)(found.first->offset % shape.bytes)));
-        value_set(fault, "expected", value_format("0x%08" PRIx32, found.first->expected));
-        value_set(fault, "actual", value_format("0x%08" PRIx32, found.first->actual));
+        found.first->offset %= shape.bytes;
+        value_set(reply, "fault", word_fault_record(found.first));
     }
     return true;
 }

@@ -40,13 +40,19 @@ static bool runs_on(size_t index, const struct device *device, enum precision pr
            device->compute_capability <= KERNELS[index].most_capability;
 }
 
-bool probe_has_format(const struct device *device, enum precision precision, struct error *error) {
+// NULL where there is none.
+static const struct arithmetic_kernel *fastest_kernel(const struct device *device,
+                                                      enum precision precision) {
+    const struct arithmetic_kernel *fastest = NULL;
     for (size_t i = 0; i < COUNT_OF(KERNELS); i++) {
-        if (runs_on(i, device, precision)) {
-            return true;
-        }
+        fastest = runs_on(i, device, precision) ? KERNELS[i].kernel : fastest;
     }
-    return FAIL(error, ERROR_UNSUPPORTED, "probe has no %s kernel for this GPU",
+    return fastest;
+}
+
+bool probe_has_format(const struct device *device, enum precision precision, struct error *error) {
+    return fastest_kernel(device, precision) ||
+           FAIL(error, ERROR_UNSUPPORTED, "probe has no %s kernel for this GPU",
                 precision_name(precision));
 }
 
@@ -175,36 +181,22 @@ bool probe_arithmetic(struct run *run, struct trial *trial) {
 
 // The best rate of a few launches, which are so short that neither the power cap nor another
 // process has time to slow them. The operands are all zero.
-static bool time_bursts(struct gpu *gpu, struct arithmetic_test *m, const cudaEvent_t ends[2],
-                        double *best) {
+static bool time_bursts(struct gpu *gpu, struct arithmetic_test *m, enum precision precision,
+                        const struct stopwatch *watch, double *best) {
+    m->kernel = fastest_kernel(&gpu->device, precision);
+    m->work.precision = precision;
     m->work.trips = 1;
     for (int repeats = 0; repeats < BURST_REPEATS;) {
-        float milliseconds = 0;
+        double seconds = 0;
         // The first launch keeps the GPU busy while the host queues the second.
-        TRY(queue(gpu, m));
-        GPU_TRY(gpu, cudaEventRecord(ends[0], gpu->stream));
-        TRY(queue(gpu, m));
-        GPU_TRY(gpu, cudaEventRecord(ends[1], gpu->stream));
-        TRY(gpu_wait(gpu));
-        GPU_TRY(gpu, cudaEventElapsedTime(&milliseconds, ends[0], ends[1]));
-        const double rate = operations_of(m) / (milliseconds / 1e3);
-        *best = fmax(*best, rate);
+        TRY(queue(gpu, m) && stopwatch_start(gpu, watch));
+        TRY(queue(gpu, m) && stopwatch_stop(gpu, watch));
+        TRY(stopwatch_read(gpu, watch, &seconds));
+        *best = fmax(*best, operations_of(m) / seconds);
         if (operations_of(m) / *best >= BURST_SECONDS || m->work.trips >= TRIPS_LIMIT) {
             repeats++;
         } else {
             m->work.trips *= 4;
-        }
-    }
-    return true;
-}
-
-static bool time_format(struct gpu *gpu, struct arithmetic_test *m, enum precision precision,
-                        const cudaEvent_t ends[2], double *best) {
-    m->work.precision = precision;
-    for (size_t i = COUNT_OF(KERNELS); i-- > 0;) {
-        if (runs_on(i, &gpu->device, precision)) {
-            m->kernel = KERNELS[i].kernel;
-            return time_bursts(gpu, m, ends, best);
         }
     }
     return true;
@@ -218,21 +210,20 @@ bool probe_peak(struct gpu *gpu, enum precision precision, double *rate) {
     const int major = device->compute_capability / 10;
     const bool needs_tcgen05 = (major == 10 || major == 11) && precision != PRECISION_FP64;
     *rate = precision == PRECISION_FP32 ? FP32_PEAK(device) : NAN;
-    if (precision == PRECISION_FP32 || needs_tcgen05 ||
-        !probe_has_format(device, precision, &(struct error){0})) {
+    if (precision == PRECISION_FP32 || needs_tcgen05 || !fastest_kernel(device, precision)) {
         return true;
     }
     struct arithmetic_test m = {.work.blocks = (unsigned)device->sm_count * BURST_BLOCKS_PER_SM};
     m.threads = (uint64_t)m.work.blocks * ARITHMETIC_THREADS;
     const size_t mark = gpu_mark(gpu);
-    cudaEvent_t ends[2];
+    struct stopwatch watch;
     TRY(gpu_allocate(gpu, (void *)&m.work.totals, m.threads * sizeof(float)));
-    TRY(gpu_make_event(gpu, &ends[0]) && gpu_make_event(gpu, &ends[1]));
+    TRY(stopwatch_make(gpu, &watch));
     // fp32 comes last: a clock that is still rising can then only make the peak too low.
     double own = 0;
     double fp32 = 0;
-    TRY(time_format(gpu, &m, precision, ends, &own));
-    TRY(time_format(gpu, &m, PRECISION_FP32, ends, &fp32));
+    TRY(time_bursts(gpu, &m, precision, &watch, &own));
+    TRY(time_bursts(gpu, &m, PRECISION_FP32, &watch, &fp32));
     *rate = FP32_PEAK(device) * exp2(round(log2(own / fp32)));
     return gpu_release_to(gpu, mark);
 }

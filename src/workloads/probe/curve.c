@@ -43,24 +43,20 @@ bool curve_reaches_main_memory(const struct curve *curve) {
 
 struct curve_point {
     uint64_t bytes;
-    double figure;
     const char *prefix, *level; // where it stands for a level
+    double figure;
 };
 
-static void name_levels(const struct curve *curve, struct curve_point *points, size_t count) {
-    const uint64_t l2_bytes = curve->run->gpu->device.l2_bytes;
-    for (struct curve_point *point = points; point < points + count; point++) {
-        if (point == points) {
-            *point = (struct curve_point){point->bytes, point->figure, "shared_", "shared memory"};
-        } else if (point == points + 1) {
-            *point = (struct curve_point){point->bytes, point->figure, "l1_", "L1"};
-        } else if (point->bytes == max_u64(working_set_within(l2_bytes / L2_FRACTION),
-                                           UINT64_C(2) * SMALLEST_WORKING_SET)) {
-            *point = (struct curve_point){point->bytes, point->figure, "l2_", "L2"};
-        } else if (point->bytes == curve->largest && curve_reaches_main_memory(curve)) {
-            *point = (struct curve_point){point->bytes, point->figure, "", "main memory"};
-        }
+static struct curve_point point_at(const struct curve *curve, uint64_t bytes) {
+    const uint64_t in_l2 = working_set_within(curve->run->gpu->device.l2_bytes / L2_FRACTION);
+    if (bytes == SMALLEST_WORKING_SET) {
+        return (struct curve_point){bytes, "l1_", .level = "L1"};
     }
+    if (bytes == max_u64(in_l2, UINT64_C(2) * SMALLEST_WORKING_SET)) {
+        return (struct curve_point){bytes, "l2_", .level = "L2"};
+    }
+    const bool in_main_memory = bytes == curve->largest && curve_reaches_main_memory(curve);
+    return (struct curve_point){bytes, "", .level = in_main_memory ? "main memory" : NULL};
 }
 
 static void record(const struct curve *curve, const struct curve_point *points, size_t count) {
@@ -93,11 +89,12 @@ static void record(const struct curve *curve, const struct curve_point *points, 
 }
 
 bool curve_measure(const struct curve *curve) {
-    struct curve_point points[POINTS_LIMIT] = {{.bytes = SMALLEST_WORKING_SET}};
+    struct curve_point points[POINTS_LIMIT] = {
+        {SMALLEST_WORKING_SET, "shared_", .level = "shared memory"}};
     const uint64_t l2_bytes = curve->run->gpu->device.l2_bytes;
     size_t count = 1;
     for (uint64_t bytes = SMALLEST_WORKING_SET; bytes <= curve->largest; bytes *= 2) {
-        points[count++].bytes = bytes;
+        points[count++] = point_at(curve, bytes);
         if (curve->fine && bytes < curve->largest && bytes >= l2_bytes / 4 && bytes <= l2_bytes) {
             points[count++].bytes = bytes + bytes / 2;
         }
@@ -110,7 +107,6 @@ bool curve_measure(const struct curve *curve) {
         }
         run_progress(curve->run, (double)(i + 1) / (double)count);
     }
-    name_levels(curve, points, count);
     record(curve, points, count);
     return true;
 }

@@ -71,8 +71,7 @@ bool scrub_global(struct run *run, struct trial *trial) {
 
     result_metric(result, "write_bytes_per_second", traffic_rate(tally.writing));
     result_metric(result, "read_bytes_per_second", traffic_rate(tally.checking));
-    fault_summary_report(&tally.faults, result);
-    fault_summary_describe(&tally.faults, result);
+    fault_summary_finish(&tally.faults, result);
     claim_judge(run->gpu, &sweeper.claim, settings->min_coverage, trial);
     receipt_account(run, &sweeper.claim, trial);
     if (!run->job->in_check) {

@@ -9,14 +9,6 @@ static cudaError_t launch_pass(const void *pass, unsigned blocks, cudaStream_t s
     return launch_shared_pass(pass, blocks, stream);
 }
 
-static bool run_pass(struct gpu *gpu, const struct shared_pass *pass,
-                     struct shared_outcome *outcome) {
-    const struct every_sm_launch work = {launch_pass, pass, &pass->outcome->reached};
-    return gpu_fill(gpu, pass->outcome, 0, sizeof *outcome) &&
-           gpu_run_on_every_sm(gpu, &work, &outcome->reached) &&
-           gpu_copy(gpu, outcome, pass->outcome, sizeof *outcome);
-}
-
 // A WHERE is a place in device memory, unless this variant runs alone.
 static bool plan_injection(struct run *run, struct shared_pass *pass) {
     const struct injection *inject = &run->job->inject;
@@ -71,21 +63,22 @@ bool scrub_shared(struct run *run, struct trial *trial) {
     run_phase(run, "scrubbing shared memory");
     TRY(plan_injection(run, &pass));
     TRY(gpu_allocate(gpu, &pass.outcome, sizeof outcome));
+    const struct every_sm_launch work = {launch_pass, &pass, pass.outcome, sizeof outcome};
 
     for (uint64_t done = 0; done < settings->passes; done++) {
         TRY(run_continues(run));
         pass.key = random_key(run->job->seed, done);
-        TRY(run_pass(gpu, &pass, &outcome));
+        TRY(gpu_run_on_every_sm(gpu, &work, &outcome));
         if (done == 0) {
             result_metric(result, "bytes_found_nonzero", (double)outcome.nonzero);
         }
         pass.injected_bits = 0;
         reached = (int)min_u64(reached, sm_claims_count(&outcome.reached));
-        fault_summary_add(&faults, &outcome.log, result);
+        fault_summary_add(&faults, &outcome.log, run, trial);
         result_metric(result, "passes_done", (double)(done + 1));
     }
     name_sms(result, pass.bytes);
-    fault_summary_describe(&faults, result);
+    fault_summary_finish(&faults, result);
     judge_reach(&gpu->device, pass.bytes, reached, result);
     receipt_write(run, trial);
     result_pass(result);

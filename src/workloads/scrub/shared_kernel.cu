@@ -5,11 +5,9 @@
 #include "verify/fault_log.cuh"
 #include "verify/pattern.h"
 
-#define SHARED_SCRUB_THREADS BY_BUILD(512, 64)
-
 namespace {
 
-constexpr unsigned THREADS = SHARED_SCRUB_THREADS;
+constexpr unsigned THREADS = BY_BUILD(512, 64);
 
 struct sm_memory {
     volatile uint32_t *words;

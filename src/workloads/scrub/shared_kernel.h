@@ -4,15 +4,13 @@
 #include "gpu/every_sm.h"
 #include "verify/fault_log.h"
 
-#include <cuda_runtime_api.h>
-
 C_API_BEGIN
 
 // In device memory, and all zero before a pass.
 struct shared_outcome {
+    struct sm_claims reached;
     struct fault_log log;
     unsigned long long nonzero;
-    struct sm_claims reached;
 };
 
 // Offsets run through the SMs in the order of their numbers, `bytes` for each.

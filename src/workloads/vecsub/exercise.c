@@ -4,8 +4,6 @@
 #include "gpubench/scale.h"
 #include "workloads/vecsub/vecsub.h"
 
-#define EXERCISE_VECSUB_SIZE BY_BUILD("32M", "32K")
-
 static const char STARTER[] =
     "// c = a - b, for vectors of n floats. This kernel is correct, but slow.\n"
     "// Check and time it with: gpubench vecsub --kernel FILE\n"
@@ -44,7 +42,7 @@ const struct exercise vecsub_exercise = {
                  .options = exercise_vector_options,
                  .metrics = exercise_memory_metrics,
                  .size_kind = SIZE_LENGTH,
-                 .default_size = EXERCISE_VECSUB_SIZE,
+                 .default_size = BY_BUILD("32M", "32K"),
                  .max_size = EXERCISE_ELEMENTS_LIMIT,
                  .prepare = exercise_prepare,
                  EXERCISE_COMMON_FIELDS},

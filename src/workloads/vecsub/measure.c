@@ -233,6 +233,9 @@ static bool run_on_gpu(struct subtraction *work, struct trial *trial) {
     describe_launch(work, result);
     note_what_is_measured(work, result);
     TRY(count_writes(work, result));
+    if (result->status == STATUS_FAIL) {
+        run_publish(work->run, trial);
+    }
     TRY(subtract_on_gpu(work, result));
     verify_guards(result, work->host.c, work->length);
     return compare_with_cpu(work, result);

@@ -4,7 +4,6 @@
 #include "workloads/vecsub/kernels.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -15,9 +14,7 @@ static unsigned count_overwritten(const float *zone) {
     memset(&untouched, GUARD_BYTE, sizeof untouched);
     unsigned overwritten = 0;
     for (size_t i = 0; i < GUARD_ELEMENTS; i++) {
-        uint32_t word = 0;
-        memcpy(&word, &zone[i], sizeof word);
-        overwritten += word != untouched;
+        overwritten += memcmp((const void *)&zone[i], &untouched, sizeof untouched) != 0;
     }
     return overwritten;
 }
@@ -48,26 +45,20 @@ void verify_write_counts(struct result *result, const uint32_t *counts, uint64_t
     result_metric(result, "not_written_once", (double)wrong);
 }
 
-static int write_owner(char *text, size_t room, uint32_t count) {
-    if (writes_in(count) == 1) {
-        return snprintf(text, room, "%*u", MAP_CELL_WIDTH, count / WRITE_COUNT_BLOCK);
-    }
-    return snprintf(text, room, "%*s", MAP_CELL_WIDTH, writes_in(count) == 0 ? "." : "*");
-}
-
 void describe_owners(struct result *result, const uint32_t *counts, uint64_t length) {
     struct value *owners = value_set(result->details, "owners", value_list());
-    size_t room = (length + 1) * 3 * MAP_CELL_WIDTH; // as if every cell began a row
-    char *rows = must_allocate(room, 1);
-    size_t used = 0;
+    char *rows = must_copy_text("");
     for (uint64_t i = 0; i < length; i++) {
         if (i % MAP_COLUMNS == 0) {
-            used += snprintf(rows + used, room - used, "\n%*" PRIu64 ":", MAP_CELL_WIDTH, i);
+            text_append(&rows, "\n%*" PRIu64 ":", MAP_CELL_WIDTH, i);
         }
-        used += write_owner(rows + used, room - used, counts[i]);
-        bool has_owner = writes_in(counts[i]) == 1;
-        value_append(owners,
-                     has_owner ? value_integer(counts[i] / WRITE_COUNT_BLOCK) : value_null());
+        if (writes_in(counts[i]) == 1) {
+            text_append(&rows, "%*u", MAP_CELL_WIDTH, counts[i] / WRITE_COUNT_BLOCK);
+            value_append(owners, value_integer(counts[i] / WRITE_COUNT_BLOCK));
+        } else {
+            text_append(&rows, "%*s", MAP_CELL_WIDTH, writes_in(counts[i]) == 0 ? "." : "*");
+            value_append(owners, value_null());
+        }
     }
     result_note(result, "The block that wrote each element in %s (. none, * several):%s",
                 result->variant, rows);
