@@ -63,8 +63,7 @@ static const struct option_spec options[] = {
      .kind = OPTION_SECONDS,
      .offset = offsetof(struct compare_settings, max_age),
      .argument = "T",
-     .help = "every GPU needs a run that is no older than this, such as 12h or 7d (default: at "
-             "most 3d older than the newest run)"},
+     .help = "every GPU needs a run that is no older than this, such as 12h or 7d (default: 3d)"},
     {.name = "skip-damaged",
      .kind = OPTION_FLAG,
      .offset = offsetof(struct compare_settings, skip_damaged),

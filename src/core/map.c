@@ -63,6 +63,11 @@ void *map_find(const struct map *map, const char *key) {
     return slot > 0 ? map->entries[slot - 1].item : NULL;
 }
 
+void *map_after(const struct map *map, void *entry) {
+    const size_t next = entry ? (struct map_entry *)entry - map->entries + 1 : 0;
+    return next < map->count ? &map->entries[next] : NULL;
+}
+
 void map_free(struct map *map, void (*release)(void *item)) {
     for (size_t i = 0; i < map->count; i++) {
         free(map->entries[i].key);

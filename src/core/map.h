@@ -28,5 +28,15 @@ bool map_add(struct map *map, const char *key);
 // NULL for a key that is absent.
 void *map_find(const struct map *map, const char *key);
 
+// For MAP_EACH: the entry after `entry`, the first for NULL, and NULL after the last.
+void *map_after(const struct map *map, void *entry);
+
+// Each item in order, as a pointer to `type`. Inside the loop, MAP_KEY(name) is its key.
+#define MAP_EACH(type, name, map)                                                                  \
+    for (type * (name), *name##_entry = NULL;                                                      \
+         (name##_entry = map_after(&(map), (void *)name##_entry)) &&                               \
+         ((name) = ((const struct map_entry *)name##_entry)->item, true);)
+#define MAP_KEY(name) (((const struct map_entry *)name##_entry)->key)
+
 // Calls `release`, unless it is NULL, on each item.
 void map_free(struct map *map, void (*release)(void *item));

@@ -2,52 +2,30 @@
 
 #include "check/levels.h"
 #include "core/allocate.h"
-#include "core/units.h"
 #include "gpubench/workload.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-// Drivers reserve different amounts, and ECC takes up to an eighth of a GDDR card's memory.
-static const double LEAST_SHARE_OF_MEMORY = 0.85;
-
-time_t run_time(const char *started) {
-    struct tm parts = {0};
-    return strptime(started, "%Y-%m-%dT%H:%M:%S", &parts) ? timegm(&parts) : time(NULL);
-}
-
-struct day day_of(time_t time) {
-    struct day day = {""};
-    struct tm parts;
-    if (gmtime_r(&time, &parts)) {
-        (void)strftime(day.text, sizeof day.text, "%F", &parts);
-    }
-    return day;
-}
-
-static void keep_later(time_t *kept, time_t offered) {
-    *kept = offered > *kept ? offered : *kept;
-}
-
 static void describe(struct fleet_card *card, const struct device *device,
-                     const struct report_index *run, time_t started,
-                     struct collection *collection) {
-    const bool is_new = !card->model;
-    if (is_new || started < card->earliest) {
-        card->earliest = started;
-        card->first_setup = setup_of(device, run->report->version);
+                     const struct saved_run *run) {
+    const char *version = run->index.report->version;
+    struct card_state state = {.device = *device};
+    state.device.host = NULL;
+    state.device.extras.unknown = NULL;
+    (void)snprintf(state.version, sizeof state.version, "%s", version ? version : "");
+    if (!card->earliest || run->started < card->earliest) {
+        card->earliest = run->started;
+        card->first = state;
     }
-    if (is_new || started >= card->latest) {
-        card->latest = started;
-        card->setup = setup_of(device, run->report->version);
-        card->size = (struct card_size){device->sm_count, device->memory_bytes};
-        free(card->model);
-        card->model = must_format("%s\n%d", device->name, device->sm_count);
-        const char *host = index_host(run, (struct origin){.host = device->host});
-        card->verdict = collection ? collection_verdict(collection, host, device->uuid) : NULL;
+    if (run->started >= card->latest) {
+        card->latest = run->started;
+        card->now = state;
+        card->verdict = run_verdict(run, device);
+        (void)snprintf(card->model, sizeof card->model, "%s\n%d", device->name, device->sm_count);
     }
-    card->largest.sm_count = (int)fmax(card->largest.sm_count, device->sm_count);
-    card->largest.memory_bytes = max_u64(card->largest.memory_bytes, device->memory_bytes);
+    card->most_sms = (int)max_u64(card->most_sms, device->sm_count);
+    card->most_memory_bytes = max_u64(card->most_memory_bytes, device->memory_bytes);
 }
 
 // Takes over `key`.
@@ -73,15 +51,9 @@ static void note_test(struct fleet_card *card, const struct result *result, time
 
 // A level stands for those below it too. The first is left to its workloads.
 static void note_level(struct fleet_card *card, const char *level, time_t started) {
-    bool is_reached = false;
-    size_t count = 0;
-    while (level_names[count]) {
-        count++;
-    }
-    while (--count > 0) {
-        is_reached |= text_equal(level, level_names[count]);
-        if (is_reached) {
-            note_variant(card, must_format("check --level %s\n", level_names[count]), started);
+    for (size_t reached = 1; level_names[reached]; reached++) {
+        for (size_t i = 1; i <= reached && text_equal(level, level_names[reached]); i++) {
+            note_variant(card, must_format("check --level %s\n", level_names[i]), started);
         }
     }
 }
@@ -96,87 +68,61 @@ static void note_evidence(struct fleet_card *card, const struct verdict *verdict
     }
 }
 
-static void note_stress(struct fleet_card *card, struct dated_stress stress) {
-    const int length = (int)fmin(fmax(log2(1000 * stress.seconds), 0), STRESS_LENGTHS - 1);
-    if (stress.seconds > 0 && stress.started > card->stresses[length].started) {
-        card->stresses[length] = stress;
+static void note_amount(struct fleet_card *card, enum amount_kind kind, struct dated_amount done) {
+    struct dated_amount *kept =
+        &card->amounts[kind][(int)fmin(fmax(log2(done.amount), 0), AMOUNT_POWERS - 1)];
+    if (done.amount > 0 && done.started > kept->started) {
+        *kept = done;
     }
 }
 
-void cards_add(struct map *cards, const struct report_index *run, struct collection *collection) {
-    const time_t run_started = run_time(index_started(run, NULL));
+// A test of memory that was given no size takes all of it.
+static double memory_tested(const struct fleet_card *card, const struct result *result) {
+    const struct workload *workload = workload_find(result->workload);
+    return workload && workload->size_kind == SIZE_BYTES && result_shows(result) & SHOWS(MEMORY)
+               ? fmin(value_get_number(result->params, PARAM_SIZE),
+                      (double)card->now.device.memory_bytes)
+               : 0;
+}
+
+void cards_add(struct map *cards, const struct saved_run *run) {
+    const struct report *report = run->index.report;
     struct map stresses = {0}; // in this report, by UUID, dated by the latest result
-    LIST_EACH(device, run->report->devices) {
+    LIST_EACH(device, report->devices) {
         if (device->name[0]) { // one that never started has a made-up UUID
-            describe(map_item(cards, device->uuid, sizeof(struct fleet_card)), device, run,
-                     run_started, collection);
+            describe(map_item(cards, device->uuid, sizeof(struct fleet_card)), device, run);
         }
     }
-    LIST_EACH(result, run->report->results) {
+    LIST_EACH(result, report->results) {
         struct fleet_card *card = result->device ? map_find(cards, result->device) : NULL;
         // Where it failed, the verdict tells whether that counts against the GPU.
         if (!card || (result->status != STATUS_PASS && result->status != STATUS_FAIL)) {
             continue;
         }
-        const time_t started = result->started ? run_time(result->started) : run_started;
+        const time_t started = result_time(run, result);
         keep_later(&card->latest, started);
         note_test(card, result, started);
-        struct dated_stress *stress = map_item(&stresses, result->device, sizeof *stress);
-        stress->seconds += fmax(0, result_figure(result, METRIC_TIME_UNDER_LOAD));
+        note_amount(card, MEMORY_KIB,
+                    (struct dated_amount){memory_tested(card, result) / KIB, started});
+        struct dated_amount *stress = map_item(&stresses, result->device, sizeof *stress);
+        stress->amount += 1000 * fmax(0, result_figure(result, METRIC_TIME_UNDER_LOAD));
         keep_later(&stress->started, started);
     }
-    LIST_EACH(verdict, run->verdicts) {
+    LIST_EACH(verdict, run->index.verdicts) {
         struct fleet_card *card = verdict->device ? map_find(cards, verdict->device) : NULL;
-        const struct dated_stress *stress = card ? map_find(&stresses, verdict->device) : NULL;
+        const struct dated_amount *stress = card ? map_find(&stresses, verdict->device) : NULL;
         if (stress) {
             note_evidence(card, verdict, stress->started);
-            note_level(card, run->report->level, stress->started);
-            note_stress(card, *stress);
+            note_level(card, report->level, stress->started);
+            note_amount(card, STRESS_MILLISECONDS, *stress);
         }
     }
     map_free(&stresses, free);
 }
 
-static void free_card(void *item) {
-    struct fleet_card *card = item;
-    map_free(&card->variants, free);
-    free(card->model);
-    free(card);
-}
-
 void cards_free(struct map *cards) {
-    map_free(cards, free_card);
-}
-
-// False where it is as large as it was.
-static bool note_shrinking(const struct fleet_card *card, struct card_size before,
-                           const char *when) {
-    const struct card_size now = card->size;
-    const bool lost_sms = now.sm_count > 0 && now.sm_count < before.sm_count;
-    const bool lost_memory =
-        now.memory_bytes > 0 &&
-        (double)now.memory_bytes < LEAST_SHARE_OF_MEMORY * (double)before.memory_bytes;
-    if (lost_sms) {
-        verdict_add_finding(
-            card->verdict, FINDING_ODD_SM_COUNT,
-            must_format("it has %d SMs, but had %d %s", now.sm_count, before.sm_count, when));
+    MAP_EACH(struct fleet_card, card, *cards) {
+        map_free(&card->variants, free);
     }
-    if (lost_memory) {
-        verdict_add_finding(card->verdict, FINDING_MEMORY_SHRANK,
-                            must_format("it has %s of memory, but had %s %s",
-                                        quantity((double)now.memory_bytes, UNIT_BYTES).text,
-                                        quantity((double)before.memory_bytes, UNIT_BYTES).text,
-                                        when));
-    }
-    return lost_sms || lost_memory;
-}
-
-void find_shrunken_cards(const struct map *cards, const struct map *baseline) {
-    for (size_t i = 0; i < cards->count; i++) {
-        const struct fleet_card *card = cards->entries[i].item;
-        const struct fleet_card *before = map_find(baseline, cards->entries[i].key);
-        if (!before || !note_shrinking(card, before->size, "in the baseline")) {
-            note_shrinking(card, card->largest, "in an earlier run");
-        }
-    }
+    map_free(cards, free);
 }

@@ -9,13 +9,14 @@
 struct collected_gpu {
     struct verdict *verdict;
     struct device *device;
-    char described[24]; // when the run started that `device` is from
-    bool judged;        // some run gave it a verdict
-    // The latest day on which a run gave each finding: by its code, and by its code and text.
-    struct map days;
+    time_t described; // when the run started that `device` is from
+    bool judged;      // some run gave it a verdict
+    struct map spans; // of the runs that gave each finding, by its code
 };
 
-enum { DAY_LENGTH = sizeof "2026-01-31" - 1 };
+struct time_span {
+    time_t first, last;
+};
 
 struct collection collection_start(int argc, char *const *command) {
     struct report *report = report_new(argc, command);
@@ -54,15 +55,13 @@ struct verdict *collection_verdict(struct collection *collection, const char *ho
     return gpu_for(collection, (struct origin){uuid, host, NULL})->verdict;
 }
 
-static void keep_latest_device(struct collected_gpu *gpu, const struct device *device,
-                               const struct report_index *run) {
-    const char *started = index_started(run, NULL);
-    if (!gpu->device || strcmp(started, gpu->described) > 0) {
-        record_free(&device_type, gpu->device);
-        gpu->device = record_copy(&device_type, device);
-        text_assign(&gpu->device->host, gpu->verdict->host);
-        (void)snprintf(gpu->described, sizeof gpu->described, "%s", started);
-    }
+struct verdict *run_verdict(const struct saved_run *run, const struct device *device) {
+    const char *host = index_host(&run->index, (struct origin){.host = device->host});
+    return run->collection ? collection_verdict(run->collection, host, device->uuid) : NULL;
+}
+
+time_t result_time(const struct saved_run *run, const struct result *result) {
+    return result->started ? run_time(result->started) : run->started;
 }
 
 // A year of daily runs may repeat a finding with other figures each time, so a code that is there
@@ -101,117 +100,88 @@ static void merge_verdict(struct collected_gpu *gpu, const struct verdict *offer
     }
 }
 
-static char *finding_key(const struct finding *finding) {
-    return must_format("%s\n%s", finding->code, finding->text);
-}
-
-static void keep_later_day(struct map *days, const char *key, const char *started) {
-    char *day = map_item(days, key, DAY_LENGTH + 1);
-    if (strncmp(started, day, DAY_LENGTH) > 0) {
-        (void)snprintf(day, DAY_LENGTH + 1, "%.*s", DAY_LENGTH, started);
-    }
-}
-
-static void note_days(struct collected_gpu *gpu, const struct verdict *offered,
-                      const char *started) {
+static void note_days(struct collected_gpu *gpu, const struct verdict *offered, time_t started) {
     LIST_EACH(finding, offered->findings) {
-        keep_later_day(&gpu->days, finding->code, started);
-        char *key = finding_key(finding);
-        keep_later_day(&gpu->days, key, started);
-        free(key);
+        struct time_span *span = map_item(&gpu->spans, finding->code, sizeof *span);
+        span->first = span->first && span->first < started ? span->first : started;
+        keep_later(&span->last, started);
     }
 }
 
-void collection_add(struct collection *collection, const struct report_index *run,
-                    const char *path) {
-    note_origin(collection->report, run->report);
-    const char *started = index_started(run, NULL);
-    if (strcmp(started, collection->latest) > 0) {
-        (void)snprintf(collection->latest, sizeof collection->latest, "%s", started);
-    }
-    LIST_EACH(verdict, run->verdicts) {
-        const struct device *device = index_device(run, ORIGIN_OF(verdict));
+void collection_add(const struct saved_run *run) {
+    struct collection *collection = run->collection;
+    note_origin(collection->report, run->index.report);
+    collection->spans_days |=
+        collection->latest && collection->latest / DAY_SECONDS != run->started / DAY_SECONDS;
+    keep_later(&collection->latest, run->started);
+    LIST_EACH(verdict, run->index.verdicts) {
+        const struct device *device = index_device(&run->index, ORIGIN_OF(verdict));
+        const char *host = index_host(&run->index, ORIGIN_OF(verdict));
         struct collected_gpu *gpu =
-            gpu_for(collection, (struct origin){device ? device->uuid : NULL,
-                                                index_host(run, ORIGIN_OF(verdict)), path});
-        if (device) {
-            keep_latest_device(gpu, device, run);
+            gpu_for(collection, (struct origin){device ? device->uuid : NULL, host, run->path});
+        if (device && run->started > gpu->described) {
+            record_free(&device_type, gpu->device);
+            gpu->device = record_copy(&device_type, device);
+            text_assign(&gpu->device->host, host);
+            gpu->described = run->started;
         }
-        merge_verdict(gpu, verdict, path);
+        merge_verdict(gpu, verdict, run->path);
         if (!verdict->file) { // a report of several runs has the date of its earliest
-            note_days(gpu, verdict, started);
+            note_days(gpu, verdict, run->started);
         }
     }
 }
 
-const struct verdict *collection_node(const struct collection *collection, const char *host) {
+bool collection_node_has(const struct collection *collection, const char *host,
+                         enum finding_code code) {
     const struct collected_gpu *node = map_find(&collection->gpus, gpu_key(host, NULL).text);
-    return node ? node->verdict : NULL;
+    return node && findings_have(&node->verdict->findings, code);
 }
 
-bool collection_spans_days(const struct collection *collection) {
-    const char *earliest = collection->report->started;
-    return earliest && strncmp(earliest, collection->latest, DAY_LENGTH) != 0;
-}
-
-static void date_finding(const struct collected_gpu *gpu, struct finding *finding) {
-    char *key = finding_key(finding);
-    const char *day = map_find(&gpu->days, key);
-    const char *last_day = map_find(&gpu->days, finding->code);
-    free(key);
-    if (!day || !*day) {
-        return;
+static void date_finding(struct verdict *verdict, struct finding *finding, struct time_span span) {
+    const bool is_reason = text_equal(finding->text, verdict->reason);
+    if (span.first / DAY_SECONDS == span.last / DAY_SECONDS) {
+        text_append(&finding->text, " (on %s)", day_of(span.first).text);
+    } else {
+        text_append(&finding->text, " (first on %s, and last on %s)", day_of(span.first).text,
+                    day_of(span.last).text);
     }
-    const bool is_reason = text_equal(finding->text, gpu->verdict->reason);
-    const bool came_again = strcmp(day, last_day) != 0;
-    text_append(&finding->text, " (on %s%s%s)", day, came_again ? ", and last on " : "",
-                came_again ? last_day : "");
     if (is_reason) {
-        text_assign(&gpu->verdict->reason, finding->text);
+        text_assign(&verdict->reason, finding->text);
     }
 }
 
 void collection_date_findings(struct collection *collection) {
-    for (size_t i = 0; i < collection->gpus.count; i++) {
-        const struct collected_gpu *gpu = collection->gpus.entries[i].item;
+    MAP_EACH(const struct collected_gpu, gpu, collection->gpus) {
         LIST_EACH(finding, gpu->verdict->findings) {
-            date_finding(gpu, finding);
+            const struct time_span *span = map_find(&gpu->spans, finding->code);
+            if (span && collection->spans_days) {
+                date_finding(gpu->verdict, finding, *span);
+            }
         }
     }
 }
 
-static void free_gpu(void *item) {
-    map_free(&((struct collected_gpu *)item)->days, free);
-    free(item);
-}
-
-const struct device *collection_device(const struct collection *collection,
-                                       const struct verdict *verdict) {
-    const struct collected_gpu *gpu =
-        map_find(&collection->gpus, gpu_key(verdict->host, verdict->device).text);
-    return gpu ? gpu->device : NULL;
-}
-
 // findings_add may refuse one when the list is long, and these must never be lost.
-struct finding *verdict_add_finding(struct verdict *verdict, enum finding_code code, char *text) {
-    struct finding_list alone = {0};
-    struct finding *finding = findings_add(&alone, code, "%s", text);
+struct finding *verdict_add_finding(struct verdict *verdict, enum finding_code code,
+                                    const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    char *text = must_format_list(format, arguments);
+    va_end(arguments);
+    struct finding *finding = findings_add(&(struct finding_list){0}, code, "%s", text);
     free(text);
     return LIST_APPEND(verdict->findings, finding);
 }
 
-struct report *collection_finish(struct collection *collection, const struct saved_reader *reader,
-                                 const struct policy *policy) {
-    struct report *report = collection->report;
-    for (size_t i = 0; i < collection->gpus.count; i++) {
-        const struct collected_gpu *gpu = collection->gpus.entries[i].item;
+struct report *collection_finish(struct collection *collection, const struct policy *policy) {
+    MAP_EACH(struct collected_gpu, gpu, collection->gpus) {
         if (gpu->device) {
-            LIST_APPEND(report->devices, gpu->device);
+            LIST_APPEND(collection->report->devices, gpu->device);
         }
+        map_free(&gpu->spans, free);
     }
-    report_conclude_merged(report, policy);
-    report->simulated = reader->simulated;
-    report->injected = reader->injected;
-    map_free(&collection->gpus, free_gpu);
-    return report;
+    map_free(&collection->gpus, free);
+    report_conclude_merged(collection->report, policy);
+    return collection->report;
 }

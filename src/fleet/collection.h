@@ -3,13 +3,22 @@
 #pragma once
 
 #include "check/findings.h"
-#include "fleet/reader.h"
+#include "fleet/dates.h"
 #include "report/index.h"
 
 struct collection {
     struct report *report;
     struct map gpus; // by gpu_key, with no UUID for trouble that is no one GPU's
-    char latest[24]; // when the latest run started
+    time_t latest;   // when the latest run started
+    bool spans_days;
+};
+
+// A saved report, while it is taken in.
+struct saved_run {
+    struct report_index index;
+    const char *path;
+    time_t started;
+    struct collection *collection; // NULL for a run of the baseline
 };
 
 // `command` is the command line that collects them.
@@ -17,29 +26,27 @@ struct collection collection_start(int argc, char *const *command);
 
 // Takes in the run's devices and verdicts, but not its results. Of a GPU that is in several runs,
 // the latest one's description is kept.
-void collection_add(struct collection *collection, const struct report_index *run,
-                    const char *path);
+void collection_add(const struct saved_run *run);
 
 // The verdict so far on a GPU, or with a NULL `uuid` on a node. It is made if there is none.
 struct verdict *collection_verdict(struct collection *collection, const char *host,
                                    const char *uuid);
 
-// The verdict so far on a node, or NULL.
-const struct verdict *collection_node(const struct collection *collection, const char *host);
+// The collection's verdict on one of the run's GPUs; NULL in the baseline.
+struct verdict *run_verdict(const struct saved_run *run, const struct device *device);
 
-// Whether its runs are from more than one day.
-bool collection_spans_days(const struct collection *collection);
+time_t result_time(const struct saved_run *run, const struct result *result);
 
-// Ends the text of each finding that a run gave with the day of that run.
+// Whether the node's own verdict has such a finding so far.
+bool collection_node_has(const struct collection *collection, const char *host,
+                         enum finding_code code);
+
+// Where the runs are from several days, ends the text of each finding so far with its days.
 void collection_date_findings(struct collection *collection);
 
-// The GPU that one of its verdicts is on, or NULL.
-const struct device *collection_device(const struct collection *collection,
-                                       const struct verdict *verdict);
+// Gives the verdict a finding that only the collection as a whole shows.
+struct finding *verdict_add_finding(struct verdict *verdict, enum finding_code code,
+                                    const char *format, ...) PRINTF_LIKE(3);
 
-// Gives the verdict a finding that only the collection as a whole shows. Takes over `text`.
-struct finding *verdict_add_finding(struct verdict *verdict, enum finding_code code, char *text);
-
-// Judges the findings, sets the report's status and flags, and hands it over. `policy` may be NULL.
-struct report *collection_finish(struct collection *collection, const struct saved_reader *reader,
-                                 const struct policy *policy);
+// Judges the findings, sets the report's status, and hands it over. `policy` may be NULL.
+struct report *collection_finish(struct collection *collection, const struct policy *policy);

@@ -6,125 +6,129 @@
 #include "fleet/census.h"
 #include "fleet/coverage.h"
 #include "fleet/digests.h"
+#include "fleet/inventory.h"
+#include "fleet/reader.h"
+#include "fleet/setup.h"
 #include "fleet/shortfalls.h"
 #include "fleet/speeds.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { DAY_SECONDS = 24 * 60 * 60, DEFAULT_MAX_AGE = 3 * DAY_SECONDS };
-
-// Today's runs, or those of the baseline.
-struct fleet {
-    struct inventory inventory;
-    struct map cards;
-};
+enum { DEFAULT_MAX_AGE = 3 * DAY_SECONDS, MOST_PICKED_BY_HAND = 2 };
 
 struct fleet_comparison {
     const struct compare_request *request;
-    struct collection collection;
+    struct survey survey;
+    struct listing runs, baseline;
     struct map groups, votes;
-    struct fleet now, baseline;
     bool reading_baseline;
 };
 
-static bool add_run(void *context, const char *path, const struct report *run,
+static bool add_run(void *context, const char *path, const struct report *report,
                     struct error *error) {
     struct fleet_comparison *comparison = context;
-    if (run->groups.listed) {
+    struct survey *survey = &comparison->survey;
+    if (report->groups.listed) {
         return FAIL(error, ERROR_INPUT, "%s: is a comparison; name the runs instead", path);
     }
-    struct report_index index = index_open(run);
-    LIST_EACH(verdict, index.verdicts) {
-        verdict_excuse(verdict, run, comparison->request->policy);
+    struct saved_run run = {index_open(report), path, run_time(report->started), NULL};
+    LIST_EACH(verdict, run.index.verdicts) {
+        verdict_excuse(verdict, report, comparison->request->policy);
     }
-    struct collection *collection = comparison->reading_baseline ? NULL : &comparison->collection;
-    struct fleet *fleet = collection ? &comparison->now : &comparison->baseline;
-    if (collection) {
-        collection_add(collection, &index, path);
+    if (!comparison->reading_baseline) {
+        run.collection = &survey->collection;
+        collection_add(&run);
     }
-    groups_add(&comparison->groups, &index, path, collection);
-    digests_add(&comparison->votes, &index, collection);
-    cards_add(&fleet->cards, &index, collection);
-    inventory_add(&fleet->inventory, &index, path);
-    index_close(&index);
+    struct fleet *fleet = run.collection ? &survey->now : &survey->baseline;
+    groups_add(&comparison->groups, &run);
+    digests_add(&comparison->votes, &run);
+    cards_add(&fleet->cards, &run);
+    inventory_add(&fleet->nodes, &run);
+    index_close(&run.index);
     return true;
 }
 
-static bool read_runs(struct fleet_comparison *comparison, struct saved_reader *reader,
-                      struct listing *runs, struct listing *baseline, struct error *error) {
+static bool read_runs(struct fleet_comparison *comparison, struct error *error) {
     const struct compare_request *request = comparison->request;
     const struct text_list *baselines = &request->settings->baselines;
-    TRY(listing_fill(runs, request->paths, request->path_count, reader->damaged, error));
+    struct report *report = comparison->survey.collection.report;
+    struct value *damaged = request->settings->skip_damaged ? report->damaged : NULL;
+    struct saved_reader reader = {add_run, comparison,       .brief = true,
+                                  damaged, request->outputs, report};
+    TRY(listing_fill(&comparison->runs, request->paths, request->path_count, damaged, error));
     if (baselines->count > 0) {
-        TRY(listing_fill(baseline, baselines->items, baselines->count, reader->damaged, error));
-        listings_separate(runs, baseline);
+        TRY(listing_fill(&comparison->baseline, baselines->items, baselines->count, damaged,
+                         error));
+        listings_separate(&comparison->runs, &comparison->baseline);
     }
-    if (runs->count == 0) {
+    if (comparison->runs.count == 0) {
         return FAIL(error, ERROR_INPUT, "found no saved run but those of the baseline");
     }
-    TRY(saved_read(reader, runs, error));
-    if (comparison->collection.report->runs == 0) {
-        const struct value *damage = value_first(reader->damaged);
+    TRY(saved_read(&reader, &comparison->runs, error));
+    if (report->runs == 0) {
+        const struct value *damage = value_first(damaged);
         return FAIL(error, ERROR_INPUT, "%s", damage ? damage->text : "found no saved run");
     }
     comparison->reading_baseline = true;
-    return saved_read(reader, baseline, error);
+    return saved_read(&reader, &comparison->baseline, error);
 }
 
-// A node whose clock is far ahead must not make all the others stale.
-static time_t newest_run(const struct fleet_comparison *comparison) {
-    const time_t now = time(NULL);
-    time_t newest = 0;
-    for (size_t i = 0; i < comparison->now.cards.count; i++) {
-        const struct fleet_card *card = comparison->now.cards.entries[i].item;
-        newest = card->latest > newest && card->latest <= now + DAY_SECONDS ? card->latest : newest;
-    }
-    return newest;
+// A folder stands for a fleet as it is now, and so may the longer list of a wildcard.
+static bool is_picked_by_hand(const struct fleet_comparison *comparison) {
+    const struct listing *runs = &comparison->runs;
+    return runs->count <= MOST_PICKED_BY_HAND &&
+           comparison->survey.now.nodes.count <= MOST_PICKED_BY_HAND && runs->files[0].depth == 0 &&
+           runs->files[runs->count - 1].depth == 0;
 }
 
-// The time from which a run counts. By default that follows the newest run, so that an old folder
-// gives what it gave then.
-static time_t recent_from(const struct fleet_comparison *comparison) {
-    if (comparison->request->settings->max_age > 0) {
-        return time(NULL) - (time_t)ceil(comparison->request->settings->max_age);
+// Reading the cards' records does not keep their tests fresh. 0 where no card started.
+static time_t newest_test(const struct survey *survey) {
+    time_t tested = 0;
+    time_t seen = 0;
+    MAP_EACH(const struct fleet_card, card, survey->now.cards) {
+        keep_later(&seen, card->latest);
+        for (size_t subject = SUBJECT_RECORDS + 1; subject < SUBJECT_COUNT; subject++) {
+            keep_later(&tested, card->shown[subject]);
+        }
     }
-    const time_t newest = newest_run(comparison);
-    return newest > DEFAULT_MAX_AGE ? newest - DEFAULT_MAX_AGE : 1;
+    return tested ? tested : seen;
 }
 
-static void judge_speeds(struct fleet_comparison *comparison, struct speed_judge *judge,
-                         time_t recent) {
-    struct report *report = comparison->collection.report;
-    groups_finish(&comparison->groups);
-    for (size_t i = 0; i < comparison->groups.count; i++) {
-        speeds_judge_group(judge, comparison->groups.entries[i].item);
+// Where no test is recent, that is said once, and the GPUs are judged as on the day of the newest.
+// Returns its time then, and otherwise 0.
+static time_t judge_age(struct fleet_comparison *comparison) {
+    struct survey *survey = &comparison->survey;
+    const double asked = comparison->request->settings->max_age;
+    const double max_age = asked > 0 ? asked : DEFAULT_MAX_AGE;
+    const time_t newest = newest_test(survey);
+    const time_t limit = (time_t)fmax((double)time(NULL) - max_age, UNDATED + 1);
+    const bool is_old = newest > 0 && newest < limit;
+    survey->recent = is_old ? (time_t)fmax((double)newest - max_age, UNDATED) : limit;
+    if (is_old && (asked > 0 || !is_picked_by_hand(comparison))) {
+        char *text = must_format("the newest test of any GPU is from %s, and only runs since %s "
+                                 "count; to look at old runs, pass --allow stale-report",
+                                 day_of(newest).text, day_of(limit).text);
+        findings_add(&survey->collection.report->findings, FINDING_STALE_REPORT, "%s", text);
+        free(text);
     }
-    struct change_log changes = changes_open(&comparison->now.cards, &comparison->baseline.cards);
-    shortfalls_judge(&judge->shortfalls,
-                     &(struct circumstances){&comparison->collection, &changes,
-                                             &comparison->now.inventory, recent});
-    speeds_count_not_passed(report);
-    report->changes = changes_list(&changes);
-    changes_close(&changes);
+    return is_old ? newest : 0;
 }
 
 static void judge_fleet(struct fleet_comparison *comparison, struct speed_judge *judge) {
-    struct collection *collection = &comparison->collection;
-    const struct fleet *now = &comparison->now;
-    const struct fleet *baseline = &comparison->baseline;
-    const time_t recent = recent_from(comparison);
-    if (collection_spans_days(collection)) {
-        collection_date_findings(collection);
-    }
+    struct survey *survey = &comparison->survey;
+    collection_date_findings(&survey->collection);
     digests_judge(&comparison->votes);
-    judge_speeds(comparison, judge, recent);
-    find_untested_work(&now->cards, &baseline->cards, recent);
-    find_shrunken_cards(&now->cards, &baseline->cards);
-    find_odd_gpus(collection);
-    inventory_find_absent(&now->inventory, &baseline->inventory, collection);
-    census_take(&(struct census){&now->inventory, &baseline->inventory, &now->cards, collection,
-                                 recent, comparison->request->settings->expected_gpus});
+    groups_finish(&comparison->groups);
+    MAP_EACH(struct peer_group, group, comparison->groups) {
+        speeds_judge_group(judge, group);
+    }
+    shortfalls_judge(&judge->shortfalls, survey);
+    speeds_count_not_passed(survey->collection.report);
+    find_untested_work(survey);
+    find_odd_gpus(survey);
+    inventory_find_absent(survey);
+    census_take(survey, comparison->request->settings->expected_gpus);
 }
 
 // A pass must not be read as saying more than was looked at.
@@ -147,62 +151,48 @@ static void qualify_pass(const struct speed_judge *judge, struct report *report)
     }
 }
 
-// The pass of an old folder says nothing of the fleet today.
-static void date_pass(time_t newest, struct report *report) {
-    if (newest > 0 && time(NULL) - newest > DEFAULT_MAX_AGE) {
-        char *reason =
-            must_format("%s%sthe newest run is from %s", report->reason ? report->reason : "",
-                        report->reason ? "; " : "", day_of(newest).text);
-        text_assign(&report->reason, reason);
-        free(reason);
-    }
-}
-
-static void free_fleet(struct fleet *fleet) {
-    inventory_free(&fleet->inventory);
-    cards_free(&fleet->cards);
+static void free_comparison(struct fleet_comparison *comparison) {
+    listing_free(&comparison->runs);
+    listing_free(&comparison->baseline);
+    groups_free(&comparison->groups);
+    digests_free(&comparison->votes);
+    inventory_free(&comparison->survey.now.nodes);
+    inventory_free(&comparison->survey.baseline.nodes);
+    cards_free(&comparison->survey.now.cards);
+    cards_free(&comparison->survey.baseline.cards);
 }
 
 struct report *compare_saved(const struct compare_request *request, struct collection collection,
                              struct error *error) {
-    const struct compare_settings *settings = request->settings;
-    struct fleet_comparison comparison = {.request = request, .collection = collection};
+    struct fleet_comparison comparison = {.request = request, .survey.collection = collection};
     struct report *report = collection.report;
     report->groups.listed = true;
     report->tolerance_ratio = request->tolerance;
     report->damaged = value_list();
-    struct saved_reader reader = {.visit = add_run,
-                                  .context = &comparison,
-                                  .brief = true,
-                                  .damaged = settings->skip_damaged ? report->damaged : NULL,
-                                  .outputs = request->outputs};
-    struct speed_judge judge = {.collection = &comparison.collection,
+    report->changes = value_list();
+    struct speed_judge judge = {.collection = &comparison.survey.collection,
                                 .policy = request->policy,
                                 .tolerance = request->tolerance,
-                                .tolerance_was_asked = settings->tolerance,
-                                .has_baseline = settings->baselines.count > 0};
-    struct listing runs = {0};
-    struct listing baseline = {0};
-    bool succeeded = read_runs(&comparison, &reader, &runs, &baseline, error);
+                                .tolerance_was_asked = request->settings->tolerance,
+                                .has_baseline = request->settings->baselines.count > 0};
+    const bool succeeded = read_runs(&comparison, error);
+    const time_t as_of = succeeded ? judge_age(&comparison) : 0;
     if (succeeded) {
         judge_fleet(&comparison, &judge);
     }
-    const time_t newest = newest_run(&comparison);
-    listing_free(&runs);
-    listing_free(&baseline);
-    groups_free(&comparison.groups);
-    digests_free(&comparison.votes);
-    free_fleet(&comparison.now);
-    free_fleet(&comparison.baseline);
-    collection_finish(&comparison.collection, &reader, request->policy);
-    saved_close(&reader);
+    free_comparison(&comparison);
+    collection_finish(&comparison.survey.collection, request->policy);
     if (!succeeded) {
         record_free(&report_type, report);
         return NULL;
     }
     if (report->status == STATUS_PASS) {
         qualify_pass(&judge, report);
-        date_pass(newest, report);
+    }
+    if (report->status == STATUS_PASS && as_of) { // which says nothing of the fleet today
+        const char *separator = report->reason ? "; " : "";
+        text_assign(&report->reason, report->reason ? report->reason : "");
+        text_append(&report->reason, "%sthe newest test is from %s", separator, day_of(as_of).text);
     }
     return report;
 }

@@ -3,9 +3,9 @@
 
 #include "fleet/collection.h"
 
-// `votes` is a map with an entry for each version, seed, work and model of card. `collection` is
-// NULL for a run of the baseline, whose GPUs vote and get no finding.
-void digests_add(struct map *votes, const struct report_index *run, struct collection *collection);
+// `votes` is a map with an entry for each version, seed, work and model of card. The GPUs of the
+// baseline vote, and get no finding.
+void digests_add(struct map *votes, const struct saved_run *run);
 
 // Gives a finding to each GPU whose digest is not that of most.
 void digests_judge(const struct map *votes);

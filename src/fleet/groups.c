@@ -2,14 +2,11 @@
 
 #include "core/allocate.h"
 #include "fleet/spread.h"
-#include "report/findings.h"
-#include "report/layout.h"
+#include "gpubench/workload.h"
 #include "report/wording.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 double group_speed(const struct peer_group *group, double figure) {
     return group->headline->better == BETTER_LOWER ? 1 / figure : figure;
@@ -21,7 +18,10 @@ static struct group *work_of(const struct result *result, const struct device *d
     text_assign(&work->variant, result->variant);
     text_assign(&work->card, device->name);
     work->sm_count = device->sm_count;
-    work->params = work_params(result->params);
+    work->params = value_copy(result->params);
+    if (value_get(work->params, PARAM_SEED)) {
+        value_remove(work->params, value_get(work->params, PARAM_SEED));
+    }
     return work;
 }
 
@@ -61,10 +61,6 @@ static struct peer_group *group_for(struct map *groups, const struct result *res
     return group;
 }
 
-bool is_error_count(const struct metric *metric) {
-    return metric->unit == UNIT_COUNT && metric->better == BETTER_LOWER;
-}
-
 struct history *group_history(const struct peer_group *group, const char *uuid,
                               const struct metric *metric) {
     return map_find(&group->histories, gpu_key(metric->name, uuid).text);
@@ -72,30 +68,23 @@ struct history *group_history(const struct peer_group *group, const char *uuid,
 
 static void add_to_history(struct peer_group *group, const char *uuid, const struct metric *metric,
                            struct dated_figure point) {
-    if (!point.started[0]) {
+    if (point.started == UNDATED) {
         return;
     }
     struct history *history =
         map_item(&group->histories, gpu_key(metric->name, uuid).text, sizeof *history);
-    if ((history->count & (history->count - 1)) == 0) { // the room doubles at each power of two
-        history->points =
-            must_resize(history->points, max_u64(1, 2 * history->count), sizeof *history->points);
-    }
+    history->points = must_resize(history->points, history->count + 1, sizeof point);
     history->points[history->count++] = point;
 }
 
-static struct dated_figure measurement_of(const struct result *result, const struct metric *metric,
-                                          const char *started) {
-    struct dated_figure measurement = {.figure = value_get_number(result->metrics, metric->name)};
-    (void)snprintf(measurement.started, sizeof measurement.started, "%s", started);
-    return measurement;
-}
-
 static void add_error_counts(struct peer_group *group, const struct result *result,
-                             const char *started) {
+                             time_t started) {
     for (const struct metric *metric = group->definitions; metric->name; metric++) {
-        if (is_error_count(metric) && value_get_number(result->metrics, metric->name) >= 0) {
-            add_to_history(group, result->device, metric, measurement_of(result, metric, started));
+        if (metric->unit == UNIT_COUNT && metric->better == BETTER_LOWER &&
+            value_get_number(result->metrics, metric->name) >= 0) {
+            add_to_history(group, result->device, metric,
+                           (struct dated_figure){value_get_number(result->metrics, metric->name),
+                                                 .started = started});
         }
     }
 }
@@ -110,13 +99,10 @@ static bool is_speed_due(const struct peer_group *group, const struct result *re
 
 // Of two runs that started in the same second the slower counts, whatever their files' order.
 static void add_speed(struct peer_group *group, struct member *member, const struct result *result,
-                      const char *started, const char *path) {
-    struct dated_figure offered = measurement_of(result, group->headline, started);
+                      time_t started, const char *path) {
+    struct dated_figure offered = {value_get_number(result->metrics, group->headline->name),
+                                   .started = started};
     struct dated_figure *kept = &member->measured;
-    if (result->shared_with) {
-        text_assign(&member->shared_with, result->shared_with);
-        return;
-    }
     if (!isnormal(offered.figure) || offered.figure < 0) {
         text_assign(&member->speedless_file, path);
         member->speed_is_due |= is_speed_due(group, result);
@@ -124,9 +110,9 @@ static void add_speed(struct peer_group *group, struct member *member, const str
     }
     offered.spread = run_to_run_spread(result, group->headline);
     offered.held_up = held_up_by_host(result, group->headline);
-    int order = strcmp(offered.started, kept->started);
-    if (kept->figure == 0 || order > 0 ||
-        (order == 0 && group_speed(group, offered.figure) < group_speed(group, kept->figure))) {
+    if (started > kept->started ||
+        (started == kept->started &&
+         group_speed(group, offered.figure) < group_speed(group, kept->figure))) {
         *kept = offered;
     }
     if (member->verdict) {
@@ -147,23 +133,31 @@ static enum status status_against_gpu(const struct result *result, const struct 
     return result->status;
 }
 
-static void keep_worst(struct member *member, const struct result *result, enum status status) {
-    if (status > member->status) {
-        STATUS_SET(member, status, status == result->status ? result->reason : NULL);
-        list_clear(&finding_type, &member->findings);
-        LIST_EACH(finding, result->findings) {
-            if (!finding_is_about_input(finding)) {
-                findings_add_copy(&member->findings, finding);
-            }
-        }
-    }
+// The GPU's result in the comparison.
+static struct result *new_result(const struct peer_group *group, const struct verdict *verdict) {
+    struct result *result = record_new(&result_type);
+    text_assign(&result->workload, group->work->workload);
+    text_assign(&result->variant, group->work->variant);
+    text_assign(&result->device, verdict->device);
+    text_assign(&result->host, verdict->host);
+    result->definitions = group->definitions;
+    result->judged = true;
+    result->params = value_copy(group->work->params);
+    result->metrics = value_record();
+    result->faults = value_list();
+    result->warnings = value_list();
+    return result;
 }
 
-static void keep_latest_by_uuid(struct peer_group *group, const char *uuid, struct member *member) {
-    void **place = map_place(&group->baseline_by_uuid, uuid);
-    const struct member *kept = *place;
-    if (!kept || strcmp(member->measured.started, kept->measured.started) > 0) {
-        *place = member;
+static void keep_worst(struct result *kept, const struct result *result, enum status status) {
+    if (status > kept->status) {
+        STATUS_SET(kept, status, status == result->status ? result->reason : NULL);
+        list_clear(&finding_type, &kept->findings);
+        LIST_EACH(finding, result->findings) {
+            if (!finding_is_about_input(finding)) {
+                findings_add_copy(&kept->findings, finding);
+            }
+        }
     }
 }
 
@@ -176,60 +170,66 @@ const struct member *group_baseline_of(const struct peer_group *group,
                : map_find(&group->baseline_by_uuid, verdict->device);
 }
 
-void groups_add(struct map *groups, const struct report_index *run, const char *path,
-                struct collection *collection) {
-    LIST_EACH(result, run->report->results) {
-        const struct device *device = index_device(run, ORIGIN_OF(result));
-        enum status status = device && device->name[0]
-                                 ? status_against_gpu(result, index_verdict(run, ORIGIN_OF(result)))
-                                 : STATUS_SKIP;
-        if (status == STATUS_SKIP) {
-            continue;
+static void add_result(struct peer_group *group, const struct saved_run *run,
+                       const struct result *result, const struct device *device,
+                       enum status status) {
+    const char *host = index_host(&run->index, ORIGIN_OF(result));
+    struct member *member = map_item(run->collection ? &group->members : &group->baseline,
+                                     gpu_key(host, device->uuid).text, sizeof *member);
+    if (run->collection && !member->verdict) {
+        member->verdict = run_verdict(run, device);
+        member->result = new_result(group, member->verdict);
+    }
+    const time_t started = result_time(run, result);
+    const bool is_timed = result->status == STATUS_PASS && group->headline;
+    keep_later(&member->last_run, started);
+    if (is_timed && !result->shared_with) {
+        add_speed(group, member, result, started, run->path);
+    }
+    if (run->collection) {
+        keep_worst(member->result, result, status);
+        if (is_timed && result->shared_with) {
+            text_assign(&member->result->shared_with, result->shared_with);
         }
-        struct peer_group *group = group_for(groups, result, device);
-        const char *host = index_host(run, ORIGIN_OF(result));
-        struct member *member = map_item(collection ? &group->members : &group->baseline,
-                                         gpu_key(host, device->uuid).text, sizeof *member);
-        if (collection && !member->verdict) {
-            member->verdict = collection_verdict(collection, host, device->uuid);
-        }
-        keep_worst(member, result, status);
-        const char *started = index_started(run, result);
-        if (strcmp(started, member->last_run) > 0) {
-            (void)snprintf(member->last_run, sizeof member->last_run, "%s", started);
-        }
-        if (result->status == STATUS_PASS && group->headline) {
-            add_speed(group, member, result, started, path);
-        }
-        if (!collection && member->measured.figure > 0) {
-            keep_latest_by_uuid(group, device->uuid, member);
-        }
-        if (collection && group->counts_errors) {
+        if (group->counts_errors) {
             add_error_counts(group, result, started);
+        }
+    } else if (member->measured.figure > 0) {
+        void **place = map_place(&group->baseline_by_uuid, device->uuid);
+        const struct member *kept = *place;
+        *place = !kept || member->measured.started > kept->measured.started ? member : *place;
+    }
+}
+
+void groups_add(struct map *groups, const struct saved_run *run) {
+    const struct report_index *index = &run->index;
+    LIST_EACH(result, index->report->results) {
+        const struct device *device = index_device(index, ORIGIN_OF(result));
+        const enum status status =
+            device && device->name[0]
+                ? status_against_gpu(result, index_verdict(index, ORIGIN_OF(result)))
+                : STATUS_SKIP;
+        if (status != STATUS_SKIP) {
+            add_result(group_for(groups, result, device), run, result, device, status);
         }
     }
 }
 
 static struct norm norm_among(const struct peer_group *group, const struct map *members) {
-    double *speeds = must_allocate(2 * members->count + 1, sizeof *speeds);
-    double *spreads = speeds + members->count;
-    size_t count = 0;
-    for (size_t i = 0; i < members->count; i++) {
-        const struct member *member = members->entries[i].item;
+    struct samples speeds = {0};
+    struct samples spreads = {0};
+    MAP_EACH(const struct member, member, *members) {
         if (member->measured.figure > 0) {
-            speeds[count] = group_speed(group, member->measured.figure);
-            spreads[count++] = member->measured.spread;
+            samples_add(&speeds, group_speed(group, member->measured.figure));
+            samples_add(&spreads, member->measured.spread);
         }
     }
-    const struct norm norm = norm_of(speeds, spreads, count);
-    free(speeds);
-    return norm;
+    return norm_of(speeds, spreads);
 }
 
 void groups_finish(struct map *groups) {
     struct map rings = {0};
-    for (size_t i = 0; i < groups->count; i++) {
-        struct peer_group *group = groups->entries[i].item;
+    MAP_EACH(struct peer_group, group, *groups) {
         const struct group *work = group->work;
         group->norm = norm_among(group, &group->members);
         group->baseline_norm = norm_among(group, &group->baseline);
@@ -282,30 +282,23 @@ const struct peer_group *group_run_instead(const struct peer_group *group,
     return best;
 }
 
-static void free_history(void *item) {
-    free(((struct history *)item)->points);
-    free(item);
-}
-
 static void free_member(void *item) {
     struct member *member = item;
-    list_clear(&finding_type, &member->findings);
-    free(member->reason);
-    free(member->shared_with);
+    record_free(&result_type, member->result);
     free(member->speedless_file);
     free(member);
 }
 
-static void free_group(void *item) {
-    struct peer_group *group = item;
-    map_free(&group->members, free_member);
-    map_free(&group->baseline, free_member);
-    map_free(&group->baseline_by_uuid, NULL);
-    map_free(&group->histories, free_history);
-    record_free(&group_type, group->work);
-    free(group);
-}
-
 void groups_free(struct map *groups) {
-    map_free(groups, free_group);
+    MAP_EACH(struct peer_group, group, *groups) {
+        MAP_EACH(struct history, history, group->histories) {
+            free(history->points);
+        }
+        map_free(&group->histories, free);
+        map_free(&group->members, free_member);
+        map_free(&group->baseline, free_member);
+        map_free(&group->baseline_by_uuid, NULL);
+        record_free(&group_type, group->work);
+    }
+    map_free(groups, free);
 }

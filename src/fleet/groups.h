@@ -9,7 +9,7 @@ struct dated_figure {
     double figure;  // of the group's headline metric, or an error count; 0 where there is none
     double spread;  // from run to run
     double held_up; // as from held_up_by_host
-    char started[24];
+    time_t started;
 };
 
 struct history {
@@ -18,13 +18,11 @@ struct history {
 };
 
 struct member {
-    struct verdict *verdict; // in the collection; NULL in the baseline
-    enum status status;
-    char *reason;
-    struct finding_list findings; // of the result that gave it its status
+    // In the collection, and with its worst status. Both are NULL in the baseline.
+    struct verdict *verdict;
+    struct result *result;
     struct dated_figure measured;
-    char last_run[24]; // when it started
-    char *shared_with; // the other processes in a run whose speed was therefore left out
+    time_t last_run;
     // A file in which it passed with no speed, and whether this work is sure to have one.
     char *speedless_file;
     bool speed_is_due;
@@ -46,9 +44,8 @@ struct peer_group {
     const struct peer_group *next_variant; // a ring of the groups that differ in nothing else
 };
 
-// `groups` is a map of struct peer_group. `collection` is NULL for a run of the baseline.
-void groups_add(struct map *groups, const struct report_index *run, const char *path,
-                struct collection *collection);
+// `groups` is a map of struct peer_group.
+void groups_add(struct map *groups, const struct saved_run *run);
 void groups_finish(struct map *groups); // once all runs are in
 void groups_free(struct map *groups);
 
@@ -64,9 +61,6 @@ const struct peer_group *group_run_instead(const struct peer_group *group,
 // The same GPU in the baseline, or NULL.
 const struct member *group_baseline_of(const struct peer_group *group,
                                        const struct verdict *verdict);
-
-// In a group that counts errors, whether this metric is one of the counts.
-bool is_error_count(const struct metric *metric);
 
 // NULL where the GPU has no figure of that metric.
 struct history *group_history(const struct peer_group *group, const char *uuid,

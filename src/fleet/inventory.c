@@ -9,28 +9,13 @@
 
 enum { ABSENT_NODES_NAMED = 10 };
 
-static char *describe_gpu(const struct device *device) {
-    char *text = must_format("GPU %d (%s", device_number(device), device->uuid);
-    if (device->serial[0]) {
-        text_append(&text, ", serial %s", device->serial);
-    }
-    if (device->pci_address[0]) {
-        text_append(&text, ", at %s", device->pci_address);
-    }
-    text_append(&text, ")");
-    return text;
-}
-
-static struct inventory_node *node_for(struct inventory *inventory, const char *host,
-                                       const char *path, time_t started) {
-    struct inventory_node *node = map_item(&inventory->nodes, host, sizeof *node);
-    if (!node->host || started > node->latest) {
-        text_assign(&node->host, host);
-        text_assign(&node->file, path);
-        node->latest = started;
-    }
-    return node;
-}
+// What one command saw of a node. Commands differ: some take only the first GPU.
+struct node_view {
+    struct map gpus; // when it last saw each: a time_t by UUID
+    bool has_unnamed_gpu;
+    time_t latest;
+    size_t latest_count, most; // GPUs in the latest run, and in the run that had most
+};
 
 // The command's name, and its choice of GPUs if it made one.
 static char *view_key(const struct report *run) {
@@ -57,17 +42,19 @@ static bool shows_whole_node(const struct report *run) {
     return run->runs < 0 && run->devices.first && !run->devices.first->host;
 }
 
-static void add_to_view(struct node_view *view, const struct device *device, time_t started) {
-    struct seen_gpu *gpu = map_item(&view->gpus, device->uuid, sizeof *gpu);
-    view->has_unnamed_gpu |= !device->name[0];
-    if (!gpu->description) {
-        gpu->description = describe_gpu(device);
-        gpu->place = device->pci_address[0] && !device->sliced
-                         ? must_format("%d %s", device_number(device), device->pci_address)
-                         : must_copy_text(device->uuid);
-        text_assign(&gpu->model, device->name[0] && !device->sliced ? device->name : NULL);
+static void add_gpu(struct inventory_node *node, const struct device *device, time_t started) {
+    struct seen_gpu *gpu = map_item(&node->gpus, device->uuid, sizeof *gpu);
+    keep_later(&gpu->latest, started);
+    if (gpu->description[0]) {
+        return;
     }
-    gpu->latest = started > gpu->latest ? started : gpu->latest;
+    const char *address = device->pci_address;
+    (void)snprintf(gpu->description, sizeof gpu->description, "GPU %d (%s%s%s%s%s)",
+                   device_number(device), device->uuid, device->serial[0] ? ", serial " : "",
+                   device->serial, *address ? ", at " : "", address);
+    (void)snprintf(gpu->place, sizeof gpu->place, "%d %.100s", device_number(device),
+                   *address && !device->sliced ? address : device->uuid);
+    (void)snprintf(gpu->model, sizeof gpu->model, "%s", device->sliced ? "" : device->name);
 }
 
 // In a report of several runs, only the results say when a node's was.
@@ -75,35 +62,38 @@ static struct map times_by_host(const struct report *report) {
     struct map times = {0};
     LIST_EACH(result, report->results) {
         if (result->host && result->started) {
-            time_t *latest = map_item(&times, result->host, sizeof *latest);
-            *latest = (time_t)max_u64(*latest, run_time(result->started));
+            keep_later(map_item(&times, result->host, sizeof(time_t)), run_time(result->started));
         }
     }
     return times;
 }
 
-void inventory_add(struct inventory *inventory, const struct report_index *run, const char *path) {
-    char *command = view_key(run->report);
-    const time_t run_started = run_time(index_started(run, NULL));
-    const size_t count = shows_whole_node(run->report) ? run->report->devices.count : 0;
-    struct map times = times_by_host(run->report);
-    LIST_EACH(verdict, run->verdicts) {
-        const char *host = index_host(run, ORIGIN_OF(verdict));
+void inventory_add(struct map *nodes, const struct saved_run *run) {
+    const struct report *report = run->index.report;
+    char *command = view_key(report);
+    const size_t count = shows_whole_node(report) ? report->devices.count : 0;
+    struct map times = times_by_host(report);
+    LIST_EACH(verdict, run->index.verdicts) {
+        const char *host = index_host(&run->index, ORIGIN_OF(verdict));
         if (!host) {
             continue;
         }
         const time_t *own_time = map_find(&times, host);
-        const time_t started = own_time ? *own_time : run_started;
-        const struct device *device = index_device(run, ORIGIN_OF(verdict));
-        struct inventory_node *node = node_for(inventory, host, path, started);
+        const time_t started = own_time ? *own_time : run->started;
+        struct inventory_node *node = map_item(nodes, host, sizeof *node);
+        if (started > node->latest) {
+            text_assign(&node->host, host);
+            text_assign(&node->file, run->path);
+            node->latest = started;
+        }
+        const struct device *device = index_device(&run->index, ORIGIN_OF(verdict));
         if (!device) {
             continue;
         }
-        if (device->name[0]) { // one that never started has a made-up UUID
-            *map_place(&inventory->uuids, device->uuid) = node;
-        }
+        add_gpu(node, device, started);
         struct node_view *view = map_item(&node->views, command, sizeof *view);
-        add_to_view(view, device, started);
+        keep_later(map_item(&view->gpus, device->uuid, sizeof(time_t)), started);
+        view->has_unnamed_gpu |= !device->name[0];
         view->most = max_u64(view->most, count);
         if (count > 0 && started > view->latest) {
             view->latest = started;
@@ -114,131 +104,123 @@ void inventory_add(struct inventory *inventory, const struct report_index *run, 
     free(command);
 }
 
-static void free_gpu(void *item) {
-    struct seen_gpu *gpu = item;
-    free(gpu->description);
-    free(gpu->place);
-    free(gpu->model);
-    free(gpu);
+void inventory_free(struct map *nodes) {
+    MAP_EACH(struct inventory_node, node, *nodes) {
+        MAP_EACH(struct node_view, view, node->views) {
+            map_free(&view->gpus, free);
+        }
+        map_free(&node->views, free);
+        map_free(&node->gpus, free);
+        free(node->host);
+        free(node->file);
+    }
+    map_free(nodes, free);
 }
 
-static void free_view(void *item) {
-    map_free(&((struct node_view *)item)->gpus, free_gpu);
-    free(item);
-}
-
-static void free_node(void *item) {
-    struct inventory_node *node = item;
-    map_free(&node->views, free_view);
-    free(node->host);
-    free(node->file);
-    free(node);
-}
-
-void inventory_free(struct inventory *inventory) {
-    map_free(&inventory->nodes, free_node);
-    map_free(&inventory->uuids, NULL);
+size_t node_gpu_count(const struct inventory_node *node, time_t since) {
+    struct map places = {0};
+    size_t count = 0;
+    MAP_EACH(const struct seen_gpu, gpu, node->gpus) {
+        count += gpu->latest >= since && map_add(&places, gpu->place);
+    }
+    map_free(&places, NULL);
+    return count;
 }
 
 // A container gets a new host name each time, so a node with a new name is known by its GPUs.
-static const struct inventory_node *find_node(const struct inventory *now,
-                                              const struct inventory *baseline,
-                                              const struct inventory_node *before) {
-    const struct inventory_node *node = map_find(&now->nodes, before->host);
-    for (size_t i = 0; !node && i < before->views.count; i++) {
-        const struct node_view *view = before->views.entries[i].item;
-        for (size_t j = 0; !node && j < view->gpus.count; j++) {
-            node = map_find(&now->uuids, view->gpus.entries[j].key);
-            node = node && !map_find(&baseline->nodes, node->host) ? node : NULL;
+static struct inventory_node *find_node(const struct survey *survey,
+                                        const struct inventory_node *before) {
+    struct inventory_node *node = map_find(&survey->now.nodes, before->host);
+    for (size_t i = 0; !node && i < before->gpus.count; i++) {
+        const struct fleet_card *card = map_find(&survey->now.cards, before->gpus.entries[i].key);
+        const char *host = card ? card->verdict->host : NULL;
+        if (host && !map_find(&survey->baseline.nodes, host)) {
+            node = map_find(&survey->now.nodes, host);
         }
     }
     return node;
 }
 
-// A GPU that never started has a verdict of its own, and stands for the one that is not named.
-static void note_gone_gpu(const struct inventory_node *node, const struct node_view *view,
-                          const struct node_view *old, const char *gpu,
-                          struct collection *collection) {
+// Says whether the view lacks the GPU. One that never started has a verdict of its own, and stands
+// for the one that is not named.
+static bool note_gone_gpu(struct collection *collection, const char *host,
+                          const struct node_view *view, const struct node_view *old,
+                          const char *uuid, const char *description) {
+    if (!view || !map_find(&old->gpus, uuid) || map_find(&view->gpus, uuid)) {
+        return false;
+    }
     if (view->gpus.count < old->gpus.count) {
-        verdict_add_finding(collection_verdict(collection, node->host, NULL), FINDING_GPU_ABSENT,
-                            must_format("%s is absent: the node has %zu of the %zu GPUs that it "
-                                        "had in the baseline",
-                                        gpu, view->gpus.count, old->gpus.count));
+        verdict_add_finding(
+            collection_verdict(collection, host, NULL), FINDING_GPU_ABSENT,
+            "%s is absent: the node has %zu of the %zu GPUs that it had in the baseline",
+            description, view->gpus.count, old->gpus.count);
     } else if (!view->has_unnamed_gpu) {
-        struct verdict *verdict = collection_verdict(collection, node->host, NULL);
+        struct verdict *verdict = collection_verdict(collection, host, NULL);
         verdict->status = verdict->status == STATUS_SKIP ? STATUS_PASS : verdict->status;
         verdict_add_finding(verdict, FINDING_GPU_REPLACED,
-                            must_format("%s is absent, and another has taken its place", gpu));
+                            "%s is absent, and another has taken its place", description);
     }
+    return true;
 }
 
-static void find_absent_gpus(const struct inventory_node *node, const struct inventory_node *before,
-                             struct collection *collection) {
-    struct map named = {0};
-    for (size_t i = 0; i < before->views.count; i++) {
-        const struct node_view *old = before->views.entries[i].item;
-        const struct node_view *view = map_find(&node->views, before->views.entries[i].key);
-        for (size_t j = 0; view && j < old->gpus.count; j++) {
-            const struct map_entry *gpu = &old->gpus.entries[j];
-            if (!map_find(&view->gpus, gpu->key) && map_add(&named, gpu->key)) {
-                note_gone_gpu(node, view, old, ((const struct seen_gpu *)gpu->item)->description,
-                              collection);
+static void find_absent_gpus(const struct inventory_node *node, struct collection *collection) {
+    MAP_EACH(const struct seen_gpu, gpu, node->before->gpus) {
+        MAP_EACH(const struct node_view, old, node->before->views) {
+            if (note_gone_gpu(collection, node->host, map_find(&node->views, MAP_KEY(old)), old,
+                              MAP_KEY(gpu), gpu->description)) {
+                break;
             }
         }
     }
-    map_free(&named, NULL);
 }
 
 static void find_dropped_gpus(const struct inventory_node *node, struct collection *collection) {
-    struct map named = {0};
-    for (size_t i = 0; i < node->views.count; i++) {
-        const struct node_view *view = node->views.entries[i].item;
-        for (size_t j = 0; view->latest_count < view->most && j < view->gpus.count; j++) {
-            const struct seen_gpu *gpu = view->gpus.entries[j].item;
-            if (gpu->latest < view->latest && map_add(&named, view->gpus.entries[j].key)) {
+    MAP_EACH(const struct seen_gpu, gpu, node->gpus) {
+        MAP_EACH(const struct node_view, view, node->views) {
+            const time_t *seen = map_find(&view->gpus, MAP_KEY(gpu));
+            if (seen && *seen < view->latest && view->latest_count < view->most) {
                 verdict_add_finding(
                     collection_verdict(collection, node->host, NULL), FINDING_GPU_ABSENT,
-                    must_format("%s was last seen on %s: on %s the node had %zu of its %zu GPUs",
-                                gpu->description, day_of(gpu->latest).text,
-                                day_of(view->latest).text, view->latest_count, view->most));
+                    "%s was last seen on %s: on %s the node had %zu of its %zu GPUs",
+                    gpu->description, day_of(*seen).text, day_of(view->latest).text,
+                    view->latest_count, view->most);
+                break;
             }
         }
     }
-    map_free(&named, NULL);
 }
 
 // A baseline may also be a reference from other machines, or the whole fleet when one rack is
 // compared. Nodes are absent only when at least half of the baseline's are here.
-void inventory_find_absent(const struct inventory *now, const struct inventory *baseline,
-                           struct collection *collection) {
-    for (size_t i = 0; i < now->nodes.count; i++) {
-        find_dropped_gpus(now->nodes.entries[i].item, collection);
+void inventory_find_absent(struct survey *survey) {
+    struct collection *collection = &survey->collection;
+    MAP_EACH(const struct inventory_node, node, survey->now.nodes) {
+        find_dropped_gpus(node, collection);
     }
-    const struct map *nodes = &baseline->nodes;
+    const struct map *nodes = &survey->baseline.nodes;
     size_t present = 0;
-    for (size_t i = 0; i < nodes->count; i++) {
-        present += find_node(now, baseline, nodes->entries[i].item) != NULL;
+    MAP_EACH(const struct inventory_node, before, *nodes) {
+        present += find_node(survey, before) != NULL;
     }
-    bool same_fleet = 2 * present >= nodes->count;
-    char *examples = must_copy_text("");
+    char *text = must_format("%zu of the baseline's %zu nodes gave no report",
+                             nodes->count - present, nodes->count);
     size_t absent = 0;
-    for (size_t i = 0; i < nodes->count; i++) {
-        const struct inventory_node *before = nodes->entries[i].item;
-        const struct inventory_node *node = find_node(now, baseline, before);
+    MAP_EACH(const struct inventory_node, before, *nodes) {
+        struct inventory_node *node = find_node(survey, before);
         if (node) {
-            find_absent_gpus(node, before, collection);
-        } else if (same_fleet) {
-            verdict_add_finding(
-                collection_verdict(collection, before->host, NULL), FINDING_NODE_ABSENT,
-                must_format("it gave no report, and is in the baseline as %s", before->file));
+            node->before = before;
+            find_absent_gpus(node, collection);
+        } else if (2 * present >= nodes->count) {
+            verdict_add_finding(collection_verdict(collection, before->host, NULL),
+                                FINDING_NODE_ABSENT,
+                                "it gave no report, and is in the baseline as %s", before->file);
         } else if (absent++ < ABSENT_NODES_NAMED) {
-            text_append(&examples, "%s%s", absent > 1 ? ", " : "", before->host);
+            text_append(&text, "%s%s", absent > 1 ? ", " : ": ", before->host);
         }
     }
     if (absent > 0 && present > 0) {
-        findings_add(&collection->report->findings, FINDING_FLEET_PARTIAL,
-                     "%zu of the baseline's %zu nodes gave no report: %s%s", absent, nodes->count,
-                     examples, absent > ABSENT_NODES_NAMED ? " and others" : "");
+        text_append(&text, "%s", absent > ABSENT_NODES_NAMED ? " and others" : "");
+        findings_add(&collection->report->findings, FINDING_FLEET_PARTIAL, "%s", text);
     }
-    free(examples);
+    free(text);
 }

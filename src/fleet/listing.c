@@ -28,9 +28,7 @@ bool note_damage(struct value *damaged, const struct error *damage, struct error
 }
 
 static void add_file(struct listing *listing, struct listed_file file, const char *path) {
-    if ((listing->count & (listing->count - 1)) == 0) { // the room doubles at each power of two
-        listing->files = must_resize(listing->files, 2 * listing->count + 1, sizeof file);
-    }
+    listing->files = must_resize(listing->files, listing->count + 1, sizeof file);
     file.path = must_copy_text(path);
     listing->files[listing->count++] = file;
 }

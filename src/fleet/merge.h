@@ -2,6 +2,7 @@
 #pragma once
 
 #include "fleet/collection.h"
+#include "gpubench/options.h"
 
 // The one saved report that the paths name, as it is, or several as one, whose results each say
 // where and when they ran. Takes over `collection`. NULL on failure.

@@ -3,6 +3,14 @@
 
 #include "gpubench/base.h"
 
+// All zero is empty. Release `values` with free().
+struct samples {
+    double *values;
+    size_t count;
+};
+
+void samples_add(struct samples *samples, double value);
+
 // Speeds are greater when faster, and NaN where no GPU has a figure.
 struct norm {
     size_t count;
@@ -12,5 +20,5 @@ struct norm {
     double spread;    // by how much one GPU's figure moves from run to run
 };
 
-// Reorders both arrays.
-struct norm norm_of(double *speeds, double *spreads, size_t count);
+// Frees both.
+struct norm norm_of(struct samples speeds, struct samples spreads);

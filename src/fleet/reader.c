@@ -1,11 +1,9 @@
 #include "fleet/reader.h"
 
-#include "core/allocate.h"
 #include "report/load.h"
 
 #include <pthread.h>
 #include <sched.h>
-#include <stdlib.h>
 #include <sys/stat.h>
 
 enum { THREAD_LIMIT = 16, FILES_AHEAD = 2 * THREAD_LIMIT };
@@ -29,48 +27,40 @@ struct file_queue {
     bool is_visiting, failed;
 };
 
-static const char *kind_of_run(bool simulated, bool injected) {
-    if (injected) {
-        return simulated ? "a simulated run with an injected fault"
-                         : "a run with an injected fault";
+static const char *kind_of_run(const struct report *report) {
+    if (report->injected) {
+        return report->simulated ? "a simulated run with an injected fault"
+                                 : "a run with an injected fault";
     }
-    return simulated ? "a simulated run" : "a real run";
+    return report->simulated ? "a simulated run" : "a real run";
 }
 
 static bool judge_kind_of_run(struct saved_reader *reader, const char *path,
                               const struct report *report, struct error *error) {
-    bool simulated = report->simulated;
-    bool injected = report->injected;
     if (!reader->first_path) {
-        reader->first_path = must_copy_text(path);
-        reader->simulated = simulated;
-        reader->injected = injected;
+        reader->first_path = path;
+        reader->merged->simulated = report->simulated;
+        reader->merged->injected = report->injected;
     }
-    return (simulated == reader->simulated && injected == reader->injected) ||
+    return text_equal(kind_of_run(report), kind_of_run(reader->merged)) ||
            FAIL(error, ERROR_INPUT, "%s is %s and %s is %s: the two kinds are never mixed", path,
-                kind_of_run(simulated, injected), reader->first_path,
-                kind_of_run(reader->simulated, reader->injected));
+                kind_of_run(report), reader->first_path, kind_of_run(reader->merged));
 }
 
-static bool is_output(const struct saved_reader *reader, const char *path) {
+static bool validate_not_output(const struct text_list *outputs, const char *path,
+                                struct error *error) {
     struct stat input;
     struct stat output;
-    for (size_t i = 0; i < reader->outputs->count; i++) {
-        if (stat(reader->outputs->items[i], &output) == 0 && stat(path, &input) == 0 &&
+    for (size_t i = 0; i < outputs->count; i++) {
+        if (stat(outputs->items[i], &output) == 0 && stat(path, &input) == 0 &&
             input.st_dev == output.st_dev && input.st_ino == output.st_ino) {
-            return true;
+            return FAIL(error, ERROR_INPUT,
+                        "%s is one of the runs to read, and --output would overwrite it; choose "
+                        "another name",
+                        path);
         }
     }
-    return false;
-}
-
-static bool validate_not_output(const struct saved_reader *reader, const char *path,
-                                struct error *error) {
-    return !is_output(reader, path) ||
-           FAIL(error, ERROR_INPUT,
-                "%s is one of the runs to read, and --output would overwrite it; choose another "
-                "name",
-                path);
+    return true;
 }
 
 // Only a comparison that was kept in the folder may be replaced. A damaged file may be all that is
@@ -81,7 +71,7 @@ static bool visit_file(struct saved_reader *reader, const struct listed_file *fi
     if (report && file->depth > 0 && report->groups.listed) {
         return true;
     }
-    TRY(validate_not_output(reader, file->path, error));
+    TRY(validate_not_output(reader->outputs, file->path, error));
     if (!report) {
         return note_damage(reader->damaged, damage, error);
     }
@@ -132,33 +122,25 @@ static void *read_files(void *context) {
     return NULL;
 }
 
-static bool read_in_threads(struct file_queue *queue) {
+bool saved_read(struct saved_reader *reader, const struct listing *listing, struct error *error) {
+    struct file_queue queue = {reader,
+                               listing->files,
+                               listing->count,
+                               error,
+                               .lock = PTHREAD_MUTEX_INITIALIZER,
+                               .room_made = PTHREAD_COND_INITIALIZER};
     cpu_set_t cpus;
     size_t cpu_count = sched_getaffinity(0, sizeof cpus, &cpus) == 0 ? CPU_COUNT(&cpus) : 1;
-    size_t wanted = min_u64(min_u64(cpu_count, THREAD_LIMIT), queue->count);
+    size_t wanted = min_u64(min_u64(cpu_count, THREAD_LIMIT), queue.count);
     pthread_t helpers[THREAD_LIMIT];
     size_t started = 0;
     while (started + 1 < wanted &&
-           pthread_create(&helpers[started], NULL, read_files, queue) == 0) {
+           pthread_create(&helpers[started], NULL, read_files, &queue) == 0) {
         started++;
     }
-    read_files(queue);
+    read_files(&queue);
     while (started > 0) {
         pthread_join(helpers[--started], NULL);
     }
-    return !queue->failed;
-}
-
-bool saved_read(struct saved_reader *reader, const struct listing *listing, struct error *error) {
-    struct file_queue queue = {.reader = reader,
-                               .files = listing->files,
-                               .count = listing->count,
-                               .error = error,
-                               .lock = PTHREAD_MUTEX_INITIALIZER,
-                               .room_made = PTHREAD_COND_INITIALIZER};
-    return read_in_threads(&queue);
-}
-
-void saved_close(struct saved_reader *reader) {
-    free(reader->first_path);
+    return !queue.failed;
 }

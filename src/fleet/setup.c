@@ -1,85 +1,87 @@
 #include "fleet/setup.h"
 
 #include "core/allocate.h"
+#include "core/units.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-struct trait {
+// Drivers reserve different amounts, and ECC takes up to an eighth of a GDDR card's memory.
+static const double LEAST_SHARE_OF_MEMORY = 0.85;
+
+enum trait { SM_COUNT, DRIVER, CUDA_VERSION, VBIOS, POWER_LIMIT, ECC_MODE, TRAIT_COUNT };
+
+static const struct {
     enum finding_code code;
     const char *name;
-    struct setting (*read)(const struct device *device);
+} TRAITS[] = {
+    [SM_COUNT] = {FINDING_ODD_SM_COUNT, "count of SMs"},
+    [DRIVER] = {FINDING_ODD_DRIVER, "driver"},
+    [CUDA_VERSION] = {FINDING_ODD_DRIVER, "driver's CUDA version"},
+    [VBIOS] = {FINDING_ODD_VBIOS, "VBIOS"},
+    [POWER_LIMIT] = {FINDING_ODD_POWER_LIMIT, "power limit"},
+    [ECC_MODE] = {FINDING_ODD_ECC_MODE, "ECC mode"},
 };
 
-#define SETTING(known, ...)                                                                        \
-    struct setting setting = {""};                                                                 \
-    if (known) {                                                                                   \
-        (void)snprintf(setting.text, sizeof setting.text, __VA_ARGS__);                            \
-    }                                                                                              \
-    return setting
-
-static struct setting read_sm_count(const struct device *device) {
-    SETTING(device->sm_count > 0 && !device->sliced && !device->virtualised, "%d",
-            device->sm_count);
-}
-
-static struct setting read_driver(const struct device *device) {
-    SETTING(true, "%.47s", device->driver);
-}
-
-// It stands in for the driver's own version where NVML gave none.
-static struct setting read_cuda_version(const struct device *device) {
-    SETTING(!device->driver[0] && device->driver_version > 0, "%d.%d",
-            device->driver_version / 1000, device->driver_version % 1000 / 10);
-}
-
-static struct setting read_vbios(const struct device *device) {
-    SETTING(true, "%s", device->vbios);
-}
-
-static struct setting read_power_limit(const struct device *device) {
-    SETTING(device->power_limit_watts > 0, "%.0f W", device->power_limit_watts);
-}
-
-static struct setting read_ecc_mode(const struct device *device) {
-    SETTING(true, "%s", device->ecc_enabled ? "enabled" : "disabled");
-}
-
-static const struct trait TRAITS[] = {
-    {FINDING_ODD_SM_COUNT, "count of SMs", read_sm_count},
-    {FINDING_ODD_DRIVER, "driver", read_driver},
-    {FINDING_ODD_DRIVER, "driver's CUDA version", read_cuda_version},
-    {FINDING_ODD_VBIOS, "VBIOS", read_vbios},
-    {FINDING_ODD_POWER_LIMIT, "power limit", read_power_limit},
-    {FINDING_ODD_ECC_MODE, "ECC mode", read_ecc_mode},
+struct setting {
+    char text[80]; // "" where it is unknown
 };
 
-_Static_assert(COUNT_OF(TRAITS) == VERSION_TRAIT, "a setup holds each trait, and then the version");
-
-struct setup setup_of(const struct device *device, const char *version) {
-    struct setup setup;
-    for (size_t i = 0; i < COUNT_OF(TRAITS); i++) {
-        setup.settings[i] = TRAITS[i].read(device);
+// CUDA's version stands in for the driver's own where NVML gave none.
+static struct setting setting_of(const struct device *device, enum trait trait) {
+    struct setting setting = {""};
+    const size_t size = sizeof setting.text;
+    if (trait == SM_COUNT && device->sm_count > 0 && !device->sliced && !device->virtualised) {
+        (void)snprintf(setting.text, size, "%d", device->sm_count);
+    } else if (trait == DRIVER || trait == VBIOS) {
+        (void)snprintf(setting.text, size, "%s", trait == DRIVER ? device->driver : device->vbios);
+    } else if (trait == CUDA_VERSION && !device->driver[0] && device->driver_version > 0) {
+        (void)snprintf(setting.text, size, "%d.%d", device->driver_version / 1000,
+                       device->driver_version % 1000 / 10);
+    } else if (trait == POWER_LIMIT && device->power_limit_watts > 0) {
+        (void)snprintf(setting.text, size, "%.0f W", device->power_limit_watts);
+    } else if (trait == ECC_MODE) {
+        (void)snprintf(setting.text, size, "%s", device->ecc_enabled ? "enabled" : "disabled");
     }
-    (void)snprintf(setup.settings[VERSION_TRAIT].text, sizeof(struct setting), "%s",
-                   version ? version : "");
-    return setup;
+    return setting;
+}
+
+static void add_change(struct value *changes, const char *name, const char *from, const char *to) {
+    if (*from && *to && strcmp(from, to) != 0) {
+        value_append(changes, value_format("%s %s to %s", name, from, to));
+    }
 }
 
 // A card that has lost SMs has a finding for it, and no software is to blame.
-struct value *setup_changes(const struct setup *before, const struct setup *now) {
+struct value *setup_changes(const struct card_state *before, const struct card_state *now) {
     struct value *changes = value_list();
-    for (size_t i = 0; i < TRAIT_COUNT; i++) {
-        const char *from = before->settings[i].text;
-        const char *to = now->settings[i].text;
-        if (*from && *to && strcmp(from, to) != 0 &&
-            (i == VERSION_TRAIT || TRAITS[i].code != FINDING_ODD_SM_COUNT)) {
-            value_append(changes,
-                         value_format("%s %s to %s",
-                                      i == VERSION_TRAIT ? "gpubench" : TRAITS[i].name, from, to));
-        }
+    for (enum trait trait = SM_COUNT + 1; trait < TRAIT_COUNT; trait++) {
+        add_change(changes, TRAITS[trait].name, setting_of(&before->device, trait).text,
+                   setting_of(&now->device, trait).text);
     }
+    add_change(changes, "gpubench", before->version, now->version);
     return changes;
+}
+
+// False where it is as large as it was.
+static bool note_shrinking(const struct fleet_card *card, int sms, uint64_t memory_bytes,
+                           const char *when) {
+    const struct device *now = &card->now.device;
+    const bool lost_sms = now->sm_count > 0 && now->sm_count < sms;
+    const bool lost_memory =
+        now->memory_bytes > 0 &&
+        (double)now->memory_bytes < LEAST_SHARE_OF_MEMORY * (double)memory_bytes;
+    if (lost_sms) {
+        verdict_add_finding(card->verdict, FINDING_ODD_SM_COUNT, "it has %d SMs, but had %d %s",
+                            now->sm_count, sms, when);
+    }
+    if (lost_memory) {
+        verdict_add_finding(card->verdict, FINDING_MEMORY_SHRANK,
+                            "it has %s of memory, but had %s %s",
+                            quantity((double)now->memory_bytes, UNIT_BYTES).text,
+                            quantity((double)memory_bytes, UNIT_BYTES).text, when);
+    }
+    return lost_sms || lost_memory;
 }
 
 // How many GPUs of one model have each setting of a trait.
@@ -109,50 +111,53 @@ static void count_setting(struct setting_counts *counts, const char *setting) {
     }
 }
 
-// More SMs are no fault. With half or fewer it is a slice that its report does not mark.
-static bool is_odd(const struct trait *trait, const char *setting, const char *usual) {
-    if (trait->code == FINDING_ODD_SM_COUNT) {
-        double share = strtod(setting, NULL) / strtod(usual, NULL);
-        return share > 0.5 && share < 1;
+// More SMs are no fault. A slice has a narrower bus, and so is another model. Where the bus is
+// unknown, half the SMs or fewer are taken for one.
+static bool is_odd(const struct device *device, enum trait trait, const char *usual) {
+    if (trait == SM_COUNT) {
+        const double share = device->sm_count / strtod(usual, NULL);
+        return share < 1 && (share > 0.5 || device->memory_bus_bits > 0);
     }
-    return strcmp(setting, usual) != 0;
+    return strcmp(setting_of(device, trait).text, usual) != 0;
 }
 
-static void free_counts(void *item) {
-    map_free(&((struct setting_counts *)item)->by_setting, free);
-    free(item);
-}
-
-static struct setting setting_of(const struct trait *trait, const struct device *device) {
-    return device && device->name[0] ? trait->read(device) : (struct setting){""};
-}
-
-static void find_odd_in(struct collection *collection, const struct trait *trait) {
+// A card that has left the fleet keeps the settings of its day, and neither votes nor is judged.
+static void find_odd_in(const struct survey *survey, enum trait trait) {
     struct map models = {0};
-    LIST_EACH(verdict, collection->report->verdicts) {
-        const struct device *device = collection_device(collection, verdict);
-        struct setting setting = setting_of(trait, device);
-        if (setting.text[0]) {
-            count_setting(counts_for(&models, device), setting.text);
+    MAP_EACH(const struct fleet_card, card, survey->now.cards) {
+        const struct setting setting = setting_of(&card->now.device, trait);
+        if (setting.text[0] && card->latest >= survey->recent) {
+            count_setting(counts_for(&models, &card->now.device), setting.text);
         }
     }
-    LIST_EACH(verdict, collection->report->verdicts) {
-        const struct device *device = collection_device(collection, verdict);
-        struct setting setting = setting_of(trait, device);
-        const struct setting_counts *counts = setting.text[0] ? counts_for(&models, device) : NULL;
-        if (counts && !findings_have(&verdict->findings, trait->code) &&
-            is_odd(trait, setting.text, counts->usual.text)) {
-            verdict_add_finding(verdict, trait->code,
-                                must_format("its %s is %s, but %s on %zu of the %zu %s",
-                                            trait->name, setting.text, counts->usual.text,
-                                            counts->usual_count, counts->total, device->name));
+    MAP_EACH(const struct fleet_card, card, survey->now.cards) {
+        const struct device *device = &card->now.device;
+        const struct setting setting = setting_of(device, trait);
+        const struct setting_counts *counts = counts_for(&models, device);
+        if (setting.text[0] && card->latest >= survey->recent &&
+            !findings_have(&card->verdict->findings, TRAITS[trait].code) &&
+            is_odd(device, trait, counts->usual.text)) {
+            verdict_add_finding(card->verdict, TRAITS[trait].code,
+                                "its %s is %s, but %s on %zu of the %zu %s", TRAITS[trait].name,
+                                setting.text, counts->usual.text, counts->usual_count,
+                                counts->total, device->name);
         }
     }
-    map_free(&models, free_counts);
+    MAP_EACH(struct setting_counts, counts, models) {
+        map_free(&counts->by_setting, free);
+    }
+    map_free(&models, free);
 }
 
-void find_odd_gpus(struct collection *collection) {
-    for (size_t i = 0; i < COUNT_OF(TRAITS); i++) {
-        find_odd_in(collection, &TRAITS[i]);
+void find_odd_gpus(const struct survey *survey) {
+    MAP_EACH(const struct fleet_card, card, survey->now.cards) {
+        const struct fleet_card *before = map_find(&survey->baseline.cards, MAP_KEY(card));
+        if (!before || !note_shrinking(card, before->now.device.sm_count,
+                                       before->now.device.memory_bytes, "in the baseline")) {
+            note_shrinking(card, card->most_sms, card->most_memory_bytes, "in an earlier run");
+        }
+    }
+    for (enum trait trait = 0; trait < TRAIT_COUNT; trait++) {
+        find_odd_in(survey, trait);
     }
 }

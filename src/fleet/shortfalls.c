@@ -1,8 +1,8 @@
 #include "fleet/shortfalls.h"
 
 #include "core/allocate.h"
-#include "core/gpu_key.h"
-#include "fleet/census.h"
+#include "fleet/changes.h"
+#include "fleet/inventory.h"
 #include "report/wording.h"
 
 #include <stdlib.h>
@@ -11,14 +11,24 @@
 // rates, or all that a GPU has, need to fall short by only half of their spreads.
 enum { RATES_THAT_AGREE = 3 };
 
+// One GPU's misses against one kind of reference.
+struct shortfall {
+    struct verdict *verdict;
+    enum finding_code code;
+    struct miss *misses;
+    size_t count;
+    size_t sustained, sustained_missed; // of the sustained rates that were judged
+    const struct miss *worst;           // of those that count, once all are in
+};
+
 // The GPUs of one node that fell short against one kind of reference.
 struct slow_node {
     size_t gpus;
     const struct shortfall *worst;
 };
 
-struct shortfall *shortfall_of(struct map *shortfalls, struct verdict *verdict,
-                               enum finding_code code) {
+static struct shortfall *shortfall_of(struct map *shortfalls, struct verdict *verdict,
+                                      enum finding_code code) {
     char *key = must_format("%d %s", code, gpu_key(verdict->host, verdict->device).text);
     struct shortfall *shortfall = map_item(shortfalls, key, sizeof *shortfall);
     free(key);
@@ -27,7 +37,16 @@ struct shortfall *shortfall_of(struct map *shortfalls, struct verdict *verdict,
     return shortfall;
 }
 
-void shortfall_add(struct shortfall *shortfall, struct miss miss) {
+void shortfall_count_sustained(struct map *shortfalls, struct verdict *verdict,
+                               enum finding_code code, bool missed) {
+    struct shortfall *shortfall = shortfall_of(shortfalls, verdict, code);
+    shortfall->sustained++;
+    shortfall->sustained_missed += missed;
+}
+
+void shortfall_add(struct map *shortfalls, struct verdict *verdict, enum finding_code code,
+                   struct miss miss) {
+    struct shortfall *shortfall = shortfall_of(shortfalls, verdict, code);
     shortfall->misses = must_resize(shortfall->misses, shortfall->count + 1, sizeof miss);
     shortfall->misses[shortfall->count++] = miss;
 }
@@ -68,31 +87,11 @@ static struct slow_node *node_of(struct map *nodes, const struct shortfall *shor
     return node;
 }
 
-static bool is_whole_node(const struct slow_node *node, const struct circumstances *circumstances) {
+static bool is_whole_node(const struct slow_node *node, const struct survey *survey) {
     const char *host = node->worst->verdict->host;
-    const struct inventory_node *all =
-        host ? map_find(&circumstances->inventory->nodes, host) : NULL;
-    return node->gpus > 1 && all && all->latest >= circumstances->recent &&
-           node->gpus >= node_gpu_count(all, circumstances->recent);
-}
-
-// A slow card is slow at most things. Its finding tells of the worst, and counts the others.
-static void describe(char **text, const struct shortfall *shortfall) {
-    char *work = WORK_LABEL(shortfall->worst->result);
-    text_append(text, "%s: %s", work, shortfall->worst->text);
-    free(work);
-    if (shortfall->count > 1) {
-        text_append(text, "; the same holds for %zu more of its results", shortfall->count - 1);
-    }
-}
-
-static bool blames_software(char **text, const struct shortfall *shortfall,
-                            const struct change_log *changes) {
-    const char *uuid = shortfall->verdict->device;
-    bool is_software = changes_explain(changes, uuid, text);
-    is_software |=
-        shortfall->code == FINDING_OUTLIER && changes_explain_version(changes, uuid, text);
-    return is_software || shortfall->worst->is_by_other_variant;
+    const struct inventory_node *all = host ? map_find(&survey->now.nodes, host) : NULL;
+    return node->gpus > 1 && all && all->latest >= survey->recent &&
+           node->gpus >= node_gpu_count(all, survey->recent);
 }
 
 static void mark_results(const struct shortfall *shortfall, enum action action) {
@@ -112,28 +111,32 @@ static void mark_results(const struct shortfall *shortfall, enum action action) 
 // `node` is NULL unless all its GPUs are slow. They and the node then get the same finding, which
 // a list of work shows once.
 static void give_finding(const struct shortfall *shortfall, const struct slow_node *node,
-                         const struct circumstances *circumstances) {
+                         struct survey *survey, const struct change_log *changes) {
     const struct shortfall *told = node ? node->worst : shortfall;
-    char *text = must_copy_text("");
-    enum action action = node ? ACTION_CHECK_COOLING : finding_rows[shortfall->code].action;
-    if (node) {
-        text_append(&text,
-                    "all %zu GPUs of the node are slow, so look first at what they share; "
-                    "the worst is GPU %d: ",
-                    node->gpus,
-                    device_number(collection_device(circumstances->collection, told->verdict)));
+    const struct fleet_card *card = map_find(&survey->now.cards, told->verdict->device);
+    enum action action = node ? ACTION_CHECK_COOLING : finding_rows[told->code].action;
+    char *text = node ? must_format("all %zu GPUs of the node are slow, so look first at what they "
+                                    "share; the worst is GPU %d: ",
+                                    node->gpus, device_number(&card->now.device))
+                      : must_copy_text("");
+    // A slow card is slow at most things. Its finding tells of the worst, and counts the others.
+    char *work = WORK_LABEL(told->worst->result);
+    text_append(&text, "%s: %s", work, told->worst->text);
+    free(work);
+    if (told->count > 1) {
+        text_append(&text, "; the same holds for %zu more of its results", told->count - 1);
     }
-    describe(&text, told);
-    if (is_slow(told) && blames_software(&text, told, circumstances->changes)) {
+    if (is_slow(told) && (changes_explain(changes, card, told->code == FINDING_OUTLIER, &text) ||
+                          told->worst->is_by_other_variant)) {
         action = ACTION_FIX_SOFTWARE;
     }
     mark_results(shortfall, action);
     if (node && shortfall == told) {
-        struct verdict *whole =
-            collection_verdict(circumstances->collection, told->verdict->host, NULL);
-        verdict_add_finding(whole, told->code, must_copy_text(text))->action = action;
+        struct verdict *whole = collection_verdict(&survey->collection, told->verdict->host, NULL);
+        verdict_add_finding(whole, told->code, "%s", text)->action = action;
     }
-    verdict_add_finding(shortfall->verdict, shortfall->code, text)->action = action;
+    verdict_add_finding(shortfall->verdict, told->code, "%s", text)->action = action;
+    free(text);
 }
 
 static void free_shortfall(void *item) {
@@ -145,12 +148,10 @@ static void free_shortfall(void *item) {
     free(shortfall);
 }
 
-void shortfalls_judge(struct map *shortfalls, const struct circumstances *circumstances) {
+void shortfalls_judge(struct map *shortfalls, struct survey *survey) {
     struct map nodes = {0};
     struct map slow_gpus = {0};
-    struct map slower_than_before = {0};
-    for (size_t i = 0; i < shortfalls->count; i++) {
-        struct shortfall *shortfall = shortfalls->entries[i].item;
+    MAP_EACH(struct shortfall, shortfall, *shortfalls) {
         const struct verdict *verdict = shortfall->verdict;
         drop_chance_misses(shortfall);
         if (!is_slow(shortfall)) {
@@ -161,23 +162,22 @@ void shortfalls_judge(struct map *shortfalls, const struct circumstances *circum
         if (node->gpus++ == 0 || shortfall->worst->ratio < node->worst->worst->ratio) {
             node->worst = shortfall;
         }
-        if (shortfall->code != FINDING_OUTLIER && map_add(&slower_than_before, verdict->device)) {
-            changes_note_slower(circumstances->changes, verdict->device);
-        }
+        struct fleet_card *card = map_find(&survey->now.cards, verdict->device);
+        card->is_slower |= shortfall->code != FINDING_OUTLIER;
     }
-    for (size_t i = 0; i < shortfalls->count; i++) {
-        const struct shortfall *shortfall = shortfalls->entries[i].item;
+    struct change_log changes = changes_open(survey);
+    MAP_EACH(const struct shortfall, shortfall, *shortfalls) {
         const struct verdict *verdict = shortfall->verdict;
         const struct slow_node *node = is_slow(shortfall) ? node_of(&nodes, shortfall) : NULL;
         if (shortfall->worst &&
             !(is_doubt(shortfall) &&
               map_find(&slow_gpus, gpu_key(verdict->host, verdict->device).text))) {
-            give_finding(shortfall, node && is_whole_node(node, circumstances) ? node : NULL,
-                         circumstances);
+            give_finding(shortfall, node && is_whole_node(node, survey) ? node : NULL, survey,
+                         &changes);
         }
     }
+    map_free(&changes.changes, free);
     map_free(&nodes, free);
     map_free(&slow_gpus, NULL);
-    map_free(&slower_than_before, NULL);
     map_free(shortfalls, free_shortfall);
 }

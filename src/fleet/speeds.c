@@ -96,8 +96,8 @@ static void add_miss(struct speed_judge *judge, const struct judged_gpu *subject
         text_append(&text, ", which ran %s", variant ? variant : "another variant");
     }
     text_append(&text, " (%s", quantity(now->figure, unit).text);
-    if (collection_spans_days(judge->collection) && now->started[0]) {
-        text_append(&text, " on %.10s", now->started);
+    if (judge->collection->spans_days) {
+        text_append(&text, " on %s", day_of(now->started).text);
     }
     text_append(&text, " against %s)", quantity(group_speed(group, reference->speed), unit).text);
     if (finding_rows[code].severity == SEVERITY_WARNING) {
@@ -106,7 +106,7 @@ static void add_miss(struct speed_judge *judge, const struct judged_gpu *subject
             100 * allowance(judge, subject, reference, reference->spreads, reference->scatter),
             100 * judge->tolerance);
     }
-    shortfall_add(shortfall_of(&judge->shortfalls, subject->verdict, code),
+    shortfall_add(&judge->shortfalls, subject->verdict, code,
                   (struct miss){subject->result, ratio, text, is_sure, is_by_other_variant});
 }
 
@@ -136,9 +136,8 @@ static bool hold_to(struct speed_judge *judge, const struct judged_gpu *subject,
         may_agree =
             falls_short(ratio_to(subject, usual),
                         allowance(judge, subject, usual, usual->spreads / 2, usual->scatter));
-        struct shortfall *shortfall = shortfall_of(&judge->shortfalls, subject->verdict, code);
-        shortfall->sustained++;
-        shortfall->sustained_missed += may_agree || outcome == FALLS_SHORT;
+        shortfall_count_sustained(&judge->shortfalls, subject->verdict, code,
+                                  may_agree || outcome == FALLS_SHORT);
     }
     if (outcome == FALLS_SHORT || may_agree) {
         add_miss(judge, subject, outcome == FALLS_SHORT ? worst : usual, code,
@@ -211,13 +210,12 @@ static void hold_to_peers(struct speed_judge *judge, const struct judged_gpu *su
 // The median of several days is surer than one run, so there half the tolerance brings a warning.
 static void hold_to_first_days(struct speed_judge *judge, const struct judged_gpu *subject) {
     const struct peer_group *group = subject->group;
-    const struct dated_figure *now = &subject->member->measured;
-    const struct speed_trend trend = trend_of_speed(group, now, subject->result);
+    const struct speed_trend trend = trend_of_speed(group, subject->member);
     if (trend.days == 0) {
         return;
     }
     const double first_speed = group_speed(group, trend.first.figure);
-    char *name = must_format("around %.10s", trend.first.started);
+    char *name = must_format("around %s", day_of(trend.first.started).text);
     const struct reference_speed first_days = {
         group, name, first_speed, trend.first.spread + group->norm.spread, 0, false};
     record_ratio(subject, "trend_ratio", &first_days);
@@ -227,7 +225,7 @@ static void hold_to_first_days(struct speed_judge *judge, const struct judged_gp
         1 - ratio > fmax(judge->tolerance / 2, trend.first.spread + trend.last.spread)) {
         char *text = must_format("its last %zu days were %.1f%% slower than %s", trend.days,
                                  100 * (1 - ratio), name);
-        shortfall_add(shortfall_of(&judge->shortfalls, subject->verdict, FINDING_SPEED_DRIFTING),
+        shortfall_add(&judge->shortfalls, subject->verdict, FINDING_SPEED_DRIFTING,
                       (struct miss){subject->result, ratio, text, true, false});
     }
     free(name);
@@ -258,63 +256,47 @@ static void judge_missing_speed(struct speed_judge *judge, const struct judged_g
          subject->group->norm.count + subject->group->baseline_norm.count > 0)) {
         char *text = must_format("it passed in %s, but its speed is zero or missing",
                                  member->speedless_file);
-        shortfall_add(shortfall_of(&judge->shortfalls, subject->verdict, FINDING_SPEED_MISSING),
+        shortfall_add(&judge->shortfalls, subject->verdict, FINDING_SPEED_MISSING,
                       (struct miss){subject->result, 0, text, true, false});
     }
 }
 
-static struct result *new_result(const struct speed_judge *judge,
-                                 const struct judged_gpu *subject) {
-    const struct group *work = subject->group->work;
-    const struct member *member = subject->member;
-    struct result *result = record_new(&result_type);
-    text_assign(&result->workload, work->workload);
-    text_assign(&result->variant, work->variant);
-    text_assign(&result->device, subject->verdict->device);
-    text_assign(&result->host, subject->verdict->host);
-    text_assign(&result->shared_with, member->measured.figure > 0 ? NULL : member->shared_with);
-    STATUS_SET(result, member->status, member->reason);
-    findings_add_all(&result->findings, &member->findings);
+static void judge_member(struct speed_judge *judge, const struct peer_group *group,
+                         const struct member *member) {
+    struct result *result = member->result;
+    const struct judged_gpu subject = {group, member, member->verdict, result};
+    result->policy = judge->policy;
     LIST_EACH(finding, result->findings) {
         finding->allowed |= policy_allows(judge->policy, finding->code);
     }
-    result->group = (int)judge->collection->report->groups.count;
-    result->definitions = subject->group->definitions;
-    result->policy = judge->policy;
-    result->judged = true;
-    result->params = value_copy(work->params);
-    result->metrics = value_record();
-    result->faults = value_list();
-    result->warnings = value_list();
-    return result;
+    if (member->measured.figure > 0) {
+        text_assign(&result->shared_with, NULL);
+        judge_speed(judge, &subject);
+    } else if (result->shared_with) {
+        value_append_once(
+            member->verdict->not_tested,
+            value_format("%s: its speed was not compared, as it shared the GPU with %s",
+                         result->workload, result->shared_with));
+    }
+    judge_missing_speed(judge, &subject);
+    trend_of_errors(group, member);
 }
 
 static double figure_for(const struct peer_group *group, double speed) {
     return group->headline ? group_speed(group, speed) : NAN;
 }
 
-void speeds_judge_group(struct speed_judge *judge, const struct peer_group *group) {
+void speeds_judge_group(struct speed_judge *judge, struct peer_group *group) {
     if (group->members.count == 0) {
         return;
     }
     struct report *report = judge->collection->report;
     const struct norm peers = group->norm;
     struct group *summary = record_copy(&group_type, group->work);
-    for (size_t i = 0; i < group->members.count; i++) {
-        const struct member *member = group->members.entries[i].item;
-        struct judged_gpu subject = {group, member, member->verdict, NULL};
-        subject.result = LIST_APPEND(report->results, new_result(judge, &subject));
-        if (member->measured.figure > 0) {
-            judge_speed(judge, &subject);
-        }
-        judge_missing_speed(judge, &subject);
-        trend_of_errors(group, member, subject.result);
-        if (subject.result->shared_with) {
-            value_append_once(subject.verdict->not_tested,
-                              value_format("%s: its speed was not compared, as it shared the GPU "
-                                           "with %s",
-                                           group->work->workload, member->shared_with));
-        }
+    MAP_EACH(struct member, member, group->members) {
+        judge_member(judge, group, member);
+        LIST_APPEND(report->results, member->result)->group = (int)report->groups.count;
+        member->result = NULL;
     }
     summary->gpus = (int)group->members.count;
     text_assign(&summary->metric, group->headline ? group->headline->name : NULL);

@@ -1,7 +1,6 @@
 // Sets each GPU's speed against that of like GPUs, the baseline, and its own first days.
 #pragma once
 
-#include "fleet/collection.h"
 #include "fleet/groups.h"
 
 struct speed_judge {
@@ -18,8 +17,8 @@ struct speed_judge {
     double most_allowed; // for chance, in any steady result
 };
 
-// Adds the group's summary, and a result for each of its GPUs, to the collection's report.
-void speeds_judge_group(struct speed_judge *judge, const struct peer_group *group);
+// Adds the group's summary, and moves each of its GPUs' results, to the collection's report.
+void speeds_judge_group(struct speed_judge *judge, struct peer_group *group);
 
 // Completes the groups' summaries, once the shortfalls have been judged.
 void speeds_count_not_passed(struct report *report);

@@ -1,15 +1,11 @@
 #include "fleet/trends.h"
 
-#include "core/allocate.h"
 #include "core/statistics.h"
-#include "fleet/collection.h"
 #include "report/trends.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 enum {
-    DAY_LENGTH = sizeof "2026-01-31" - 1,
     LEAST_DAYS = 3,
     MOST_DAYS_AT_AN_END = 5,
     MOST_DAYS_RECORDED = 60, // of a longer history, days are taken at even steps
@@ -19,19 +15,29 @@ enum {
 };
 
 static int by_start(const void *a, const void *b) {
-    return strcmp(((const struct dated_figure *)a)->started,
-                  ((const struct dated_figure *)b)->started);
+    const time_t one = ((const struct dated_figure *)a)->started;
+    const time_t other = ((const struct dated_figure *)b)->started;
+    return (one > other) - (one < other);
 }
 
-static void keep_latest_of_each_day(struct history *history) {
+// The GPU's latest figure of each day. A card that has moved is judged on the node where it is now,
+// so there are none unless they end on the day of `latest`.
+static struct history days_of(const struct peer_group *group, const struct member *member,
+                              const struct metric *metric, time_t latest) {
+    struct history *history = group_history(group, member->verdict->device, metric);
+    if (!history) {
+        return (struct history){0};
+    }
     struct dated_figure *points = history->points;
     qsort(points, history->count, sizeof *points, by_start);
-    size_t days = 0;
-    for (size_t i = 0; i < history->count; i++) {
-        days += days == 0 || strncmp(points[i].started, points[days - 1].started, DAY_LENGTH) != 0;
+    size_t days = 1;
+    for (size_t i = 1; i < history->count; i++) {
+        days += points[i].started / DAY_SECONDS != points[days - 1].started / DAY_SECONDS;
         points[days - 1] = points[i];
     }
     history->count = days;
+    const bool ends_then = points[days - 1].started / DAY_SECONDS == latest / DAY_SECONDS;
+    return (struct history){points, ends_then ? days : 0};
 }
 
 static void record_days(struct result *result, const struct metric *metric,
@@ -45,14 +51,8 @@ static void record_days(struct result *result, const struct metric *metric,
     size_t count = min_u64(history->count, MOST_DAYS_RECORDED);
     for (size_t i = 0; i < count; i++) {
         const struct dated_figure *point = &history->points[i * (history->count - 1) / (count - 1)];
-        value_append(days, value_real(point->figure))->name =
-            must_format("%.*s", DAY_LENGTH, point->started);
+        value_set(days, day_of(point->started).text, value_real(point->figure));
     }
-}
-
-// A card that has moved is judged on the node where it is now.
-static bool ends_on_day_of(const struct history *history, const char *started) {
-    return strncmp(started, history->points[history->count - 1].started, DAY_LENGTH) == 0;
 }
 
 static struct dated_figure median_of(const struct dated_figure *points, size_t count) {
@@ -68,19 +68,16 @@ static struct dated_figure median_of(const struct dated_figure *points, size_t c
     return median;
 }
 
-struct speed_trend trend_of_speed(const struct peer_group *group, const struct dated_figure *latest,
-                                  struct result *result) {
-    struct history *history = group_history(group, result->device, group->headline);
-    if (history) {
-        keep_latest_of_each_day(history);
-    }
-    if (!history || history->count < LEAST_DAYS || !ends_on_day_of(history, latest->started)) {
+struct speed_trend trend_of_speed(const struct peer_group *group, const struct member *member) {
+    const struct history history =
+        days_of(group, member, group->headline, member->measured.started);
+    if (history.count < LEAST_DAYS) {
         return (struct speed_trend){0};
     }
-    record_days(result, group->headline, history);
-    const size_t days = min_u64(divide_up(history->count, 4), MOST_DAYS_AT_AN_END);
-    const struct dated_figure *first = history->points;
-    const struct dated_figure *last = first + history->count - days;
+    record_days(member->result, group->headline, &history);
+    const size_t days = min_u64(divide_up(history.count, 4), MOST_DAYS_AT_AN_END);
+    const struct dated_figure *first = history.points;
+    const struct dated_figure *last = first + history.count - days;
     struct speed_trend trend = {days, median_of(first, days), median_of(last, days), true};
     for (size_t i = 0; i < days * days; i++) {
         trend.never_recovers &=
@@ -111,27 +108,22 @@ static bool ever_counted(const struct history *history) {
     return false;
 }
 
-void trend_of_errors(const struct peer_group *group, const struct member *member,
-                     struct result *result) {
-    for (const struct metric *metric = group->definitions; metric->name; metric++) {
-        struct history *history = group->counts_errors && is_error_count(metric)
-                                      ? group_history(group, result->device, metric)
-                                      : NULL;
-        if (!history || !ever_counted(history)) {
+void trend_of_errors(const struct peer_group *group, const struct member *member) {
+    for (const struct metric *metric = group->definitions; group->counts_errors && metric->name;
+         metric++) {
+        const struct history history = days_of(group, member, metric, member->last_run);
+        if (metric == group->headline || history.count < 2 || !ever_counted(&history)) {
             continue;
         }
-        keep_latest_of_each_day(history);
-        if (history->count < 2 || !ends_on_day_of(history, member->last_run)) {
-            continue;
-        }
-        record_days(result, metric, history);
-        const struct dated_figure *first = &history->points[0];
-        const struct dated_figure *last = &history->points[history->count - 1];
-        if (grows(history)) {
-            char *text = must_format("%s rose from %.0f on %.10s to %.0f on %.10s", metric->name,
-                                     first->figure, first->started, last->figure, last->started);
-            result_finding(result, FINDING_ERRORS_GROWING, "%s", text);
-            verdict_add_finding(member->verdict, FINDING_ERRORS_GROWING, text);
+        record_days(member->result, metric, &history);
+        const struct dated_figure *first = &history.points[0];
+        const struct dated_figure *last = &history.points[history.count - 1];
+        if (grows(&history)) {
+            const struct finding *finding = verdict_add_finding(
+                member->verdict, FINDING_ERRORS_GROWING, "%s rose from %.0f on %s to %.0f on %s",
+                metric->name, first->figure, day_of(first->started).text, last->figure,
+                day_of(last->started).text);
+            result_finding(member->result, FINDING_ERRORS_GROWING, "%s", finding->text);
         }
     }
 }

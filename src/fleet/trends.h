@@ -10,10 +10,8 @@ struct speed_trend {
     bool never_recovers; // each of the last days is slower than each of the first
 };
 
-// Also records the GPU's speed by day in the result's details. `latest` is its speed on this node.
-struct speed_trend trend_of_speed(const struct peer_group *group, const struct dated_figure *latest,
-                                  struct result *result);
+// Also records the GPU's speed by day in the result's details.
+struct speed_trend trend_of_speed(const struct peer_group *group, const struct member *member);
 
 // Records the GPU's error counts by day in the result's details, and warns of those that grow.
-void trend_of_errors(const struct peer_group *group, const struct member *member,
-                     struct result *result);
+void trend_of_errors(const struct peer_group *group, const struct member *member);

@@ -55,27 +55,20 @@ const struct value *next_by_name(const struct value *record, const char *after) 
     return next;
 }
 
-struct value *work_params(const struct value *params) {
-    struct value *work = params ? value_copy(params) : value_record();
-    struct value *seed = value_get(work, PARAM_SEED);
-    if (seed) {
-        value_remove(work, seed);
-    }
-    return work;
+bool tells_work(const struct value *param) {
+    return param->kind != VALUE_NULL && strcmp(param->name, PARAM_SEED) != 0;
 }
 
 char *work_label(const char *workload, const char *variant, const struct value *params) {
     char *label = must_format("%s%s%s", workload, variant ? " " : "", variant ? variant : "");
-    struct value *work = work_params(params);
-    for (const struct value *param = next_by_name(work, ""); param;
-         param = next_by_name(work, param->name)) {
-        if (param->kind != VALUE_NULL) {
+    for (const struct value *param = next_by_name(params, ""); param;
+         param = next_by_name(params, param->name)) {
+        if (tells_work(param)) {
             char *text = plain_text(param);
             text_append(&label, " %s=%s", param->name, text);
             free(text);
         }
     }
-    value_free(work);
     return label;
 }
 
@@ -104,11 +97,9 @@ const char *drill_marks(const struct report *report) {
     return report->simulated ? " (simulated)" : "";
 }
 
-bool started_time(const struct report *report, time_t *started) {
+time_t parse_started(const char *started) {
     struct tm parts = {0};
-    bool known = report->started && strptime(report->started, "%Y-%m-%dT%H:%M:%S", &parts);
-    *started = timegm(&parts);
-    return known;
+    return started && strptime(started, "%Y-%m-%dT%H:%M:%S", &parts) ? timegm(&parts) : -1;
 }
 
 char *identity_text(const struct device *device) {

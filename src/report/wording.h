@@ -20,9 +20,9 @@ const char *command_name(const struct report *report);
 // The field whose name comes next after `after`, or NULL: tools such as jq reorder a file's fields.
 const struct value *next_by_name(const struct value *record, const char *after);
 
-// The params that tell one kind of work from another. Runs that differ in their seed alone did
-// like work. Release it with value_free.
-struct value *work_params(const struct value *params);
+// Whether the param tells one kind of work from another. Runs that differ in their seed alone did
+// like work.
+bool tells_work(const struct value *param);
 
 // What a result, or a group of them, ran: "vecsub tuned precision=fp32 size=62000". Equal labels
 // mean like work, so the params come in order of name.
@@ -37,8 +37,8 @@ struct value *device_identity(const struct device *device);
 // What follows a status that is not a real card's own, such as " (simulated)". Not to be released.
 const char *drill_marks(const struct report *report);
 
-// False where the report does not say when it started.
-bool started_time(const struct report *report, time_t *started);
+// The time of a report's `started`, which may be NULL; -1 where it is unknown.
+time_t parse_started(const char *started);
 
 // What is known of that: "serial 1650123456789, VBIOS 96.00.74.00.01, at 0000:18:00.0".
 char *identity_text(const struct device *device);

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 from harness import ROOT, Gpubench
-from reports import read_json, save_all
+from reports import as_on, read_json, save_all
 
 
 def pytest_addoption(parser):
@@ -37,7 +37,11 @@ def gpubench(pytestconfig, tmp_path_factory):
 
 @pytest.fixture
 def compare(gpubench, tmp_path):
-    def run(reports, *options, baseline=None, expect):
+    """Compares a folder of the reports, on the day of the newest unless `today` is set."""
+
+    def run(reports, *options, baseline=None, expect, today=False):
+        if not today:
+            options += (as_on(max(report["started"] for report in reports)),)
         if baseline:
             options += ("--baseline", save_all(tmp_path / "baseline", baseline))
         folder = save_all(tmp_path / "fleet", reports)

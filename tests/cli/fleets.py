@@ -4,6 +4,7 @@ import json
 import random
 
 from harness import ROOT
+from reports import DAYS
 
 REAL = (ROOT / "tests/cli/saved/schema1/check.json").read_text()
 RATES = ("flops_per_second", "bytes_per_second", "write_bytes_per_second")
@@ -28,10 +29,10 @@ def scale(result, factor):
 
 
 def make_node(number, day=1, gpus=1):
-    """The report of host node<number> on that day of January. Its GPUs are GPU-<number>-<index>."""
+    """The report of host node<number> on one of the DAYS. Its GPUs are GPU-<number>-<index>."""
     noise = random.Random(f"{number} {day}")
     report = json.loads(REAL) | {"devices": [], "results": [], "verdicts": []}
-    report |= {"host": f"node{number}", "started": f"2026-01-{day:02}T12:00:00Z"}
+    report |= {"host": f"node{number}", "started": f"{DAYS[day]}T12:00:00Z"}
     for index in range(gpus):
         uuid = f"GPU-{number}-{index}"
         gpu = json.loads(REAL)

@@ -5,6 +5,8 @@ import json
 import re
 import shutil
 import subprocess
+import time
+from datetime import datetime
 from xml.etree import ElementTree
 
 import jsonschema
@@ -15,6 +17,21 @@ from ocp import read_ocp
 
 EXIT_CODES = {"pass": 0, "fail": 1, "error": 3, "incomplete": 4}
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "data/report.schema.json").read_text()))
+
+
+def hours_ago(hours):
+    return time.strftime("%FT%TZ", time.gmtime(time.time() - 3600 * hours))
+
+
+def as_on(started):
+    """The option that has `compare` count the runs that were recent at that time."""
+    age = time.time() - datetime.strptime(started, "%Y-%m-%dT%H:%M:%S%z").timestamp()
+    return f"--max-age={age // 3600 + 74:.0f}h"
+
+
+NOW = hours_ago(0)
+# The days of a month that ended over a week ago, from 1.
+DAYS = [hours_ago(24 * (40 - day))[:10] for day in range(32)]
 
 
 def make_result(uuid, rate=1e12, spread=0.001, **fields):
@@ -42,7 +59,7 @@ def make_report(node, rate=1e12, *, card="Card A", result=None, **fields):
         "simulated": False,
         "injected": False,
         "host": f"node{node}",
-        "started": "2026-01-31T12:00:00Z",
+        "started": NOW,
         "command": ["gpubench", "vecsub"],
         "devices": [{"index": 0, "uuid": uuid, "name": card, "sm_count": 132}],
         "results": [only],

@@ -3,7 +3,7 @@
 import random
 
 import pytest
-from reports import draw_all, make_report, make_result, save, save_all, text_of
+from reports import draw_all, hours_ago, make_report, make_result, save, save_all, text_of
 
 pytestmark = pytest.mark.sim_only
 
@@ -132,7 +132,7 @@ def test_a_failure_in_the_baseline_is_not_held_against_the_present(compare):
 
 
 def test_the_latest_speed_and_the_worst_status_count(compare):
-    later = {"started": "2026-02-01T00:00:00Z"}
+    later = {"started": hours_ago(-1)}
     reports = [
         *(make_report(0, **later), make_report(0, 1e11)),
         *(make_report(1, 1e11, **later), make_report(1)),

@@ -19,7 +19,7 @@ from fleets import (
     slow_down,
 )
 from harness import ROOT
-from reports import make_report, make_result, read_json, save, save_all
+from reports import NOW, make_report, make_result, read_json, save, save_all
 
 pytestmark = pytest.mark.sim_only
 
@@ -55,7 +55,7 @@ def test_twenty_real_runs_of_a_healthy_gpu_are_no_regression_of_one_another(comp
 
 
 def test_the_text_is_a_work_list_by_code_and_action(gpubench, tmp_path):
-    nodes = [make_node(n) for n in range(6)]
+    nodes = [make_node(n) | {"started": NOW} for n in range(6)]
     for node in nodes[1], nodes[4]:
         give_finding(node, "pcie-narrow", "warning", "reseat")
     give_finding(nodes[5], "remap-failed", "fail", "replace")
@@ -129,6 +129,7 @@ def test_what_the_baseline_had_and_is_gone(compare, now, codes, status):
     ("difference", "code", "usual"),
     [
         ({"sm_count": 131}, "odd-sm-count", "132"),
+        ({"sm_count": 60}, "odd-sm-count", "132"),
         ({"driver": "590.44.01"}, "odd-driver", "580.95.05"),
         ({"power_limit_watts": 699}, "odd-power-limit", "700 W"),
         ({"ecc_enabled": False}, "odd-ecc-mode", "enabled"),
@@ -151,6 +152,14 @@ def test_differences_that_are_no_fault(compare, difference):
     nodes = [make_node(n) for n in range(3)]
     nodes[0]["devices"][0] |= difference
     assert codes_by_host(compare(nodes, expect=0)) == {}
+
+
+def test_the_cards_and_hosts_of_the_past_do_not_outvote_todays_driver(compare):
+    past = [make_node(0, day) | {"host": f"pod{day}"} for day in (1, 2)]
+    replaced = make_node(1) | {"host": "pod20"}
+    now = make_node(0, 20) | {"host": "pod20"}
+    now["devices"][0]["driver"] = "590.44.01"
+    assert codes_by_host(compare([*past, replaced, now], "--strict", expect=0)) == {}
 
 
 @pytest.mark.parametrize(

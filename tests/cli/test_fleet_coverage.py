@@ -1,10 +1,15 @@
 """A fleet passes when every GPU of every node has shown what the others have, recently."""
 
-import time
-
 import pytest
-from fleets import codes_by_host, give_finding, is_tensor_product, keep_results, make_node
-from reports import make_report, make_result, save, save_all
+from fleets import (
+    codes_by_host,
+    give_finding,
+    is_tensor_product,
+    keep_results,
+    make_node,
+    results_of,
+)
+from reports import DAYS, hours_ago, make_report, make_result, save, save_all
 
 pytestmark = pytest.mark.sim_only
 
@@ -16,7 +21,7 @@ def small_node(node, gpus=1, day=1, first=0, **fields):
         for i in indices
     ]
     results = [make_result(device["uuid"]) for device in devices]
-    started = f"2026-01-{day:02}T12:00:00Z"
+    started = f"{DAYS[day]}T12:00:00Z"
     return make_report(node, devices=devices, results=results, started=started, **fields)
 
 
@@ -58,7 +63,7 @@ def test_a_nodes_gpus_may_come_in_several_reports(compare):
 def test_a_gpu_that_was_there_yesterday(compare):
     report = compare([small_node(0, 8), small_node(0, 7, day=2)], expect=1)
     assert codes_by_host(report) == {"node0": {"gpu-absent"}}
-    assert "GPU-0-7" in text_for(report, "node0") and "2026-01-02" in text_for(report, "node0")
+    assert "GPU-0-7" in text_for(report, "node0") and DAYS[2] in text_for(report, "node0")
 
 
 @pytest.mark.parametrize("day", [2, 20])
@@ -123,7 +128,7 @@ def test_records_that_were_not_read_where_the_others_were(compare, records, stat
 def test_a_dead_nodes_old_report(compare, day, options, status):
     report = compare([small_node(0, 2), small_node(1, 2, day)], *options, expect=status)
     assert codes_by_host(report) == ({"node0": {"stale-report"}} if day > 4 else {})
-    assert day == 4 or "2026-01-01" in text_for(report, "node0")
+    assert day == 4 or DAYS[1] in text_for(report, "node0")
 
 
 def test_an_old_check_is_not_kept_fresh_by_health(compare):
@@ -137,17 +142,76 @@ def test_a_card_that_only_old_runs_have(compare):
     assert [v["device"] for v in report["verdicts"] if v["status"] != "pass"] == ["GPU-0-1"]
 
 
-def test_max_age_counts_from_now_and_a_wrong_clock_makes_nothing_stale(compare):
-    def node(number, hours_ago):
-        started = time.strftime("%FT%TZ", time.gmtime(time.time() - 3600 * hours_ago))
-        return make_report(number, started=started)
+@pytest.mark.parametrize(
+    ("hours", "options", "stale"),
+    [(70, (), False), (74, (), True), (30, ("--max-age", "1d"), True), (-2, (), False),
+     (-9000, (), True), (None, (), True)],
+)  # fmt: skip
+def test_age_counts_from_now_and_a_wrong_clock_keeps_no_node_fresh(compare, hours, options, stale):
+    nodes = [
+        make_report(0, started=hours_ago(20)),
+        make_report(1, started=hours and hours_ago(hours)),
+    ]
+    report = compare(nodes, *options, today=True, expect=4 * stale)
+    assert codes_by_host(report) == ({"node1": {"stale-report"}} if stale else {})
 
-    nodes = [node(0, 2), node(1, 30), node(2, -9000)]
-    compare(nodes, expect=0)
-    assert codes_by_host(compare(nodes, "--max-age", "1d", expect=4)) == {"node1": {"stale-report"}}
-    assert "newest run" not in (compare(nodes, expect=0).get("reason") or "")
-    old = [node(0, 700), node(1, 700)]
-    assert "the newest run is from 20" in compare(old, expect=0)["reason"]
+
+@pytest.mark.parametrize(
+    ("arguments", "status"),
+    [
+        ("runs", 4),
+        ("runs --baseline before", 4),
+        ("runs/0.json runs/1.json runs/2.json", 4),
+        ("merged.json", 4),
+        ("runs/0.json --max-age 7d", 4),
+        ("runs --allow stale-report", 0),
+        ("runs --max-age 31d", 0),
+        ("runs/0.json runs/1.json", 0),
+        ("runs/0.json --baseline before/0.json", 0),
+    ],
+)
+def test_a_fleet_that_stopped_reporting_a_month_ago(gpubench, tmp_path, arguments, status):
+    for folder, hours in ("runs", 720), ("before", 999):
+        save_all(tmp_path / folder, [make_report(n, started=hours_ago(hours)) for n in range(3)])
+    gpubench("report", "runs", "-o", "merged.json", cwd=tmp_path)
+    report = gpubench.json("compare", *arguments.split(), cwd=tmp_path, expect=status).report
+    assert codes_by_host(report) == {}
+    assert "31d" in arguments or "the newest test" in report["reason"]
+
+
+def test_an_old_folder_is_still_judged_as_on_its_day(compare):
+    nodes = [make_node(0), make_node(1, 28), only_health(make_node(2, 28))]
+    report = compare(nodes, today=True, expect=4)
+    assert codes_by_host(report) == {"node0": {"stale-report"}, "node2": {"under-tested"}}
+    assert DAYS[28] in report["findings"][0]["text"]
+
+
+def test_health_does_not_hide_that_every_check_has_stopped(compare):
+    health = [only_health(make_node(n)) | {"started": hours_ago(1)} for n in range(2)]
+    compare(health, today=True, expect=0)
+    report = compare([*health, make_node(0), make_node(1)], today=True, expect=4)
+    assert DAYS[1] in report["reason"] and codes_by_host(report) == {}
+
+
+@pytest.mark.parametrize("code", ["under-tested", "work-missing"])
+@pytest.mark.parametrize(("size", "status"), [(1 << 30, 4), (100 << 30, 0)])
+def test_a_test_of_little_memory_among_tests_of_it_all(compare, code, size, status):
+    def node(number):
+        return keep_results(make_node(number), lambda r: r["workload"] in ("memtest", "vecsub"))
+
+    little = node(0)
+    for result in results_of(little, "memtest"):
+        result["params"]["size"] = size
+    runs, baseline = ([little, node(1)], None) if code == "under-tested" else ([little], [node(0)])
+    report = compare(runs, baseline=baseline, expect=status)
+    assert codes_by_host(report) == ({"node0": {code}} if status else {})
+
+
+@pytest.mark.parametrize("command", ["vecsub -d 0,1", "vecsub --device=all", "check"])
+def test_gpus_of_the_baseline_that_another_command_left_out(compare, command):
+    now = [small_node(n, 2, command=["gpubench", *command.split()]) for n in range(2)]
+    report = compare(now, baseline=[small_node(0, 3), small_node(1, 2)], expect=4)
+    assert codes_by_host(report) == {"node0": {"work-missing"}}
 
 
 @pytest.mark.parametrize(
@@ -161,8 +225,7 @@ def test_max_age_counts_from_now_and_a_wrong_clock_makes_nothing_stale(compare):
 )
 def test_a_file_is_a_run_or_the_baseline_and_never_both(gpubench, tmp_path, arguments):
     save_all(tmp_path / "all/before", [make_report(n) for n in range(3)])
-    later = {"started": "2026-02-01T00:00:00Z"}
-    save_all(tmp_path / "all/now", [make_report(n, 5e11, **later) for n in range(2)])
+    save_all(tmp_path / "all/now", [make_report(n, 5e11) for n in range(2)])
     report = gpubench.json("compare", *arguments.split(), cwd=tmp_path, expect=1).report
     slow = {"node0": {"regression"}, "node1": {"regression"}}
     assert (report["runs"], codes_by_host(report)) == (2, slow | {"node2": {"node-absent"}})
@@ -211,6 +274,6 @@ def test_in_a_history_each_finding_has_its_date(compare):
     runs[2]["verdicts"][0]["findings"][0]["text"] = "warmer still"
     (verdict,) = compare(runs, expect=1)["verdicts"]
     assert [verdict["reason"], *(finding["text"] for finding in verdict["findings"])] == [
-        *["a planted remap-pending (on 2026-01-01)"] * 2,
-        "a planted too-warm (on 2026-01-02, and last on 2026-01-03)",
+        *[f"a planted remap-pending (on {DAYS[1]})"] * 2,
+        f"a planted too-warm (first on {DAYS[2]}, and last on {DAYS[3]})",
     ]

@@ -4,7 +4,7 @@ import random
 
 import pytest
 from fleets import codes_by_host, fall_back, make_node, results_of, scale, slow_down
-from reports import draw_all, make_report, save_all, text_of
+from reports import NOW, draw_all, make_report, save_all, text_of
 
 pytestmark = pytest.mark.sim_only
 
@@ -120,7 +120,7 @@ def test_a_change_is_printed_although_nothing_slowed(gpubench, tmp_path):
     now = make_node(0, 2)
     now["devices"][0]["driver"] = "590.44.01"
     folders = save_all(tmp_path / "now", [now]), save_all(tmp_path / "before", [make_node(0)])
-    drawn = draw_all(gpubench, tmp_path, "compare", folders[0], "--baseline", folders[1])
+    drawn = draw_all(gpubench, tmp_path, "compare", folders[0] / "0.json", "--baseline", folders[1])
     for text in drawn[".txt"], text_of(drawn[".html"]):
         assert "driver 580.95.05 to 590.44.01 on 1 GPU" in text
 
@@ -130,7 +130,7 @@ def test_a_wholly_slow_node_is_named_once(gpubench, tmp_path, slow, rows):
     nodes = [make_node(n, gpus=4) for n in range(3)]
     for gpu in range(slow):
         slow_down(nodes[1], "vecsub", 0.7, gpu)
-    folder = save_all(tmp_path / "runs", nodes)
+    folder = save_all(tmp_path / "runs", [node | {"started": NOW} for node in nodes])
     drawn = draw_all(gpubench, tmp_path, "compare", folder, expect=1)
     quiet = gpubench("compare", folder, "-q", expect=1).out
     for text in drawn[".txt"], quiet, text_of(drawn[".html"].find(".//section[@id='work']")):

@@ -3,9 +3,10 @@
 import json
 import os
 import re
+from datetime import datetime
 
 import pytest
-from reports import draw_all, make_report, make_result, save, save_all, text_of
+from reports import NOW, draw_all, make_report, make_result, save, save_all, text_of
 
 pytestmark = pytest.mark.sim_only
 
@@ -81,7 +82,10 @@ def test_each_status_has_its_junit_element_and_gauge(draw):
         labels["variant"]: value for labels, value in samples(drawn, "gpubench_result_status")
     }
     assert gauges == {"pass": 0, "incomplete": 4, "error": 3, "fail": 1}
-    assert samples(drawn, "gpubench_started_timestamp_seconds")[0][1] == 1769860800
+    assert (
+        samples(drawn, "gpubench_started_timestamp_seconds")[0][1]
+        == datetime.strptime(NOW, "%Y-%m-%dT%H:%M:%S%z").timestamp()
+    )
 
 
 @pytest.mark.parametrize(

@@ -5,7 +5,7 @@ import json
 
 import pytest
 from harness import ROOT
-from reports import EXIT_CODES, READERS, draw_all, make_report, save, save_all, text_of
+from reports import EXIT_CODES, READERS, draw_all, hours_ago, make_report, save, save_all, text_of
 
 pytestmark = pytest.mark.sim_only
 
@@ -43,17 +43,18 @@ def test_a_saved_run_is_drawn_as_it_was(gpubench, tmp_path):
 
 
 def test_several_runs_become_one_report(gpubench, tmp_path):
+    later = hours_ago(-1)
     reports = [
         make_report(0),
         make_report(1, result={"status": "fail", "reason": "wrong"}),
-        make_report(0, 2e12, started="2026-02-01T00:00:00Z"),
+        make_report(0, 2e12, started=later),
         make_report(3, status="error", reason="no driver", devices=[], results=[]),
     ]
     drawn = draw_all(gpubench, tmp_path, "report", save_all(tmp_path / "runs", reports), expect=1)
     assert [device["host"] for device in drawn[".json"]["devices"]] == ["node0", "node1"]
     assert list(drawn[".csv"].host) == ["node0", "node1", "node0", "node3"]
     assert list(drawn[".csv"].status) == ["pass", "fail", "pass", "error"]
-    assert drawn[".csv"].started[2] == "2026-02-01T00:00:00Z"
+    assert drawn[".csv"].started[2] == later
     rates = {s[1]["host"]: s[2] for s in drawn[".prom"] if s[0] == "gpubench_bytes_per_second"}
     assert rates == {"node0": 2e12, "node1": 1e12}
     for text in drawn[".txt"], text_of(drawn[".html"]):

@@ -218,7 +218,8 @@ void render_ocp(FILE *stream, const struct report *report, struct render_style s
     (void)style;
     const double longest_run_seconds = 1e9;
     struct writer writer = {.stream = stream, .index = index_open(report)};
-    writer.now = started_time(report, &writer.now) ? writer.now : time(NULL);
+    const time_t started = parse_started(report->started);
+    writer.now = started >= 0 ? started : time(NULL);
     write_run_start(&writer);
     writer.now += (time_t)fmin(fmax(0, report->seconds), longest_run_seconds);
     LIST_EACH(result, report->results) {

@@ -66,16 +66,14 @@ static struct value *result_labels(const struct exposition *exposition,
     set_label(labels, "workload", result->workload);
     set_label(labels, "variant", result->variant);
     set_label(labels, "shared_with", result->shared_with);
-    struct value *params = work_params(result->params);
-    VALUE_EACH(param, params) {
+    VALUE_EACH(param, result->params) {
         bool usable = isalpha((unsigned char)param->name[0]) && !value_get(labels, param->name);
         char *name = legal_name(must_format("%s%s", usable ? "" : "param_", param->name));
         char *text = plain_text(param);
-        set_label(labels, name, text);
+        set_label(labels, name, tells_work(param) ? text : NULL);
         free(text);
         free(name);
     }
-    value_free(params);
     return labels;
 }
 
@@ -147,8 +145,8 @@ static void write_run(const struct exposition *exposition) {
     write_family(stream, "gpubench_status", "The run's verdict: " STATUS_SCALE);
     write_sample(stream, "gpubench_status", exposition->common_labels);
     fprintf(stream, "%d\n", status_exit_code(report->status));
-    time_t started;
-    if (started_time(report, &started)) {
+    const time_t started = parse_started(report->started);
+    if (started >= 0) {
         write_family(stream, "gpubench_started_timestamp_seconds", "When the run started.");
         write_sample(stream, "gpubench_started_timestamp_seconds", exposition->common_labels);
         fprintf(stream, "%lld\n", (long long)started);
