@@ -22,7 +22,7 @@ GPU_TEST_JOBS = $(shell echo $$(($(JOBS) < 8 ? $(JOBS) : 8)))
 # A second make does the building, so that it finds the libraries that the set-up brought.
 test: test-tools
 	+$(Q)$(PARALLEL_MAKE) test-programs $(LOCAL_BINARY)
-	+$(Q)$(MAKE) unit-test
+	+$(Q)$(PARALLEL_MAKE) unit-test
 	+$(Q)$(MAKE) sim-test
 	+$(Q)$(if $(HAS_GPU),$(MAKE) gpu-test,echo 'No GPU here: the tests ran on the simulator only.')
 
@@ -31,14 +31,15 @@ test-tools:
 
 test-programs: $(BUILD)/gpubench-sim $(UNIT_TESTS)
 
-unit-test: $(UNIT_TESTS)
-	$(Q)for program in $^; do \
-	    $$program > $$program.log 2>&1 || { cat $$program.log; exit 1; }; \
-	    echo "$$(grep PASSED $$program.log) $${program##*/}"; \
-	done
+unit-test: $(UNIT_TESTS:=.log)
 
+$(UNIT_TESTS:=.log): %.log: % FORCE
+	$(Q)$< > $@ 2>&1 || { cat $@; exit 1; }
+	@echo "$$(grep PASSED $@) $(<F)"
+
+# Many tests wait for a deadline, so there is one worker more than there are cores.
 sim-test: $(BUILD)/gpubench-sim test-tools
-	$(Q)$(PYTEST) tests/cli --binary $< -n $(JOBS) --dist worksteal
+	$(Q)$(PYTEST) tests/cli --binary $< -n $$(($(JOBS) + 1)) --dist worksteal
 
 # The simulator has none of the fast products, so their unit test runs on the GPU too.
 $(BUILD)/gpu_test_gemm: $(BUILD)/obj/tests/unit/test_gemm.c.o $(BUILD)/libgpubench.a

@@ -21,7 +21,7 @@ static const char OF_TEACHER[] = "@(readme?(.*)|notes.@(txt|md)|makefile|grades*
 static const char LITTER[] =
     "@(.|..|._*|.DS_Store|__MACOSX|Thumbs.db|desktop.ini|.ipynb_checkpoints|.git*)";
 
-struct folder_search {
+struct class_search {
     size_t top_length; // of the class's folder and its slash, at the start of each path
     struct stat output;
     struct value *found;
@@ -31,7 +31,7 @@ bool is_header_name(const char *name) {
     return MATCHES("*.@(h|hh|hpp|hxx|cuh|inl|inc)", name);
 }
 
-static void add(const struct folder_search *search, const char *path, const char *why) {
+static void add(const struct class_search *search, const char *path, const char *why) {
     struct value *entry = value_append(search->found, value_record());
     value_set(entry, "file", value_text(path + search->top_length));
     value_set(entry, "why", value_text(why));
@@ -45,7 +45,7 @@ static bool leads_out_of(const char *folder, const char *path) {
            strncmp(target, inside, strlen(inside)) != 0 || target[strlen(inside)] != '/';
 }
 
-static void add_file(const struct folder_search *search, const char *folder, const char *path,
+static void add_file(const struct class_search *search, const char *folder, const char *path,
                      bool accompanies) {
     const char *name = strrchr(path, '/') + 1;
     struct stat status;
@@ -81,7 +81,7 @@ static bool is_folder(const char *path) {
 // A report or a Makefile beside a student's kernel needs no row. In the class's own folder any file
 // may be all that a student handed in. False, with errno set, if `folder` cannot be read.
 // NOLINTNEXTLINE(misc-no-recursion): no deeper than a path is long
-static bool search_folder(const struct folder_search *search, const char *folder,
+static bool search_folder(const struct class_search *search, const char *folder,
                           bool below_kernel) {
     const bool is_top = strlen(folder) < search->top_length;
     struct dirent **entries = NULL;
@@ -115,7 +115,7 @@ static bool search_folder(const struct folder_search *search, const char *folder
 }
 
 struct value *hand_ins_find(const char *folder, const char *output, struct error *error) {
-    struct folder_search search = {.top_length = strlen(folder) + 1, .found = value_list()};
+    struct class_search search = {.top_length = strlen(folder) + 1, .found = value_list()};
     stat(output, &search.output);
     if (search_folder(&search, folder, false)) {
         return search.found;

@@ -10,7 +10,7 @@
 static void describe(struct fleet_card *card, const struct device *device,
                      const struct saved_run *run) {
     const char *version = run->index.report->version;
-    struct card_state state = {.device = *device};
+    struct saved_card state = {.device = *device};
     state.device.host = NULL;
     state.device.extras.unknown = NULL;
     (void)snprintf(state.version, sizeof state.version, "%s", version ? version : "");

@@ -15,7 +15,7 @@ struct dated_amount {
 };
 
 // A card as one run described it.
-struct card_state {
+struct saved_card {
     struct device device; // without `host` and `extras`
     char version[48];     // of gpubench
 };
@@ -24,7 +24,7 @@ struct fleet_card {
     struct verdict *verdict; // on the node where it is now; NULL in the baseline
     char model[300];         // its name and its count of SMs
     time_t earliest, latest;
-    struct card_state first, now;
+    struct saved_card first, now;
     int most_sms;
     uint64_t most_memory_bytes;
     // When each variant of each test last passed: a time_t by "TEST\nVARIANT", where a test is a

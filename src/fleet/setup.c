@@ -53,7 +53,7 @@ static void add_change(struct value *changes, const char *name, const char *from
 }
 
 // A card that has lost SMs has a finding for it, and no software is to blame.
-struct value *setup_changes(const struct card_state *before, const struct card_state *now) {
+struct value *setup_changes(const struct saved_card *before, const struct saved_card *now) {
     struct value *changes = value_list();
     for (enum trait trait = SM_COUNT + 1; trait < TRAIT_COUNT; trait++) {
         add_change(changes, TRAITS[trait].name, setting_of(&before->device, trait).text,

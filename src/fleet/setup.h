@@ -4,7 +4,7 @@
 #include "fleet/cards.h"
 
 // A list of texts such as "driver 570.86.15 to 580.95.05". Release it with value_free.
-struct value *setup_changes(const struct card_state *before, const struct card_state *now);
+struct value *setup_changes(const struct saved_card *before, const struct saved_card *now);
 
 // Gives a finding to each card that has fewer SMs or less memory than it once had, or that differs
 // from most others of its model.

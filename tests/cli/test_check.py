@@ -1,6 +1,7 @@
 """`check`: one verdict for each GPU."""
 
 import re
+import time
 
 import pytest
 from harness import alone
@@ -168,6 +169,13 @@ def test_no_csv_column_of_any_workload_needs_a_prefix_to_be_unique(gpubench):
     )[0]
     assert {"passes", "passes_done"} <= set(header.split(","))
     assert not re.search(",(param|metric)_", header)
+
+
+@on_simulator
+def test_a_burn_is_no_shorter_on_a_card_that_skips_train_step(gpubench):
+    start = time.monotonic()
+    gpubench("check", "--level", "burn", "--duration", "5s", sim="card=t4,memory-mib=10,sms=2")
+    assert time.monotonic() - start > 4.5
 
 
 @on_simulator

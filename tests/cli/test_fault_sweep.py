@@ -17,6 +17,7 @@ COMMANDS = {
     "memtest": "memtest -s 16K --variant all --fade 1ms",
     "coretest": "coretest --variant fp32,memory,speed --instruction abs.f32",
     "matmul-stress": "matmul-stress -s 8 --duration 1ms --memory 1M --variant all",
+    "train-step": "train-step -s 128 --duration 1ms",
     "gaussian": "gaussian -s 5 --variant blocked,fan",
     "gaussian-file": f"gaussian -f {ROOT}/data/springs.mtx --rhs {ROOT}/data/springs-load.mtx",
     "matadd-managed": "matadd-managed -s 8 --block 8x8",

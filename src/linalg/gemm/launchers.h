@@ -57,7 +57,7 @@ GEMM_BLOCK WGMMA_16_BLOCK = {{16, 32, 1}, 160, 76800, 3};
 GEMM_BLOCK WGMMA_16_WIDE_BLOCK = {{16, 128, 1}, 160, 115712, 2};
 GEMM_BLOCK WGMMA_64_BLOCK = {{32, 64, 2}, 160, 76800, 3};
 GEMM_BLOCK WGMMA_128_BLOCK = {{64, 128, 2}, 160, 115712, 2};
-GEMM_BLOCK WGMMA_128_WHOLE_BLOCK = {{128, 128, 1}, 288, 230512, 1};
+GEMM_BLOCK WGMMA_128_WHOLE_BLOCK = {{128, 128, 1}, 288, 230520, 1};
 
 // The schedule is filled in. A launcher is NULL where the build leaves its kernel out.
 typedef cudaError_t gemm_launcher(const struct gemm *gemm, cudaStream_t stream);

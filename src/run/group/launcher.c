@@ -13,14 +13,14 @@
 // Below the ports that Linux hands out by itself, and those of PyTorch and Kubernetes.
 enum { FIRST_PORT = 20000, PORT_COUNT = 7000, NAME_BYTES = 256 };
 
-struct launcher {
+struct launcher_variables {
     const char *rank, *size;
     const char *job[2]; // together they tell this job from others
     const char *local_size;
 };
 
 // One launcher often runs inside another's job, so the innermost comes first.
-static const struct launcher LAUNCHERS[] = {
+static const struct launcher_variables LAUNCHERS[] = {
     {"RANK", "WORLD_SIZE", {"TORCHELASTIC_RUN_ID", "MASTER_PORT"}, "LOCAL_WORLD_SIZE"},
     {"OMPI_COMM_WORLD_RANK",
      "OMPI_COMM_WORLD_SIZE",
@@ -32,7 +32,7 @@ static const struct launcher LAUNCHERS[] = {
     {"JOB_COMPLETION_INDEX", NULL, {NULL}, NULL},
 };
 
-static const struct launcher NO_LAUNCHER = {.job = {"SLURM_JOB_ID", "SLURM_STEP_ID"}};
+static const struct launcher_variables NO_LAUNCHER = {.job = {"SLURM_JOB_ID", "SLURM_STEP_ID"}};
 
 // NULL where it is unset or empty.
 static const char *variable(const char *name) {
@@ -40,9 +40,9 @@ static const char *variable(const char *name) {
     return text && *text ? text : NULL;
 }
 
-static const struct launcher *find_launcher(void) {
-    for (const struct launcher *launcher = LAUNCHERS; launcher < LAUNCHERS + COUNT_OF(LAUNCHERS);
-         launcher++) {
+static const struct launcher_variables *find_launcher(void) {
+    for (const struct launcher_variables *launcher = LAUNCHERS;
+         launcher < LAUNCHERS + COUNT_OF(LAUNCHERS); launcher++) {
         if (variable(launcher->rank) && (!launcher->size || variable(launcher->size))) {
             return launcher;
         }
@@ -102,8 +102,9 @@ static bool read_number(const char *name, const char *text, size_t *number, stru
     return true;
 }
 
-static bool find_rank(const struct cluster_settings *settings, const struct launcher *launcher,
-                      struct placement *placement, struct error *error) {
+static bool find_rank(const struct cluster_settings *settings,
+                      const struct launcher_variables *launcher, struct placement *placement,
+                      struct error *error) {
     const char *rank = settings->rank ? settings->rank : variable(launcher->rank);
     placement->size = settings->nodes;
     if (placement->size == 0 && rank && !launcher->size) {
@@ -155,14 +156,15 @@ static bool read_rendezvous(const char *text, struct meeting_place *place, struc
 }
 
 // mpirun starts its helpers as a step of their own, which leaves out the first host.
-static const char *slurm_hosts_of(const struct launcher *launcher) {
+static const char *slurm_hosts_of(const struct launcher_variables *launcher) {
     const char *step = variable("SLURM_STEP_NODELIST");
     const bool is_our_step = text_equal(launcher->rank, "SLURM_PROCID") || !launcher->size ||
                              text_equal(variable("SLURM_STEP_NUM_TASKS"), variable(launcher->size));
     return step && is_our_step ? step : variable("SLURM_JOB_NODELIST");
 }
 
-static const char *first_host(const struct launcher *launcher, const struct value *slurm_hosts) {
+static const char *first_host(const struct launcher_variables *launcher,
+                              const struct value *slurm_hosts) {
     const char *by_variable = variable("MASTER_ADDR");
     const char *by_slurm = value_first(slurm_hosts) ? slurm_hosts->first->text : NULL;
     if (launcher->local_size &&
@@ -196,7 +198,7 @@ static bool find_token(const char *job, struct placement *placement, struct erro
 
 static bool find_place(const struct cluster_settings *settings, struct placement *placement,
                        struct error *error) {
-    const struct launcher *launcher = find_launcher();
+    const struct launcher_variables *launcher = find_launcher();
     *placement = (struct placement){0};
     if (settings->loopback) {
         *placement =
