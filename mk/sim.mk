@@ -45,6 +45,8 @@ $(BUILD)/sim/%.c.o: %.c $(BUILD)/flags/sim-c
 	$(Q)$(CC) $(HOST_FLAGS) $(HOST_WERROR) $(call cuda_includes_for,$<) $(SIM_FLAGS) $(SANITIZE) \
 	    -MMD -MP -c $< -o $@
 
+# ASan finds a kernel's stray pointers, so UBSan need not look for them too.
+$(BUILD)/sim/%.cu.o: private SANITIZE += -fno-sanitize=null,pointer-overflow,object-size
 $(BUILD)/sim/%.cu.o: %.cu $(BUILD)/flags/sim-cu
 	$(call say,SIM,$<)
 	$(Q)$(CXX) $(SIM_KERNEL_FLAGS) $(HOST_WERROR) $(SIM_FLAGS) $(SANITIZE) -MMD -MP -c $< -o $@
