@@ -48,8 +48,9 @@ tidy/%.c: FORCE
 $(TOOLS)/include/curand_mtgp32_kernel.h:
 	@mkdir -p $(@D) && touch $@
 
+# The analyser spends its whole budget on each instance of a kernel's template, so that is smaller.
 tidy/%.cu: $(TOOLS)/include/curand_mtgp32_kernel.h FORCE
-	$(Q)clang-tidy-22 --quiet $*.cu -- $(TIDY_CUDA_FLAGS)
+	$(Q)clang-tidy-22 --quiet $*.cu -- $(TIDY_CUDA_FLAGS) -Xclang -analyzer-config -Xclang max-nodes=40000
 
 format:
 	$(Q)$(SETUP) python-lint

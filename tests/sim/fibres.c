@@ -48,7 +48,7 @@ __attribute__((noinline)) static void jump_to(struct fibre *fibre) {
 __attribute__((noinline)) static void make_and_enter(struct fibre *fibre) {
     static ucontext_t context;
     getcontext(&context);
-    context.uc_stack.ss_size = STACK_BYTES - (size_t)(fibre - fibres) * 448 % 4096;
+    context.uc_stack.ss_size = STACK_BYTES - (size_t)block.fibres_used * 448 % 4096;
     context.uc_stack.ss_sp = mmap(NULL, STACK_BYTES, PROT_READ | PROT_WRITE,
                                   MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK, -1, 0);
     makecontext(&context, fibre_main, 0);

@@ -123,15 +123,16 @@ static double seconds_needed(const struct job *job, const struct trial *trial) {
 static bool choose_injected_sm(const struct injection *inject, struct runner *runner, int *sm) {
     const struct sm_list *sms = &runner->sms;
     const bool by_number = inject->placed && !inject->last;
+    uint32_t id = 0;
     for (uint32_t i = 0; inject->wanted && i < sms->count; i++) {
-        if (by_number ? sms->ids[i] == inject->where : i == injection_place(inject, sms->count)) {
-            *sm = (int)sms->ids[i];
+        id = sms->ids[i];
+        if (by_number ? id == inject->where : i == injection_place(inject, sms->count)) {
+            *sm = (int)id;
         }
     }
     return !inject->wanted || *sm != UNKNOWN ||
            FAIL(&runner->gpu->error, ERROR_INPUT,
-                "--inject-fault: this GPU has no such SM; its last is number %u",
-                sms->ids[sms->count - 1]);
+                "--inject-fault: this GPU has no such SM; its last is number %u", id);
 }
 
 static bool run_round(struct round round, struct unit_summary *summary, uint64_t number) {
