@@ -38,7 +38,8 @@ struct line_cells {
     bool series;            // or any other names that end in such numbers
     bool name_then_series;  // as in "year,x1,x2" or "equation,0,1"
     bool name_then_numbers; // the second of those
-    bool lists_entries;     // as in "i,j,value" or "row,col,x"
+    bool ends_in_indices;   // as in "i,j" or "row,col"
+    bool lists_entries;     // one more name follows those, as in "i,j,value"
     struct label_list list; // those after the label cells
     bool indented;
     size_t width; // of the line, in bytes

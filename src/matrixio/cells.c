@@ -60,8 +60,8 @@ static bool names_labels(struct named_cell cell, const char *rest) {
 }
 
 static bool names_row_and_column(struct named_cell first, struct named_cell second) {
-    static const char *const ROWS[] = {"i", "r", "row", "rows", "from", "source", NULL};
-    static const char *const COLUMNS[] = {"j", "c", "col", "column", "cols", "to", "target", NULL};
+    static const char *const ROWS[] = {"i", "row", "rows", "from", "source", NULL};
+    static const char *const COLUMNS[] = {"j", "col", "column", "cols", "to", "target", NULL};
     return word_index(first.text, first.length, ROWS) >= 0 &&
            word_index(second.text, second.length, COLUMNS) >= 0;
 }
@@ -87,8 +87,9 @@ static void add_cell(struct line_cells *cells, struct named_cell cell, struct na
     cells->b_place = is_b ? cells->count : cells->b_place;
     cells->whole &= cell.stem == 0;
     // In "i,j,k" they are the directions of space.
-    cells->lists_entries = (cells->lists_entries && (cell.length > 1 || *cell.text != 'k')) ||
-                           names_row_and_column(previous, cell);
+    cells->lists_entries =
+        cells->ends_in_indices && !is_b && (cell.length > 1 || *cell.text != 'k');
+    cells->ends_in_indices = names_row_and_column(previous, cell);
     if (index == cells->margin) {
         cells->first_is_name = !resembles_number(cell.text, cell.length);
         cells->first_number = cell.stem == 0 ? cell.number : UINT64_MAX;

@@ -50,6 +50,8 @@ WHOLE_SYSTEMS = {
     "pandas, with b first": AB.set_axis(list("xyzb"), axis=1)[list("bxyz")].to_csv(),
     "columns named by the alphabet": AB.set_axis(list("abcd"), axis=1).to_csv(index=False),
     "columns named for directions": AB.set_axis(list("ijkb"), axis=1).to_csv(index=False),
+    "columns named i and j before b": AB.set_axis(list("hijb"), axis=1).to_csv(index=False),
+    "a title that speaks of rows": "row column data below\n" + AB.to_csv(header=False, index=False),
     "pandas, printed with names": str(AB.set_axis(list("xyzb"), axis=1)),
     "pandas, with b assigned": pd.DataFrame(A).assign(b=B).to_csv(index=False),
     "pandas, printed with b assigned": str(pd.DataFrame(A).assign(b=B)),
