@@ -59,13 +59,19 @@ def sweep(gpubench, pytestconfig, record_property):
 def test_each_cuda_call(sweep, command, code, name, status, exit_status):
     for outcome in sweep(command, f"fail-code={code},fail-call"):
         if status == "error" and "cudaIpcGetMemHandle" in outcome.err:
-            assert {result["status"] for result in outcome.results} == {"skip"}  # no IPC here
+            # Without IPC it skips, unless the other process fails first, at a call of its own.
+            statuses = {result["status"] for result in outcome.results}
+            assert (outcome.code, statuses) in [(4, {"skip"}), (3, {"error"})]
             continue
         assert (outcome.code, outcome.report["status"]) == (exit_status, status), outcome.err
         cause = rf"{name} from \S+ at src/\S+:\d+"
         if "--kernel" in command:
             cause += rf"|the kernel crashed \({name}\)"
-        assert re.search(cause, outcome.report["reason"]), outcome.err
+        said = outcome.report["reason"]
+        if "cannot be set up" in said:  # the finding sums up a GPU's pairs, which keep their causes
+            said = outcome.results[0]["details"]["trouble"]
+            cause += rf"|cannot map this GPU's memory \({name}\)"
+        assert re.search(cause, said), outcome.err
 
 
 @every_command
