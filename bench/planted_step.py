@@ -46,7 +46,7 @@ def measure(bench: Bench) -> Iterator[Row]:
         place = draw.randrange(bench.device["sm_count"] * SCHEDULERS * LANES)
         sm = place // (SCHEDULERS * LANES)
         faults = faults_with(bench, place, instruction)
-        # What a wrong result spoils further on may be found too, with no SM to blame.
+        # Later faults may name no SM, as when a tile's runs give no clear vote.
         named = {fault["sm"] for fault in faults[:1] + [f for f in faults if f["sm"] is not None]}
         ours = f"SMs {named} in {faults[0]['operation']}" if faults else "no fault"
         claim = f"train-step names the SM of a lane that gets {instruction} wrong"

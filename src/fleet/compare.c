@@ -13,7 +13,6 @@
 #include "fleet/speeds.h"
 
 #include <math.h>
-#include <stdlib.h>
 
 enum { DEFAULT_MAX_AGE = 3 * DAY_SECONDS, MOST_PICKED_BY_HAND = 2 };
 
@@ -106,11 +105,10 @@ static time_t judge_age(struct fleet_comparison *comparison) {
     const bool is_old = newest > 0 && newest < limit;
     survey->recent = is_old ? (time_t)fmax((double)newest - max_age, UNDATED) : limit;
     if (is_old && (asked > 0 || !is_picked_by_hand(comparison))) {
-        char *text = must_format("the newest test of any GPU is from %s, and only runs since %s "
-                                 "count; to look at old runs, pass --allow stale-report",
-                                 day_of(newest).text, day_of(limit).text);
-        findings_add(&survey->collection.report->findings, FINDING_STALE_REPORT, "%s", text);
-        free(text);
+        findings_add(&survey->collection.report->findings, FINDING_STALE_REPORT,
+                     "the newest test of any GPU is from %s, and only runs since %s count; to look "
+                     "at old runs, pass --allow stale-report",
+                     day_of(newest).text, day_of(limit).text);
     }
     return is_old ? newest : 0;
 }

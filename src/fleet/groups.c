@@ -19,8 +19,9 @@ static struct group *work_of(const struct result *result, const struct device *d
     text_assign(&work->card, device->name);
     work->sm_count = device->sm_count;
     work->params = value_copy(result->params);
-    if (value_get(work->params, PARAM_SEED)) {
-        value_remove(work->params, value_get(work->params, PARAM_SEED));
+    struct value *seed = value_get(work->params, PARAM_SEED);
+    if (seed) {
+        value_remove(work->params, seed);
     }
     return work;
 }
