@@ -21,7 +21,8 @@ struct pair_result {
     size_t own, peer;
     enum pair_state states[TROUBLE_COUNT];
     struct pair_speed speed;
-    bool lost; // its wrong data never arrived
+    bool lost;           // its wrong data never arrived
+    char *mapping_error; // a copy, since the finding that tells it may be withdrawn
 };
 
 struct pair_table {
@@ -66,6 +67,8 @@ static void add_pair_result(struct pair_table *table, struct result *result,
         states[TROUBLE_ACCESS] = BAD;
     } else if (findings_have(&result->findings, FINDING_PEER_UNREACHABLE)) {
         states[TROUBLE_MAPPING] = BAD;
+        pair->mapping_error = must_copy_text(
+            findings_find(&result->findings, finding_rows[FINDING_PEER_UNREACHABLE].code)->text);
     } else if (result->status == STATUS_PASS) {
         states[TROUBLE_DATA] = states[TROUBLE_ACCESS] = states[TROUBLE_MAPPING] = GOOD;
     }
@@ -163,7 +166,8 @@ static enum finding_code word_finding(const struct pair_table *table, enum pair_
         return FINDING_PEER_NO_ACCESS;
     }
     if (trouble == TROUBLE_MAPPING) {
-        text_append(text, " cannot be set up, though the driver offers peer access");
+        text_append(text, " cannot be set up, though the driver offers peer access; %s",
+                    worst->mapping_error);
         return FINDING_PEER_UNREACHABLE;
     }
     if (worst->lost) {
@@ -263,6 +267,9 @@ void judge_pairs(struct report *report) {
     }
     for (enum pair_trouble trouble = 0; trouble < TROUBLE_COUNT; trouble++) {
         trace(&table, trouble);
+    }
+    EACH_PAIR_RESULT(pair, &table) {
+        free(pair->mapping_error);
     }
     free(table.pair_results);
 }

@@ -67,11 +67,8 @@ def test_each_cuda_call(sweep, command, code, name, status, exit_status):
         cause = rf"{name} from \S+ at src/\S+:\d+"
         if "--kernel" in command:
             cause += rf"|the kernel crashed \({name}\)"
-        said = outcome.report["reason"]
-        if "cannot be set up" in said:  # the finding sums up a GPU's pairs, which keep their causes
-            said = outcome.results[0]["details"]["trouble"]
-            cause += rf"|cannot map this GPU's memory \({name}\)"
-        assert re.search(cause, said), outcome.err
+        cause += rf"|cannot map the memory of GPU \d: {name}"  # as the other process was told
+        assert re.search(cause, outcome.report["reason"]), outcome.err
 
 
 @every_command

@@ -129,6 +129,14 @@ def test_milder_trouble_does_not_fail_a_gpu(gpubench, sim, expected, exit_status
 
 
 @on_simulator
+@pytest.mark.parametrize("sick", [0, 3])
+def test_a_gpu_that_cannot_be_mapped_is_told_with_the_drivers_error(gpubench, sick):
+    outcome = gpubench.json("links", sim=f"{FOUR},peer-unmappable@{sick}", expect=3)
+    finding = outcome.report["verdicts"][sick]["findings"][0]
+    assert re.search(r"GPU \d cannot map the memory of GPU \d: cudaErrorMapBuffer", finding["text"])
+
+
+@on_simulator
 def test_every_timed_copy_of_all_to_all_is_verified(gpubench):
     arguments = ("links", "--variant", "all-to-all")
     trace = "\n".join(re.findall(r".* on GPU 1: .*", gpubench(*arguments, sim="gpus=2,trace").err))

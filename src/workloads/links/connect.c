@@ -81,13 +81,13 @@ bool partner_map(struct links *links, struct partner *partner) {
     if (code != cudaSuccess) {
         error_record(&partner->obstacle,
                      is_unsupported(code) ? ERROR_UNSUPPORTED : ERROR_CANNOT_RUN,
-                     "the memory of GPU %d cannot be mapped: %.800s",
+                     "GPU %d cannot map the memory of GPU %d: %.800s", device_number(&gpu->device),
                      partner_number(links, partner), gpu->error.message);
     } else if (their_code != cudaSuccess) {
         error_record(&partner->obstacle,
                      is_unsupported(their_code) ? ERROR_UNSUPPORTED : ERROR_CANNOT_RUN,
-                     "GPU %d cannot map this GPU's memory (%s)", partner_number(links, partner),
-                     cudaGetErrorName(their_code));
+                     "GPU %d cannot map the memory of GPU %d: %s", partner_number(links, partner),
+                     device_number(&gpu->device), cudaGetErrorName(their_code));
     }
     return partner->obstacle.kind == ERROR_NONE || partner_unmap(links, partner);
 }
