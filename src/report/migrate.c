@@ -75,8 +75,7 @@ static void migrate_first_release(struct report *report) {
             *watts = fmin(*watts, value_get_number(result->metrics, "power_limit_watts"));
         }
     }
-    for (size_t i = 0; i < gpus.count; i++) {
-        const struct migrated_gpu *gpu = gpus.entries[i].item;
+    MAP_EACH(const struct migrated_gpu, gpu, gpus) {
         if (gpu->lacks_findings) {
             complete_findings(gpu);
         }

@@ -55,8 +55,8 @@ struct work_list work_list_of(const struct report_index *index) {
         }
     }
     list.items = (struct work_item **)must_allocate(list.by_key.count + 1, sizeof(void *));
-    for (; list.count < list.by_key.count; list.count++) {
-        list.items[list.count] = list.by_key.entries[list.count].item;
+    MAP_EACH(struct work_item, item, list.by_key) {
+        list.items[list.count++] = item;
     }
     qsort((void *)list.items, list.count, sizeof(void *), worst_item_first);
     return list;

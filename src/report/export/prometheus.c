@@ -249,8 +249,8 @@ static void write_results(const struct exposition *exposition) {
     }
     write_statuses(exposition->stream, "gpubench_result_status",
                    "One result's verdict: " STATUS_SCALE, &all);
-    for (size_t i = 0; i < families.count; i++) {
-        write_metric(exposition->stream, families.entries[i].key, families.entries[i].item, &all);
+    MAP_EACH(const char, metric, families) {
+        write_metric(exposition->stream, MAP_KEY(metric), metric, &all);
     }
     map_free(&families, NULL);
     map_free(&all, free_series);

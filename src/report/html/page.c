@@ -165,8 +165,8 @@ static void write_cards(FILE *stream, const struct report_index *index) {
 
 static void write_sections(FILE *stream, const struct report_index *index) {
     struct map sections = sections_of(index);
-    for (size_t i = 0; i < sections.count; i++) {
-        html_section(stream, sections.entries[i].item);
+    MAP_EACH(struct section, section, sections) {
+        html_section(stream, section);
     }
     sections_free(&sections);
 }

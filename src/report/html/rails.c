@@ -34,8 +34,7 @@ void html_rails(FILE *stream, const struct report *report) {
         fprintf(stream, "<th>rail %zu</th>", rail);
     }
     for (int pass = 0; pass < 2; pass++) {
-        for (size_t i = 0; i < rails.rows.count; i++) {
-            const struct rail_row *row = rails.rows.entries[i].item;
+        MAP_EACH(const struct rail_row, row, rails.rows) {
             if (row->has_findings == (pass == 0)) {
                 write_row(stream, &rails, row);
             }

@@ -186,8 +186,7 @@ static void write_figures(FILE *stream, const struct section *section) {
 static void write_shared_params(FILE *stream, const struct section *section) {
     const char *separator = "";
     fputs("<p class=\"dim\">", stream);
-    for (size_t i = 0; i < section->params.count; i++) {
-        const struct value *param = section->params.entries[i].item;
+    MAP_EACH(const struct value, param, section->params) {
         if (!map_find(&section->varying, param->name)) {
             char *text = param_to_text(section->results[0], param);
             write_between(stream, separator, param->name, " ");

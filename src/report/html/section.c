@@ -124,9 +124,9 @@ static struct section *add_result(struct map *sections, const char *key,
 }
 
 static struct map finished(struct map sections) {
-    for (size_t i = 0; i < sections.count; i++) {
-        find_differences(sections.entries[i].item);
-        find_sweeps(sections.entries[i].item);
+    MAP_EACH(struct section, section, sections) {
+        find_differences(section);
+        find_sweeps(section);
     }
     return sections;
 }
@@ -154,10 +154,9 @@ struct map sections_of(const struct report_index *index) {
         return finished(sections);
     }
     struct map gpus = results_by_gpu(index);
-    for (size_t i = 0; i < gpus.count; i++) {
-        const struct section *gpu = gpus.entries[i].item;
-        for (size_t j = 0; j < gpu->count; j++) {
-            add_result(&sections, gpu->results[j]->workload, index, gpu->results[j]);
+    MAP_EACH(const struct section, gpu, gpus) {
+        for (size_t i = 0; i < gpu->count; i++) {
+            add_result(&sections, gpu->results[i]->workload, index, gpu->results[i]);
         }
     }
     sections_free(&gpus);

@@ -44,8 +44,7 @@ static struct map lay_end_to_end(const struct section *section) {
         }
     }
     double start = 0;
-    for (size_t i = 0; i < stretches.count; i++) {
-        struct stretch *stretch = stretches.entries[i].item;
+    MAP_EACH(struct stretch, stretch, stretches) {
         stretch->start = start;
         start += stretch->seconds;
     }

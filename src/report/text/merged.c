@@ -52,9 +52,9 @@ static void draw_groups(FILE *stream, const struct report *report) {
         }
         free(card);
     }
-    for (size_t i = 0; i < tables.count; i++) {
-        text_paragraph(stream, "%s", tables.entries[i].key);
-        table_draw(stream, tables.entries[i].item);
+    MAP_EACH(struct table, table, tables) {
+        text_paragraph(stream, "%s", MAP_KEY(table));
+        table_draw(stream, table);
         putc('\n', stream);
     }
     map_free(&tables, free);
@@ -106,8 +106,8 @@ static void draw_work_list(FILE *stream, const struct report_index *index) {
         text_paragraph(stream, "%s %s%s%s", severity_names[item->finding->severity], tag,
                        item->meaning ? ": " : "", item->meaning ? item->meaning : "");
         free(tag);
-        for (size_t j = 0; j < item->entries.count; j++) {
-            draw_work_entry(stream, index, item->entries.entries[j].item);
+        MAP_EACH(const struct work_entry, entry, item->entries) {
+            draw_work_entry(stream, index, entry);
         }
         putc('\n', stream);
     }
