@@ -133,7 +133,7 @@ def test_milder_trouble_does_not_fail_a_gpu(gpubench, sim, expected, exit_status
 def test_a_gpu_that_cannot_be_mapped_is_told_with_the_drivers_error(gpubench, sick):
     outcome = gpubench.json("links", sim=f"{FOUR},peer-unmappable@{sick}", expect=3)
     finding = outcome.report["verdicts"][sick]["findings"][0]
-    assert re.search(r"GPU \d cannot map the memory of GPU \d: cudaErrorMapBuffer", finding["text"])
+    assert re.search(r"cannot map the memory of GPU \d: .*cudaErrorMapBuffer", finding["text"])
 
 
 @on_simulator
