@@ -7,7 +7,8 @@ import subprocess
 import pytest
 from harness import ROOT
 
-LABS = ["unified-memory", "partitions", "products", "memory-hierarchy", "pivoting"]
+LABS = ROOT / "docs/labs"
+PAGES = sorted(set(LABS.rglob("*.md")) - {LABS / "README.md"})
 SMALL_SIZES = {"vecsub": "1K..2K", "matmul-stress": "32", "gaussian": "64"}
 
 
@@ -18,22 +19,24 @@ def shrunk(arguments):
 
 
 @pytest.mark.sim_only
-@pytest.mark.parametrize("lab", [*LABS, "answers/README"])
-def test_the_commands_of_a_lab_run(gpubench, lab, tmp_path, monkeypatch):
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_the_commands_of_a_lab_run(gpubench, page, tmp_path, monkeypatch):
     monkeypatch.syspath_prepend(ROOT)
-    commands = importlib.import_module("bench.labs").commands(ROOT / f"docs/labs/{lab}.md")
+    commands = list(importlib.import_module("bench.labs").commands(page))
     assert len(commands) >= 2
     for name in ("data", "docs"):
         (tmp_path / name).symlink_to(ROOT / name)
-    for arguments, exit_status in commands:
-        gpubench(*shrunk(arguments), cwd=tmp_path, expect=exit_status)
+    for arguments, exit_status, output_file in commands:
+        outcome = gpubench(*shrunk(arguments), cwd=tmp_path, expect=exit_status)
+        if output_file:
+            (tmp_path / output_file).write_text(outcome.out)
 
 
 @pytest.mark.gpu_only
 @pytest.mark.skipif(not shutil.which("nvcc"), reason="the exercise on pivoting needs nvcc")
 @pytest.mark.parametrize(("folder", "exit_status"), [("kernels", 1), ("answers", 0)])
 def test_only_the_mended_pivot_search_passes(folder, exit_status, tmp_path):
-    labs, program = ROOT / "docs/labs", tmp_path / "eliminate"
-    sources = ["-include", labs / folder / "find-pivot.cu", labs / "eliminate.cu"]
+    program = tmp_path / "eliminate"
+    sources = ["-include", LABS / folder / "find-pivot.cu", LABS / "eliminate.cu"]
     subprocess.run(["nvcc", "-arch=native", *sources, "-o", program], check=True)
     assert subprocess.run([program], check=False).returncode == exit_status
