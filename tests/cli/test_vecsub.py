@@ -72,9 +72,11 @@ def test_the_map_is_printed(gpubench):
     assert "0: 0 0 1 1 2 2 0 0 1 1 2 2" in " ".join(out.split())
 
 
-@pytest.mark.parametrize(("where", "index"), [("", 500), ("=0", 0), ("=last", 1000)])
+@pytest.mark.parametrize(
+    ("where", "index"), [("", 4500), ("=0", 0), ("=4095", 4095), ("=4096", 4096), ("=last", 9000)]
+)
 def test_an_injected_fault_is_found_where_it_was_put(gpubench, where, index):
-    results = gpubench.json("vecsub", "-s", 1001, f"--inject-fault{where}", expect=1).results
+    results = gpubench.json("vecsub", "-s", 9001, f"--inject-fault{where}", expect=1).results
     assert len(results) == 5
     for result in results:
         (fault,) = result["faults"]

@@ -1,9 +1,8 @@
 // Runs, times and checks each variant of vecsub.
 #include "core/clock.h"
 #include "core/elements.h"
-#include "core/parallel.h"
-#include "core/random.h"
 #include "gpu/timing.h"
+#include "workloads/vecsub/reference.h"
 #include "workloads/vecsub/vecsub.h"
 #include "workloads/vecsub/verify.h"
 
@@ -11,7 +10,7 @@
 
 enum {
     VECTORS = 3,
-    CHUNK = 4096, // elements that the host handles between looks for a stop request
+    CHUNK = 4096,
     CPU_REPEATS = 15,
 };
 
@@ -26,7 +25,8 @@ struct subtraction {
     struct run *run;
     uint64_t length;
     uint64_t bytes; // of one vector
-    struct vectors host, device;
+    struct vectors device;
+    float *host;                // pinned memory is slow to get, so a, b and c take turns in it
     struct partition partition; // of the trial under way
 };
 
@@ -35,39 +35,17 @@ static uint64_t vector_stride(uint64_t length) {
     return round_up(length, GUARD_ELEMENTS) + GUARD_ELEMENTS;
 }
 
-static struct vectors place_vectors(float *memory, uint64_t length) {
-    float *a = memory + GUARD_ELEMENTS;
-    return (struct vectors){a, a + vector_stride(length), a + 2 * vector_stride(length)};
-}
-
 static bool allocate_vectors(struct subtraction *work) {
     struct gpu *gpu = work->run->gpu;
-    uint64_t bytes = (GUARD_ELEMENTS + VECTORS * vector_stride(work->length)) * sizeof(float);
+    const uint64_t stride = vector_stride(work->length);
+    const uint64_t bytes = (GUARD_ELEMENTS + VECTORS * stride) * sizeof(float);
     float *memory = NULL;
     TRY(gpu_allocate(gpu, &memory, bytes));
     TRY(gpu_fill(gpu, memory, GUARD_BYTE, bytes));
-    work->device = place_vectors(memory, work->length);
-    TRY(gpu_allocate_pinned(gpu, &memory, bytes));
-    work->host = place_vectors(memory, work->length);
-    return true;
-}
-
-static void make_input_range(void *context, uint64_t begin, uint64_t end) {
-    const struct subtraction *work = context;
-    const uint64_t a_key = random_key(work->run->job->seed, 0);
-    const uint64_t b_key = random_key(work->run->job->seed, 1);
-    for (uint64_t i = begin; i < end; i++) {
-        work->host.a[i] = random_float(a_key, i);
-        work->host.b[i] = random_float(b_key, i);
-    }
-}
-
-static bool make_inputs(struct subtraction *work) {
-    const uint64_t band = 16 * MIB;
-    for (uint64_t first = 0; first < work->length; first += band) {
-        TRY(run_continues(work->run));
-        parallel_for(first, min_u64(first + band, work->length), 2, make_input_range, work);
-    }
+    float *a = memory + GUARD_ELEMENTS;
+    work->device = (struct vectors){a, a + stride, a + 2 * stride};
+    TRY(gpu_allocate_pinned(gpu, &memory, (GUARD_ELEMENTS + stride) * sizeof(float)));
+    work->host = memory + GUARD_ELEMENTS;
     return true;
 }
 
@@ -85,20 +63,6 @@ static void subtract_chunk(const float *restrict a, const float *restrict b, flo
     }
 }
 
-static bool compare_with_cpu(const struct subtraction *work, struct result *result) {
-    const struct vectors *host = &work->host;
-    float expected[CHUNK];
-    uint64_t mismatches = 0;
-    for (uint64_t first = 0; first < work->length; first += CHUNK) {
-        TRY(run_continues(work->run));
-        size_t count = min_u64(CHUNK, work->length - first);
-        subtract_chunk(host->a + first, host->b + first, expected, count);
-        mismatches += elements_compare(result, first, expected, host->c + first, count);
-    }
-    elements_judge(result, mismatches, work->length);
-    return true;
-}
-
 static double record_rate(const struct subtraction *work, struct result *result,
                           struct summary seconds) {
     double rate = (double)(VECTORS * work->bytes) / seconds.median;
@@ -109,16 +73,23 @@ static double record_rate(const struct subtraction *work, struct result *result,
 }
 
 static bool run_on_cpu(const struct subtraction *work, struct result *result) {
-    const struct vectors *host = &work->host;
+    struct gpu *gpu = work->run->gpu;
+    const size_t mark = gpu_mark(gpu);
+    struct vectors host = {.c = work->host};
+    TRY(gpu_allocate_host(gpu, &host.a, 2 * work->bytes));
+    host.b = host.a + work->length;
+    TRY(make_input(work->run, INPUT_A, host.a, work->length));
+    TRY(make_input(work->run, INPUT_B, host.b, work->length));
+
     double samples[CPU_REPEATS];
     size_t count = 0;
     double deadline = clock_seconds() + CPU_SECONDS_LIMIT;
-    memset(host->c, POISON_BYTE, work->bytes);
+    memset(host.c, POISON_BYTE, work->bytes);
     do {
         double start = clock_seconds();
         for (uint64_t first = 0; first < work->length; first += CHUNK) {
             TRY(first % MIB != 0 || run_continues(work->run));
-            subtract_chunk(host->a + first, host->b + first, host->c + first, work->length - first);
+            subtract_chunk(host.a + first, host.b + first, host.c + first, work->length - first);
         }
         samples[count++] = clock_seconds() - start;
     } while (count < CPU_REPEATS && clock_seconds() < deadline);
@@ -126,8 +97,8 @@ static bool run_on_cpu(const struct subtraction *work, struct result *result) {
     struct summary seconds = summarise(samples, count);
     record_rate(work, result, seconds);
     result_metric(result, "total_seconds", seconds.median);
-    injection_strike_host(&work->run->job->inject, host->c, work->length);
-    return compare_with_cpu(work, result);
+    injection_strike_host(&work->run->job->inject, host.c, work->length);
+    return compare_with_cpu(work->run, host.c, work->length, result) && gpu_release_to(gpu, mark);
 }
 
 static bool poison_output(struct gpu *gpu, void *context) {
@@ -164,14 +135,16 @@ static bool subtract_on_gpu(struct subtraction *work, struct result *result) {
     struct timed_work timed = {.before = poison_output, .queue = queue_kernel, .context = work};
 
     TRY(gpu_fill(gpu, guarded, GUARD_BYTE, guarded_bytes));
-    TRY(timed_copy(gpu, work->device.a, work->host.a, work->bytes, &upload));
-    TRY(timed_copy(gpu, work->device.b, work->host.b, work->bytes, &upload));
+    TRY(make_input(work->run, INPUT_A, work->host, work->length));
+    TRY(timed_copy(gpu, work->device.a, work->host, work->bytes, &upload));
+    TRY(make_input(work->run, INPUT_B, work->host, work->length));
+    TRY(timed_copy(gpu, work->device.b, work->host, work->bytes, &upload));
     TRY(gpu_time(gpu, &timed, &kernel));
     if (inject->wanted) {
         TRY(gpu_flip_bits(gpu, work->device.c + injection_place(inject, work->length),
                           INJECTED_BIT));
     }
-    TRY(timed_copy(gpu, work->host.c - GUARD_ELEMENTS, guarded, guarded_bytes, &download));
+    TRY(timed_copy(gpu, work->host - GUARD_ELEMENTS, guarded, guarded_bytes, &download));
 
     double rate = record_rate(work, result, kernel);
     result_metric(result, "peak_ratio", rate / gpu->device.peak_bytes_per_second);
@@ -185,7 +158,7 @@ static bool subtract_on_gpu(struct subtraction *work, struct result *result) {
 static bool count_writes(const struct subtraction *work, struct result *result) {
     struct gpu *gpu = work->run->gpu;
     const struct vecsub_settings *settings = work->run->job->settings;
-    uint32_t *counts = (uint32_t *)work->host.c;
+    uint32_t *counts = (uint32_t *)work->host;
     TRY(gpu_fill(gpu, work->device.c, 0, work->bytes));
     GPU_TRY(gpu, launch_vecsub(&work->partition, work->device.a, work->device.b, work->device.a,
                                (uint32_t *)work->device.c, gpu->stream));
@@ -237,16 +210,14 @@ static bool run_on_gpu(struct subtraction *work, struct trial *trial) {
         run_publish(work->run, trial);
     }
     TRY(subtract_on_gpu(work, result));
-    verify_guards(result, work->host.c, work->length);
-    return compare_with_cpu(work, result);
+    verify_guards(result, work->host, work->length);
+    return compare_with_cpu(work->run, work->host, work->length, result);
 }
 
 bool vecsub_run(struct run *run, struct trial *const *trials, size_t count) {
     uint64_t length = trials[0]->size.x;
     struct subtraction work = {.run = run, .length = length, .bytes = length * sizeof(float)};
-    run_phase(run, "making inputs");
     TRY(allocate_vectors(&work));
-    TRY(make_inputs(&work));
     for (size_t i = 0; i < count; i++) {
         struct trial *trial = trials[i];
         run_phase(run, "%s", run->job->workload->variants[trial->variant].name);

@@ -1,6 +1,7 @@
 #include "workloads/vecsub/verify.h"
 
 #include "core/allocate.h"
+#include "core/parallel.h"
 #include "workloads/vecsub/kernels.h"
 
 #include <inttypes.h>
@@ -34,15 +35,31 @@ static unsigned writes_in(uint32_t count) {
     return count % WRITE_COUNT_BLOCK;
 }
 
-void verify_write_counts(struct result *result, const uint32_t *counts, uint64_t length) {
+struct tally {
+    const uint32_t *counts;
+    _Atomic uint64_t wrong;
+};
+
+static void tally_range(void *context, uint64_t begin, uint64_t end) {
+    struct tally *tally = context;
     uint64_t wrong = 0;
-    for (uint64_t i = 0; i < length; i++) {
-        if (writes_in(counts[i]) != 1 && wrong++ == 0) {
+    for (uint64_t i = begin; i < end; i++) {
+        wrong += writes_in(tally->counts[i]) != 1;
+    }
+    tally->wrong += wrong;
+}
+
+void verify_write_counts(struct result *result, const uint32_t *counts, uint64_t length) {
+    struct tally tally = {counts, 0};
+    parallel_for(0, length, 1, tally_range, &tally);
+    result_metric(result, "not_written_once", (double)tally.wrong);
+    for (uint64_t i = 0; tally.wrong > 0 && i < length; i++) {
+        if (writes_in(counts[i]) != 1) {
             result_judge(result, STATUS_FAIL, "element %" PRIu64 " was written %u times, not once",
                          i, writes_in(counts[i]));
+            return;
         }
     }
-    result_metric(result, "not_written_once", (double)wrong);
 }
 
 void describe_owners(struct result *result, const uint32_t *counts, uint64_t length) {
