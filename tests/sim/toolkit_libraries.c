@@ -4,6 +4,7 @@
 #include "nccl.h"
 #include "nvrtc.h"
 
+#include <dlfcn.h>
 #include <string.h>
 
 // NOLINTBEGIN(bugprone-reserved-identifier,readability-identifier-naming): the linker's names
@@ -31,6 +32,11 @@ bool __wrap_library_load(const char *file, const struct library_symbol *symbols,
         return FAIL(error, ERROR_UNSUPPORTED, "%s needs a real GPU, and this is the simulator",
                     file);
     }
-    return __real_library_load(file, symbols, functions, error);
+    const bool loaded = __real_library_load(file, symbols, functions, error);
+    // glibc keeps a thread's last error until it is read and cleared. If that thread ends just as
+    // the process does, LeakSanitizer takes the record for a leak.
+    while (dlerror()) {
+    }
+    return loaded;
 }
 // NOLINTEND(bugprone-reserved-identifier,readability-identifier-naming)
