@@ -126,12 +126,27 @@ static bool supports(const struct device *device, const struct job *job, const s
     return true;
 }
 
+// Of an integrated GPU's memory, `check` leaves three quarters to the host.
+static bool has_room(struct run *run, uint64_t bytes) {
+    struct gpu *gpu = run->gpu;
+    TRY(gpu_require_memory(gpu, bytes));
+    if (!gpu->device.integrated || !run->job->in_check) {
+        return true;
+    }
+    uint64_t free_bytes = 0;
+    TRY(gpu_usable_memory(gpu, &free_bytes));
+    return bytes <= free_bytes / 4 ||
+           FAIL(&gpu->error, ERROR_NO_ROOM,
+                "needs %s, over a quarter of the free memory, which is also the host's",
+                quantity((double)bytes, UNIT_BYTES).text);
+}
+
 // The default is halved until it fits. `check` goes on without a step that cannot.
 static bool choose_tokens(struct run *run, struct trial *trial, uint64_t *tokens) {
     struct gpu *gpu = run->gpu;
     const struct train_settings *settings = run->job->settings;
     const bool shrinks = !settings->size_given;
-    for (*tokens = trial->size.x; !gpu_require_memory(gpu, bytes_needed(&gpu->device, *tokens));
+    for (*tokens = trial->size.x; !has_room(run, bytes_needed(&gpu->device, *tokens));
          *tokens /= 2) {
         const bool no_room = gpu->error.kind == ERROR_NO_ROOM;
         if (!no_room || !shrinks || *tokens <= ATTENTION_TILE) {
