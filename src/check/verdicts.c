@@ -43,9 +43,17 @@ static enum finding_code finding_for_status(enum status status) {
     return status == STATUS_ERROR ? FINDING_COULD_NOT_RUN : FINDING_NOT_FINISHED;
 }
 
+static bool has_trouble_without_finding(const struct result *result) {
+    return status_is_trouble(result->status) && !result->not_run &&
+           !has_finding_for(result, result->reason);
+}
+
+bool result_has_wrong_data(const struct result *result) {
+    return result->status == STATUS_FAIL && has_trouble_without_finding(result);
+}
+
 void findings_add_result(struct finding_list *findings, const struct result *result) {
-    if (status_is_trouble(result->status) && !result->not_run &&
-        !has_finding_for(result, result->reason)) {
+    if (has_trouble_without_finding(result)) {
         add_named(findings, finding_for_status(result->status), result, result->reason);
     }
     LIST_EACH(finding, result->findings) {

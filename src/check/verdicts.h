@@ -6,6 +6,9 @@
 #include "check/findings.h"
 #include "gpubench/report.h"
 
+// Whether the result gives its GPU the finding `wrong-data`.
+bool result_has_wrong_data(const struct result *result);
+
 // Completes the verdicts of a run, which hold what belongs to no result, from its results. Then it
 // sets the report's own status and reason. `left_out` ends with NULL, or is NULL.
 void report_conclude(struct report *report, const struct policy *policy,

@@ -1,5 +1,6 @@
 #include "cli/execute.h"
 
+#include "check/digests.h"
 #include "check/expected.h"
 #include "check/node_nvlinks.h"
 #include "check/pairs.h"
@@ -46,6 +47,7 @@ static bool injects(const struct plan *plan) {
 // Empties the outcome.
 static struct report *judge(const struct execution *execution, struct outcome *outcome) {
     struct report *report = execution_report(execution, outcome);
+    judge_digests(report);
     judge_speeds(report);
     judge_pairs(report);
     judge_node_nvlinks(report);

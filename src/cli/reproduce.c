@@ -23,7 +23,9 @@ static void append_quoted(char **command, const char *word) {
 // A GPU that failed beside others, or on a path to one, passes alone.
 static bool needs_other_gpus(const struct report *report, const struct verdict *verdict,
                              const struct job *step) {
-    bool needs = findings_have(&verdict->findings, FINDING_PEER_DATA_LOST);
+    bool needs = findings_have(&verdict->findings, FINDING_PEER_DATA_LOST) ||
+                 findings_have(&verdict->findings, FINDING_ODD_DIGEST) ||
+                 findings_have(&verdict->findings, FINDING_DIGESTS_DIFFER);
     LIST_EACH(finding, verdict->findings) {
         needs |= finding->action == ACTION_CHECK_FABRIC;
     }

@@ -1,5 +1,6 @@
 #include "fleet/digests.h"
 
+#include "check/digests.h"
 #include "core/allocate.h"
 #include "gpubench/workload.h"
 #include "report/wording.h"
@@ -15,12 +16,14 @@ struct digest_vote {
 void digests_add(struct map *votes, const struct saved_run *run) {
     const struct report *report = run->index.report;
     LIST_EACH(result, report->results) {
-        const char *digest = value_get_text(result->details, DETAIL_DIGEST);
-        const struct workload *workload = digest ? workload_find(result->workload) : NULL;
-        const struct device *device = index_device(&run->index, ORIGIN_OF(result));
+        const char *digest = result_digest(result);
         // A report of several runs does not say which version made each.
-        if (!workload || !workload->repeats_bit_for_bit || result->status != STATUS_PASS ||
-            !device || report->runs >= 0) {
+        if (!digest || result->status != STATUS_PASS || report->runs >= 0) {
+            continue;
+        }
+        const struct device *device = index_device(&run->index, ORIGIN_OF(result));
+        const struct verdict *verdict = index_verdict(&run->index, ORIGIN_OF(result));
+        if (!device || (verdict && findings_have(&verdict->findings, FINDING_WRONG_DATA))) {
             continue;
         }
         char *work = WORK_LABEL(result);

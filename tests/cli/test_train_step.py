@@ -81,6 +81,19 @@ def test_gpus_outvote_one_that_repeats_its_own_wrong_answer(gpubench):
     outcome = gpubench.json(*SMALL, sim=f"gpus=3,{STUCK_WEIGHT}", expect=1)
     assert codes(outcome) == [[], ["odd-digest"], []]
     assert [result["details"]["gpus_agreeing"] for result in outcome.results] == [2, 1, 2]
+    assert "--device all" in outcome.report["verdicts"][1]["reproduce"]
+
+
+@pytest.mark.sim_only
+def test_a_gpu_with_bad_memory_does_not_tie_the_vote_with_a_healthy_one(gpubench, compare):
+    sim = "gpus=2,sms=3,memory-mib=10,dead-word@0=8192"
+    outcome = gpubench.json("check", "--seed", 43, sim=sim, expect=1)
+    steps = [result for result in outcome.results if result["workload"] == "train-step"]
+    assert len({step["details"]["digest"] for step in steps}) == 2
+    for report in (outcome.report, compare([outcome.report], expect=1)):
+        sick, healthy = report["verdicts"]
+        assert {finding["code"] for finding in sick["findings"]} == {"wrong-data"}
+        assert healthy["status"] == "pass"
 
 
 @pytest.mark.sim_only

@@ -1,7 +1,6 @@
 #include "check/findings.h"
 #include "core/clock.h"
 #include "core/units.h"
-#include "workloads/train_step/node_vote.h"
 #include "workloads/train_step/trainer.h"
 
 #include <inttypes.h>
@@ -207,7 +206,7 @@ static const struct load_hooks HOOKS = {
 
 // It loads the kernels and has every operation sampled, so it is not timed with the others. The
 // digest is its own, and so does not depend on the duration.
-static bool run_first_step(struct trainer *trainer, struct gpu_ballot *ballot) {
+static bool run_first_step(struct trainer *trainer) {
     struct load *load = &trainer->load;
     struct run *run = load->run;
     struct result *result = &load->trial->result;
@@ -230,9 +229,9 @@ static bool run_first_step(struct trainer *trainer, struct gpu_ballot *ballot) {
     if (trainer->steps_verified > 0) {
         double loss = 0;
         TRY(trainer_loss(trainer, &loss));
-        *ballot = gpu_ballot_for(&run->gpu->device, shape.tokens, trainer_digest(trainer));
         value_set(result->details, "loss", value_real(loss));
-        value_set(result->details, DETAIL_DIGEST, value_format("0x%016" PRIx64, ballot->digest));
+        value_set(result->details, DETAIL_DIGEST,
+                  value_format("0x%016" PRIx64, trainer_digest(trainer)));
     }
     return true;
 }
@@ -248,14 +247,8 @@ static bool run(struct run *run, struct trial *const *trials, size_t count) {
                                        .context = &trainer,
                                        .most_repeats = MOST_STEPS_IN_A_SET,
                                        .injection_repeats = (uint64_t)sm_count}};
-    struct gpu_ballot ballot = {0};
     run_phase(run, "%" PRIu64 " tokens", trials[0]->size.x);
-    const bool finished = run_first_step(&trainer, &ballot) && load_run(&trainer.load);
-    // Not sooner, or this GPU would stand idle until the slowest had come to this trial.
-    struct communicator *group = group_join(run);
-    const bool voted = finished && node_vote(group, result, ballot);
-    group_leave(group, NULL);
-    TRY(voted);
+    TRY(run_first_step(&trainer) && load_run(&trainer.load));
 
     const unsigned verified_sms = load_verified_sms(&trainer.load);
     if (trainer.load.mismatches == 0 && verified_sms < (unsigned)sm_count) {
