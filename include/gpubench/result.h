@@ -68,7 +68,9 @@ struct result {
 
 // Of a product that is fit to be judged: the least METRIC_PEAK_SHARE of a healthy card.
 #define DETAIL_NORMAL_PEAK_SHARE "normal_peak_ratio"
-// Where a short trial fell under that, the best share of the longer sets that it was then given.
+// Where that had to assume a power cap, the least without one.
+#define DETAIL_UNCAPPED_PEAK_SHARE "uncapped_peak_ratio"
+// Where a short trial fell under these, the best share of the longer sets that it was then given.
 #define DETAIL_RETIMED_PEAK_SHARE "retimed_peak_ratio"
 // The share of the GPU's time that was ours, where that was watched.
 #define DETAIL_TIME_SHARE "own_time_ratio"

@@ -40,21 +40,23 @@ static const double LEAST_TIME_SHARE = 0.8;
 // Below this many times the L2, a rate may be the cache's.
 static const double LEAST_WORKING_SET_IN_CACHES = 2;
 
-// Where NVML cannot say, the cap is given the benefit of the doubt.
-static bool may_have_been_power_capped(const struct device *device) {
-    const bool unknown = sensor_read(device, SENSOR_SLOWDOWNS).why_unknown;
+// Where NVML cannot say, the cap is given the benefit of the doubt, and the doubt is recorded.
+double record_normal_peak_share(struct value *details, const struct device *device,
+                                double kernel_share, double hertz) {
+    const bool cap_unknown = sensor_read(device, SENSOR_SLOWDOWNS).why_unknown;
     struct sensor_events events;
     sensors_events(device, &events);
-    return unknown || events.slowdowns[__builtin_ctz(SLOWDOWN_POWER_CAP)] > 0;
-}
-
-double normal_peak_share(const struct device *device, double kernel_share, double hertz) {
+    const bool met_cap = events.slowdowns[__builtin_ctz(SLOWDOWN_POWER_CAP)] > 0;
     const double clock = hertz / device->sm_clock_hertz; // fmax passes over NaN
-    if (may_have_been_power_capped(device)) {
-        return kernel_share * TRUST_IN_CAPPED_CLOCK *
-               fmin(1, fmax(clock, LEAST_CLOCK_UNDER_POWER_CAP));
+    const double uncapped = kernel_share * fmin(1, fmax(clock, LEAST_CLOCK));
+    const double capped =
+        kernel_share * TRUST_IN_CAPPED_CLOCK * fmin(1, fmax(clock, LEAST_CLOCK_UNDER_POWER_CAP));
+    value_set(details, DETAIL_NORMAL_PEAK_SHARE,
+              value_real(met_cap || cap_unknown ? capped : uncapped));
+    if (cap_unknown && !met_cap) {
+        value_set(details, DETAIL_UNCAPPED_PEAK_SHARE, value_real(uncapped));
     }
-    return kernel_share * fmin(1, fmax(clock, LEAST_CLOCK));
+    return met_cap ? capped : uncapped;
 }
 
 bool is_time_shared(double own_share) {
@@ -91,11 +93,19 @@ static bool reaches_the_pins(const struct device *device, const struct result *r
                LEAST_WORKING_SET_IN_CACHES * (double)device->l2_bytes;
 }
 
+static double best_peak_share(const struct result *result) {
+    return fmax(result_figure(result, METRIC_PEAK_SHARE),
+                value_get_number(result->details, DETAIL_RETIMED_PEAK_SHARE));
+}
+
 // The rate over the least that is normal for the card's own units, or NaN.
 static double share_of_normal(const struct result *result) {
-    return fmax(result_figure(result, METRIC_PEAK_SHARE),
-                value_get_number(result->details, DETAIL_RETIMED_PEAK_SHARE)) /
-           value_get_number(result->details, DETAIL_NORMAL_PEAK_SHARE);
+    return best_peak_share(result) / value_get_number(result->details, DETAIL_NORMAL_PEAK_SHARE);
+}
+
+static bool is_normal_only_if_capped(const struct result *result) {
+    return share_of_normal(result) >= 1 &&
+           best_peak_share(result) < value_get_number(result->details, DETAIL_UNCAPPED_PEAK_SHARE);
 }
 
 // The best rate of the same work on the node's other GPUs of the same model, or NaN. A verified
@@ -219,6 +229,7 @@ struct speed_coverage {
     bool timed;
     bool fit; // some of the work was such as has a limit
     bool judged;
+    bool assumes_cap; // a rate passed only because the card may have been at its power cap
     const char *shared_with;
 };
 
@@ -243,9 +254,11 @@ static struct speed_coverage coverage_of(const struct report *report, const stru
             coverage.timed = true;
             coverage.fit |= fit && result_shows(result) & SHOWS(SPEED);
             coverage.judged |= fit && !result->shared_with;
+            coverage.assumes_cap |= is_normal_only_if_capped(result);
             coverage.shared_with = result->shared_with ? result->shared_with : coverage.shared_with;
         }
     }
+    coverage.judged &= !coverage.assumes_cap;
     return coverage;
 }
 
@@ -255,8 +268,12 @@ static char *why_unjudged(struct speed_coverage coverage, enum speed_kind kind) 
         [SPEED_OF_PRODUCTS] = "only a large product by the fastest built-in kernel has a limit",
         [SPEED_OF_SMS] = "the SMs were not timed",
     };
-    return coverage.shared_with ? must_format("the GPU was shared with %s", coverage.shared_with)
-                                : must_copy_text(UNFIT[kind]);
+    if (coverage.shared_with) {
+        return must_format("the GPU was shared with %s", coverage.shared_with);
+    }
+    return must_copy_text(coverage.assumes_cap ? "its products are as slow as under a power cap, "
+                                                 "and NVML cannot say whether there was one"
+                                               : UNFIT[kind]);
 }
 
 enum evidence speed_evidence(const struct report *report, const struct device *device,

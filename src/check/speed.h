@@ -4,9 +4,11 @@
 
 #include "gpubench/report.h"
 
-// The least share of its peak that a healthy card reaches. `kernel_share` is the least that the
-// kernel reaches at the rated clock, and `hertz` the clock during the work, or NaN.
-double normal_peak_share(const struct device *device, double kernel_share, double hertz);
+// Sets, in `details`, the least share of its peak that a healthy card reaches, and returns the
+// share that leaves no doubt. `kernel_share` is the least that the kernel reaches at the rated
+// clock, and `hertz` the clock during the work, or NaN.
+double record_normal_peak_share(struct value *details, const struct device *device,
+                                double kernel_share, double hertz);
 
 // Whether so little of the GPU's time was ours that another process must be at work on it.
 bool is_time_shared(double own_share);

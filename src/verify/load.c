@@ -266,8 +266,8 @@ static bool time_again(struct load *load, double normal) {
 static bool record_speed_limit(struct load *load, double hertz) {
     static double next_watch;
     struct value *details = load->trial->result.details;
-    const double normal = normal_peak_share(&load->run->gpu->device, load->least_peak_share, hertz);
-    value_set(details, DETAIL_NORMAL_PEAK_SHARE, value_real(normal));
+    const double normal =
+        record_normal_peak_share(details, &load->run->gpu->device, load->least_peak_share, hertz);
     const bool slow = load_rate(load) / load->peak < normal;
     if (!slow && clock_seconds() < next_watch) {
         return true;

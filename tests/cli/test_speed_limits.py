@@ -75,6 +75,19 @@ def test_arithmetic_against_the_cards_own_units(gpubench, sim, status, codes):
     assert outcome(verdict_of(gpubench, *PRODUCT, sim=sim)) == (status, codes)
 
 
+@pytest.mark.parametrize("blindfold", ["nvml-missing", "nvml-code=9"])
+@pytest.mark.parametrize(
+    ("percent", "evidence", "codes"),
+    [(60, "shown", []), (20, "not-shown", ["speed-not-shown"]), (5, "failed", ["arithmetic-slow"])],
+)
+def test_a_rate_that_needs_an_unseen_power_cap_shows_nothing(
+    gpubench, blindfold, percent, evidence, codes
+):
+    verdict = verdict_of(gpubench, *PRODUCT, sim=f"{blindfold},kernel-percent={percent}")
+    assert verdict["evidence"]["speed"] == evidence
+    assert [finding["code"] for finding in verdict["findings"]] == codes
+
+
 SHORT_TRIAL = ("matmul-stress", "--precision", "fp32", "--duration", "1ms", "--strict")
 
 

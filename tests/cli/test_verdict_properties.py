@@ -9,7 +9,7 @@ from test_cards import CARDS, SMALL
 
 pytestmark = pytest.mark.sim_only
 
-SAMPLE, WHOLE_SWEEP = 20, 400
+SAMPLE, WHOLE_SWEEP = 20, 1500
 
 COMMANDS = {
     "check": "check",
@@ -76,9 +76,9 @@ def draw(seed):
     settings = [f"gpus={gpus}", f"card={card}", SMALL, mode, neighbour]
     settings.append(fault and fault.setting.format(sick))
     lacks_something = bool(mode) or card in INTEGRATED
-    return Case(
-        command, list(filter(None, settings)), fault, sick, neighbour in BLINDFOLDS, lacks_something
-    )
+    # A slice has no utilisation of its own, so a process on it cannot be seen to be idle.
+    blindfolded = neighbour in BLINDFOLDS or (mode, neighbour) == ("mig", IDLE[0])
+    return Case(command, list(filter(None, settings)), fault, sick, blindfolded, lacks_something)
 
 
 def pytest_generate_tests(metafunc):
