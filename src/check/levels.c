@@ -24,7 +24,6 @@
 static const struct level_step QUICK[] = {
     {.words = {"sensors"}},
     {.words = {"memtest", "--variant", "address-lines,own-address,inversions-random"}},
-    {.words = {"train-step", "--duration", "1ms", CHECK_TRAIN_SIZE}}, // a first step, and one timed
     {.words = {"coretest", CHECK_CORETEST_VARIANTS, CHECK_CORETEST_INSTRUCTIONS}},
     {.words = {"matmul-stress", "--duration", QUICK_MATMUL_DURATION, "--size", QUICK_MATMUL_SIZE,
                "--memory", QUICK_MATMUL_MEMORY}},
@@ -79,8 +78,8 @@ const char *const level_names[] = {"quick", "standard", "burn", NULL};
 const struct level levels[] = {
     {.steps = QUICK,
      .must_show = SHOWS_EVERYTHING,
-     .left_out = (const char *const[]){"managed memory, the longer memory tests and "
-                                       "coretest's sweep: they need --level standard",
+     .left_out = (const char *const[]){"managed memory, the longer memory tests, coretest's "
+                                       "sweep and a training step: they need --level standard",
                                        "long work at full heat: it needs --level burn",
                                        NEVER_TESTED, NULL}},
     {.steps = STANDARD,

@@ -123,8 +123,7 @@ const struct command check_command = {
     .draws_seed = true,
     .description =
         "Tests all chosen GPUs at once: sensors, memory, every arithmetic unit, products in every "
-        "number format, a training step, a linear solve, and copies with the host and between "
-        "GPUs. It ends with a "
+        "number format, a linear solve, and copies with the host and between GPUs. It ends with a "
         "scrub. With --quiet it prints one line for each GPU, which can serve as a drain reason.",
     .examples =
         (const struct example[]){

@@ -9,7 +9,6 @@ from harness import alone
 QUICK = [
     "sensors",
     "memtest",
-    "train-step",
     "coretest",
     "matmul-stress",
     "gaussian",
@@ -56,7 +55,7 @@ def test_an_injected_fault_fails_every_workload(gpubench, card):
 @pytest.mark.parametrize("level", [("standard",), ("burn", "--duration", "500ms")])
 def test_longer_levels_add_managed_memory_and_every_memory_test(gpubench, level):
     report = gpubench.json("check", "--level", *level, sim=SMALL).report
-    assert set(workloads(report)) == {*QUICK, "matadd-managed"}
+    assert set(workloads(report)) == {*QUICK, "matadd-managed", "train-step"}
     order = [result["workload"] for result in report["results"]]
     assert order[order.index("train-step") + 1] == "coretest"
     assert "modulo-20" in [result["variant"] for result in report["results"]]

@@ -67,7 +67,8 @@ def test_an_integrated_gpu_leaves_the_host_its_memory(gpubench):
 
 @pytest.mark.parametrize(("mib", "status"), [(3, "skip"), (4, "pass")])
 def test_check_trains_only_in_a_quarter_of_the_hosts_free_memory(gpubench, mib, status):
-    outcome = gpubench.json("check", sim=f"sms=3,integrated,memory-mib={mib}", expect=None)
+    sim = f"sms=3,integrated,memory-mib={mib}"
+    outcome = gpubench.json("check", "--level", "standard", sim=sim, expect=None)
     (step,) = (result for result in outcome.results if result["workload"] == "train-step")
     assert step["status"] == status
     assert status == "pass" or "a quarter of the free memory" in step["reason"]

@@ -87,7 +87,7 @@ def test_gpus_outvote_one_that_repeats_its_own_wrong_answer(gpubench):
 @pytest.mark.sim_only
 def test_a_gpu_with_bad_memory_does_not_tie_the_vote_with_a_healthy_one(gpubench, compare):
     sim = "gpus=2,sms=3,memory-mib=10,dead-word@0=8192"
-    outcome = gpubench.json("check", "--seed", 43, sim=sim, expect=1)
+    outcome = gpubench.json("check", "--level", "standard", "--seed", 43, sim=sim, expect=1)
     steps = [result for result in outcome.results if result["workload"] == "train-step"]
     assert len({step["details"]["digest"] for step in steps}) == 2
     for report in (outcome.report, compare([outcome.report], expect=1)):

@@ -60,15 +60,12 @@ def test_check_passes_with_every_format_that_the_card_has(reduced):
     assert {r["params"]["precision"] for r in products(results, "pass")} >= formats
     assert "wgmma" not in {r["variant"] for r in results}
     assert "pass" in {r["status"] for r in results if r["workload"] == "gaussian"}
-    (step,) = (r for r in results if r["workload"] == "train-step")
-    assert step["status"] == ("pass" if "bf16" in formats else "skip")
 
 
 def test_an_injected_fault_fails_it(reduced):
-    results, formats = reduced("check", "--inject-fault", expect=1)
+    results, _ = reduced("check", "--inject-fault", expect=1)
     failed = {r["workload"] for r in results if r["status"] == "fail"}
     assert failed >= {"memtest", "coretest", "matmul-stress", "gaussian", "scrub"}
-    assert ("train-step" in failed) == ("bf16" in formats)
 
 
 def test_mixed_solves_on_every_card_with_tensor_cores(reduced, request):
