@@ -90,7 +90,10 @@ def test_a_gpu_with_bad_memory_does_not_tie_the_vote_with_a_healthy_one(gpubench
     outcome = gpubench.json("check", "--level", "standard", "--seed", 43, sim=sim, expect=1)
     steps = [result for result in outcome.results if result["workload"] == "train-step"]
     assert len({step["details"]["digest"] for step in steps}) == 2
-    for report in (outcome.report, compare([outcome.report], expect=1)):
+    # matadd-managed is timed by the host's real clock, so a loaded machine can make an outlier.
+    steady = [result for result in outcome.results if result["workload"] != "matadd-managed"]
+    compared = compare([outcome.report | {"results": steady}], expect=1)
+    for report in (outcome.report, compared):
         sick, healthy = report["verdicts"]
         assert {finding["code"] for finding in sick["findings"]} == {"wrong-data"}
         assert healthy["status"] == "pass"
